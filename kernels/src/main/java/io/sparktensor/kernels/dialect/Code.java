@@ -1,0 +1,172 @@
+package io.sparktensor.kernels.dialect;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Op;
+import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Term;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * The body of one kernel. Each term is printed once, in the outermost block that knows all that it
+ * depends on, so that loops hold only what varies in them.
+ */
+public final class Code {
+  /** A variable that a loop updates. */
+  public record Variable(Scalar type, String name) {}
+
+  private record Atom(String text, int depth) {}
+
+  private final Dialect dialect;
+  private final List<StringBuilder> blocks = new ArrayList<>(List.of(new StringBuilder()));
+  private final IdentityHashMap<Term, Atom> printed = new IdentityHashMap<>();
+  private final Map<String, Atom> byText = new HashMap<>();
+  private int names;
+
+  public Code(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  public String typeName(Scalar type) {
+    return dialect.type(type);
+  }
+
+  /** Adds a statement as it is. */
+  public void line(String statement) {
+    line(depth(), statement);
+  }
+
+  /** Evaluates source text here and now, and returns its value. */
+  public Term evaluate(Scalar type, String expression) {
+    return bind(type, declare(depth(), type, expression));
+  }
+
+  /** Returns the name or literal that holds a term's value. */
+  public String text(Term term) {
+    return atom(term).text();
+  }
+
+  public Variable variable(Term initial) {
+    return new Variable(initial.type(), declare(depth(), initial.type(), text(initial)));
+  }
+
+  /** Returns the variable's present value, which later assignments leave alone. */
+  public Term read(Variable variable) {
+    return evaluate(variable.type(), variable.name());
+  }
+
+  public void assign(Variable variable, Term value) {
+    line(variable.name() + " = " + text(value) + ";");
+  }
+
+  public void store(DType dtype, Term pointer, Term index, Term value) {
+    line(dialect.store(dtype, text(pointer), text(index), text(value)));
+  }
+
+  public void loop(Term from, Term below, Term step, Consumer<Term> body) {
+    String index = "i" + names++;
+    block(
+        "for (int %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)"
+            .formatted(index, text(from), text(below), text(step)),
+        () -> body.accept(bind(Scalar.INDEX, index)));
+  }
+
+  /** Guards statements. Terms may still be computed outside, so they must be safe there. */
+  public void when(Term condition, Runnable body) {
+    block("if (" + text(condition) + ")", body);
+  }
+
+  @Override
+  public String toString() {
+    return blocks.get(0).toString();
+  }
+
+  private void block(String header, Runnable body) {
+    blocks.add(new StringBuilder());
+    body.run();
+    StringBuilder inner = blocks.remove(depth());
+    line(header + " {");
+    blocks.get(depth()).append(inner);
+    line("}");
+  }
+
+  private int depth() {
+    return blocks.size() - 1;
+  }
+
+  private void line(int depth, String statement) {
+    blocks.get(depth).append("  ".repeat(depth + 1)).append(statement).append('\n');
+  }
+
+  private String declare(int depth, Scalar type, String expression) {
+    String name = "v" + names++;
+    line(depth, dialect.type(type) + " " + name + " = " + expression + ";");
+    return name;
+  }
+
+  private Term bind(Scalar type, String name) {
+    Term term = Term.name(type, name);
+    printed.put(term, new Atom(name, depth()));
+    return term;
+  }
+
+  private Atom atom(Term term) {
+    Atom atom = printed.get(term);
+    if (atom == null) {
+      atom = print(term);
+      printed.put(term, atom);
+    }
+    return atom;
+  }
+
+  private Atom print(Term term) {
+    if (term.op() == Op.CONSTANT) {
+      return new Atom(dialect.constant(term.type(), term.number()), 0);
+    }
+    if (term.op() == Op.NAME) {
+      return new Atom(term.detail().toString(), 0);
+    }
+    List<Atom> arguments = term.arguments().stream().map(this::atom).toList();
+    List<String> texts = arguments.stream().map(Atom::text).toList();
+    int depth = arguments.stream().mapToInt(Atom::depth).max().orElse(0);
+    String special = dialect.special(term, texts);
+    String expression = special != null ? special : shared(term, texts);
+    return byText.computeIfAbsent(
+        term.type() + " " + expression,
+        any -> new Atom(declare(depth, term.type(), expression), depth));
+  }
+
+  private String shared(Term term, List<String> x) {
+    return switch (term.op()) {
+      case NEGATE -> "-" + x.get(0);
+      case NOT -> "!" + x.get(0);
+      case SELECT -> x.get(0) + " ? " + x.get(1) + " : " + x.get(2);
+      case CONVERT -> "(" + dialect.type(term.type()) + ") " + x.get(0);
+      case MATH, INTRINSIC -> term.detail() + "(" + String.join(", ", x) + ")";
+      default -> x.get(0) + " " + symbol(term.op()) + " " + x.get(1);
+    };
+  }
+
+  static String symbol(Op op) {
+    return switch (op) {
+      case ADD, OFFSET -> "+";
+      case SUBTRACT -> "-";
+      case MULTIPLY -> "*";
+      case DIVIDE -> "/";
+      case REMAINDER -> "%";
+      case LESS -> "<";
+      case LESS_OR_EQUAL -> "<=";
+      case EQUAL -> "==";
+      case AND -> "&";
+      case OR -> "|";
+      case XOR -> "^";
+      case SHIFT_LEFT -> "<<";
+      case SHIFT_RIGHT -> ">>";
+      default -> throw new IllegalArgumentException(op + " was left unbound");
+    };
+  }
+}

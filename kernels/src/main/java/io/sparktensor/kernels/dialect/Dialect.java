@@ -1,0 +1,32 @@
+package io.sparktensor.kernels.dialect;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Term;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What differs between the languages that kernels are printed in. */
+public interface Dialect {
+  String type(Scalar type);
+
+  String constant(Scalar type, long bits);
+
+  /** Prints one step, or returns null where the shared C-like form serves. Arguments are atoms. */
+  @Nullable String special(Term term, List<String> arguments);
+
+  String store(DType dtype, String pointer, String index, String value);
+
+  /**
+   * Wraps a body that may use {@code table}, {@code base}, {@code rows}, and the buffers {@code b0}
+   * and up. It runs once for each {@code id}; OpenCL also gives the count of {@code items}.
+   */
+  String kernel(int number, int buffers, int groupSize, String body);
+
+  String program(List<String> kernels);
+
+  /** Returns the name of kernel {@code number} of a program. */
+  static String kernelName(int number) {
+    return "kernel" + number;
+  }
+}

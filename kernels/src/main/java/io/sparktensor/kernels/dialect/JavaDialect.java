@@ -1,0 +1,94 @@
+package io.sparktensor.kernels.dialect;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Term;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The Java that Janino compiles: one subclass of {@link JavaKernels}, working on native memory. */
+public final class JavaDialect implements Dialect {
+  /** The name of every generated class. */
+  public static final String CLASS_NAME = "GeneratedKernels";
+
+  @Override
+  public String type(Scalar type) {
+    return switch (type) {
+      case BOOL -> "boolean";
+      case INDEX -> "int";
+      case POINTER -> "long";
+      default -> type.name().toLowerCase(Locale.ROOT);
+    };
+  }
+
+  @Override
+  public String constant(Scalar type, long bits) {
+    return switch (type) {
+      case BOOL -> Boolean.toString(bits != 0);
+      case FLOAT ->
+          "bitsToFloat(0x%x)"
+              .formatted(Float.floatToIntBits((float) Double.longBitsToDouble(bits)));
+      case DOUBLE -> "bitsToDouble(0x%xL)".formatted(bits);
+      case LONG -> "(" + bits + "L)";
+      default -> "(" + (int) bits + ")";
+    };
+  }
+
+  @Override
+  public @Nullable String special(Term term, List<String> x) {
+    String arguments = "(" + String.join(", ", x) + ")";
+    return switch (term.op()) {
+      case LOAD -> "load" + stored((DType) term.detail()) + arguments;
+      case ABS, MIN, MAX -> "Math." + term.op().name().toLowerCase(Locale.ROOT) + arguments;
+      case MATH -> "(" + type(term.type()) + ") Math." + term.detail() + arguments;
+      default -> null;
+    };
+  }
+
+  @Override
+  public String store(DType dtype, String pointer, String index, String value) {
+    return "store%s(%s, %s, %s);"
+        .formatted(stored(dtype).replace("Unsigned", ""), pointer, index, value);
+  }
+
+  private static String stored(DType dtype) {
+    return switch (dtype) {
+      case BOOL, UINT8 -> "UnsignedByte";
+      case INT8 -> "Byte";
+      case INT16 -> "Short";
+      case UINT16, FLOAT16, BFLOAT16 -> "UnsignedShort";
+      case INT32, UINT32 -> "Int";
+      case INT64, UINT64 -> "Long";
+      case FLOAT32 -> "Float";
+      case FLOAT64 -> "Double";
+    };
+  }
+
+  @Override
+  public String kernel(int number, int buffers, int groupSize, String body) {
+    StringBuilder pointers = new StringBuilder();
+    for (int i = 0; i < buffers; i++) {
+      pointers.append("  long b%1$s = buffers[%1$s];\n".formatted(i));
+    }
+    return "private static void %s(long table, int base, int id, long[] buffers) {\n%s%s}\n"
+        .formatted(Dialect.kernelName(number), pointers, body);
+  }
+
+  @Override
+  public String program(List<String> kernels) {
+    StringBuilder calls = new StringBuilder();
+    for (int i = 0; i < kernels.size(); i++) {
+      calls.append(
+          "  if (kernel == %s) for (int id = 0; id < rows; id++) %s(table, base, id, buffers);\n"
+              .formatted(i, Dialect.kernelName(i)));
+    }
+    return """
+        public final class %s extends %s {
+        public void run(int kernel, long table, int base, int rows, long[] buffers) {
+        %s}
+        %s}
+        """
+        .formatted(CLASS_NAME, JavaKernels.class.getName(), calls, String.join("", kernels));
+  }
+}

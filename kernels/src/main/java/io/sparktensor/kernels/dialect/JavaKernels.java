@@ -1,0 +1,115 @@
+package io.sparktensor.kernels.dialect;
+
+import io.sparktensor.kernels.ir.Elements;
+import java.lang.reflect.Field;
+import sun.misc.Unsafe;
+
+/** What a program in the Java dialect extends: its entry point, and the helpers that it calls. */
+public abstract class JavaKernels {
+  private static final Unsafe MEMORY = findUnsafe();
+
+  /** Runs one kernel on each row. {@code table} and {@code buffers} are native addresses. */
+  public abstract void run(int kernel, long table, int base, int rows, long[] buffers);
+
+  public static int loadByte(long pointer, int index) {
+    return MEMORY.getByte(pointer + index);
+  }
+
+  public static int loadUnsignedByte(long pointer, int index) {
+    return loadByte(pointer, index) & 0xFF;
+  }
+
+  public static int loadShort(long pointer, int index) {
+    return MEMORY.getShort(pointer + 2L * index);
+  }
+
+  public static int loadUnsignedShort(long pointer, int index) {
+    return loadShort(pointer, index) & 0xFFFF;
+  }
+
+  public static int loadInt(long pointer, int index) {
+    return MEMORY.getInt(pointer + 4L * index);
+  }
+
+  public static long loadLong(long pointer, int index) {
+    return MEMORY.getLong(pointer + 8L * index);
+  }
+
+  public static float loadFloat(long pointer, int index) {
+    return MEMORY.getFloat(pointer + 4L * index);
+  }
+
+  public static double loadDouble(long pointer, int index) {
+    return MEMORY.getDouble(pointer + 8L * index);
+  }
+
+  public static void storeByte(long pointer, int index, int value) {
+    MEMORY.putByte(pointer + index, (byte) value);
+  }
+
+  public static void storeShort(long pointer, int index, int value) {
+    MEMORY.putShort(pointer + 2L * index, (short) value);
+  }
+
+  public static void storeInt(long pointer, int index, int value) {
+    MEMORY.putInt(pointer + 4L * index, value);
+  }
+
+  public static void storeLong(long pointer, int index, long value) {
+    MEMORY.putLong(pointer + 8L * index, value);
+  }
+
+  public static void storeFloat(long pointer, int index, float value) {
+    MEMORY.putFloat(pointer + 4L * index, value);
+  }
+
+  public static void storeDouble(long pointer, int index, double value) {
+    MEMORY.putDouble(pointer + 8L * index, value);
+  }
+
+  public static float bitsToFloat(int bits) {
+    return Float.intBitsToFloat(bits);
+  }
+
+  public static double bitsToDouble(long bits) {
+    return Double.longBitsToDouble(bits);
+  }
+
+  public static float unsignedToFloat(long bits) {
+    return bits >= 0 ? (float) bits : (float) ((bits >>> 1) | (bits & 1)) * 2;
+  }
+
+  public static double unsignedToDouble(long bits) {
+    return Elements.unsignedToDouble(bits);
+  }
+
+  public static long doubleToUnsigned(double value) {
+    return value >= 0x1p63 ? (long) (value - 0x1p63) | Long.MIN_VALUE : Math.max((long) value, 0);
+  }
+
+  public static float halfToFloat(int bits) {
+    return Elements.halfToFloat(bits);
+  }
+
+  public static int floatToHalf(float value) {
+    return Elements.floatToHalf(value);
+  }
+
+  public static int floatToBfloat(float value) {
+    return Elements.floatToBfloat(value);
+  }
+
+  public static float roundToOdd(double value) {
+    return Elements.roundToOdd(value);
+  }
+
+  private static Unsafe findUnsafe() {
+    try {
+      Field field = Unsafe.class.getDeclaredField("theUnsafe");
+      field.setAccessible(true);
+      return (Unsafe) field.get(null);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("this JVM gives no access to native memory", e);
+    }
+  }
+}

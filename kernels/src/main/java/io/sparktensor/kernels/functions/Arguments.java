@@ -1,0 +1,42 @@
+package io.sparktensor.kernels.functions;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ops.Axes;
+import io.sparktensor.kernels.ops.WeakNumber;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One call's arguments, as its operation reads them. */
+public final class Arguments {
+  private final Declaration declaration;
+  private final List<@Nullable Object> values;
+
+  /**
+   * Takes an {@link Operand} or a setting's value for each parameter, and null for one left out.
+   */
+  public Arguments(Declaration declaration, List<@Nullable Object> values) {
+    this.declaration = declaration;
+    this.values = values;
+  }
+
+  <T> T get(Parameter<T> parameter) {
+    return Objects.requireNonNull(find(parameter), parameter.name());
+  }
+
+  /** Returns null for an argument that was left out and has no default. */
+  <T> @Nullable T find(Parameter<T> parameter) {
+    Object value = values.get(declaration.parameters().indexOf(parameter));
+    if (value == null) {
+      value = parameter.defaultValue();
+      if (value instanceof Long number && !parameter.kind().isSetting()) {
+        value = WeakNumber.literal(declaration.name(), DType.INT32, number);
+      }
+    }
+    return value == null ? null : parameter.read(value);
+  }
+
+  Axes axes(Parameter<Axes> parameter) {
+    return Objects.requireNonNullElse(find(parameter), Axes.DEFAULT);
+  }
+}

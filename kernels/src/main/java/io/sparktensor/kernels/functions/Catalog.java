@@ -1,0 +1,37 @@
+package io.sparktensor.kernels.functions;
+
+import io.sparktensor.kernels.TensorException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Every function. */
+public final class Catalog {
+  private static final Map<String, Declaration> BY_NAME = new LinkedHashMap<>();
+
+  static {
+    Stream.of(
+            ConversionFunctions.ALL,
+            ReductionFunctions.ALL,
+            PaddingFunctions.ALL,
+            MovementFunctions.ALL,
+            ArithmeticFunctions.ALL)
+        .flatMap(List::stream)
+        .forEach(declaration -> BY_NAME.put(declaration.name(), declaration));
+  }
+
+  private Catalog() {}
+
+  public static List<Declaration> all() {
+    return List.copyOf(BY_NAME.values());
+  }
+
+  public static Declaration get(String name) {
+    Declaration declaration = BY_NAME.get(name);
+    if (declaration == null) {
+      throw new TensorException("unknown function '" + name + "'");
+    }
+    return declaration;
+  }
+}

@@ -1,0 +1,96 @@
+package io.sparktensor.kernels.functions;
+
+import io.sparktensor.kernels.ir.Node;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * A function as users meet it. Registration, help text and the reference all come from here.
+ *
+ * @param example a SQL expression
+ * @param exampleResult what the example gives, cast to a string
+ */
+public record Declaration(
+    String name,
+    List<Parameter<?>> parameters,
+    Result result,
+    String doc,
+    String example,
+    String exampleResult,
+    Function<Arguments, Node> operation) {
+
+  /** How the tensor that the operation computes is handed to the caller. */
+  public enum Result {
+    /** As it is. Only these calls can be arguments of other calls. */
+    TENSOR,
+    /** Its data alone. */
+    BYTES,
+    /**
+     * As SQL arrays, nested as deep as its rank. The literals {@code type} and {@code ndim} say
+     * how.
+     */
+    ARRAY,
+    /** Its only element. The literal {@code type} says as what. */
+    ITEM,
+    /** As shortened text. */
+    STRING
+  }
+
+  /** Returns the parameters as the reference shows them: {@code tensor_flip(t [, axes])}. */
+  public String signature() {
+    StringBuilder text = new StringBuilder(name).append('(');
+    int open = 0;
+    for (Parameter<?> parameter : parameters) {
+      boolean first = parameter.equals(parameters.get(0));
+      if (parameter.isOptional()) {
+        text.append(first ? "[" : " [");
+        open++;
+      }
+      text.append(first ? "" : ", ").append(parameter.name());
+      Object value = parameter.defaultValue();
+      if (value != null) {
+        text.append('=').append(value instanceof String ? "'" + value + "'" : value);
+      }
+    }
+    return text.append("]".repeat(open)).append(')').toString();
+  }
+
+  static Builder function(String name, Parameter<?>... parameters) {
+    return new Builder(name, List.of(parameters));
+  }
+
+  /** Collects a declaration's parts in the order a reader wants them. */
+  static final class Builder {
+    private final String name;
+    private final List<Parameter<?>> parameters;
+    private Result result = Result.TENSOR;
+    private String doc = "";
+    private String example = "";
+    private String exampleResult = "";
+
+    private Builder(String name, List<Parameter<?>> parameters) {
+      this.name = name;
+      this.parameters = parameters;
+    }
+
+    Builder giving(Result result) {
+      this.result = result;
+      return this;
+    }
+
+    Builder doc(String doc) {
+      this.doc = doc;
+      return this;
+    }
+
+    Builder example(String sql, String exampleResult) {
+      this.example = sql;
+      this.exampleResult = exampleResult;
+      return this;
+    }
+
+    Declaration as(Function<Arguments, Node> operation) {
+      return new Declaration(name, parameters, result, doc, example, exampleResult, operation);
+    }
+  }
+}

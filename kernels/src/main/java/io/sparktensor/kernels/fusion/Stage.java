@@ -1,0 +1,14 @@
+package io.sparktensor.kernels.fusion;
+
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Reduce;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Work that needs no memory between its steps: {@code root}, with all that it reads back to the
+ * inputs and earlier stages. That includes at most one reduction.
+ *
+ * @param target where the root is stored
+ * @param partials where a schedule may keep states between passes
+ */
+public record Stage(Node root, @Nullable Reduce reduce, Region target, Region partials) {}

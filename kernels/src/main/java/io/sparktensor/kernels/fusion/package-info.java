@@ -1,0 +1,2 @@
+/** Internal: cuts a graph of primitives into stages, and composes each stage into terms. */
+package io.sparktensor.kernels.fusion;

@@ -1,0 +1,65 @@
+package io.sparktensor.kernels.ir;
+
+import io.sparktensor.kernels.DType;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A tensor in one row's graph. Nodes are compared by identity. Elements pass between nodes as they
+ * would be stored, so each step rounds to its dtype and a move keeps every bit.
+ */
+public abstract sealed class Node permits Input, Reindex, Elementwise, Reduce {
+  private final DType dtype;
+  private final Shape shape;
+  private final List<Node> sources;
+
+  Node(DType dtype, Shape shape, List<Node> sources) {
+    this.dtype = dtype;
+    this.shape = shape;
+    this.sources = List.copyOf(sources);
+  }
+
+  public final DType dtype() {
+    return dtype;
+  }
+
+  public final Shape shape() {
+    return shape;
+  }
+
+  public final int rank() {
+    return shape.rank();
+  }
+
+  /** Returns the nodes that this one reads. An empty tensor reads nothing. */
+  public final List<Node> sources() {
+    return isEmpty() ? List.of() : sources;
+  }
+
+  public final boolean isEmpty() {
+    return shape.size() == 0;
+  }
+
+  /** Returns every term of this node, in a fixed order. */
+  public abstract List<Term> terms();
+
+  /** Returns what, beside the terms, sources, dtype and rank, decides this node's code. */
+  public abstract int variant();
+
+  /** Returns a placeholder for each source's stored element. */
+  public static List<Term> operands(List<Node> sources) {
+    List<Term> operands = new ArrayList<>();
+    for (Node source : sources) {
+      operands.add(Term.leaf(Op.OPERAND, Scalar.holding(source.dtype()), operands.size()));
+    }
+    return operands;
+  }
+
+  static void requireShape(List<Node> sources, Shape shape) {
+    for (Node source : sources) {
+      if (!source.shape().equals(shape)) {
+        throw new IllegalArgumentException("a source of " + source.shape() + " for " + shape);
+      }
+    }
+  }
+}

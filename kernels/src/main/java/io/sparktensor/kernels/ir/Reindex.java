@@ -1,0 +1,71 @@
+package io.sparktensor.kernels.ir;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/**
+ * Says which element of its source each position reads. The answer must be in range at every
+ * position: kernels check no bounds.
+ */
+public final class Reindex extends Node {
+  private final List<Term> target;
+  private final boolean flat;
+  private final boolean repeats;
+
+  private Reindex(Node source, Shape shape, List<Term> target, boolean flat, boolean repeats) {
+    super(source.dtype(), shape, List.of(source));
+    this.target = List.copyOf(target);
+    this.flat = flat;
+    this.repeats = repeats;
+  }
+
+  /**
+   * Reads no element twice. {@code coordinate} gives the source's coordinate on each of its axes.
+   */
+  public static Reindex selecting(Node source, Shape shape, IntFunction<Term> coordinate) {
+    return new Reindex(source, shape, coordinates(source, coordinate), false, false);
+  }
+
+  /** As {@link #selecting}, but may read an element many times. */
+  public static Reindex repeating(Node source, Shape shape, IntFunction<Term> coordinate) {
+    return new Reindex(source, shape, coordinates(source, coordinate), false, true);
+  }
+
+  /** Reads the source's elements in order. */
+  public static Reindex reshaping(Node source, Shape shape) {
+    return new Reindex(source, shape, List.of(Term.position()), true, false);
+  }
+
+  /** Reads the source at a row-major position. */
+  public static Reindex atPosition(Node source, Shape shape, Term position) {
+    return new Reindex(source, shape, List.of(position), true, true);
+  }
+
+  private static List<Term> coordinates(Node source, IntFunction<Term> coordinate) {
+    List<Term> coordinates = new ArrayList<>();
+    for (int axis = 0; axis < source.rank(); axis++) {
+      coordinates.add(coordinate.apply(axis));
+    }
+    return coordinates;
+  }
+
+  /** Tells whether the one term is a row-major position rather than a coordinate. */
+  public boolean isFlat() {
+    return flat;
+  }
+
+  public boolean repeats() {
+    return repeats;
+  }
+
+  @Override
+  public List<Term> terms() {
+    return target;
+  }
+
+  @Override
+  public int variant() {
+    return (flat ? 1 : 0) | (repeats ? 2 : 0);
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal: the three primitives, and the scalar terms that they are written in. */
+package io.sparktensor.kernels.ir;

@@ -1,0 +1,46 @@
+package io.sparktensor.kernels.ops;
+
+import io.sparktensor.kernels.ir.RowValue;
+import io.sparktensor.kernels.ir.Rows;
+import java.nio.charset.StandardCharsets;
+
+/** Seeded draws. Users' stored results depend on every detail here: see docs/random.md. */
+public final class Draws {
+  private Draws() {}
+
+  /** Returns the 64 bits that stand for a text or binary key. */
+  public static long digest(byte[] bytes) {
+    long hash = absorb(0, bytes.length);
+    for (int start = 0; start < bytes.length; start += Long.BYTES) {
+      long word = 0;
+      for (int i = Math.min(start + Long.BYTES, bytes.length) - 1; i >= start; i--) {
+        word = word << 8 | (bytes[i] & 0xFF);
+      }
+      hash = absorb(hash, word);
+    }
+    return hash;
+  }
+
+  /** One row's draw, uniform in [0, 1). */
+  @FunctionalInterface
+  public interface Uniform {
+    double of(Rows rows, int row);
+  }
+
+  public static Uniform uniform(String function, WeakNumber key, WeakNumber seed, long axis) {
+    long start = digest(function.getBytes(StandardCharsets.UTF_8));
+    RowValue keys = key.bits();
+    RowValue seeds = seed.bits();
+    return (rows, row) ->
+        (absorb(absorb(absorb(start, seeds.of(rows, row)), keys.of(rows, row)), axis) >>> 11)
+            * 0x1p-53;
+  }
+
+  /** Returns SplitMix64's first output from the state {@code hash ^ word}. */
+  private static long absorb(long hash, long word) {
+    long z = (hash ^ word) + 0x9E37_79B9_7F4A_7C15L;
+    z = (z ^ (z >>> 30)) * 0xBF58_476D_1CE4_E5B9L;
+    z = (z ^ (z >>> 27)) * 0x94D0_49BB_1331_11EBL;
+    return z ^ (z >>> 31);
+  }
+}

@@ -1,0 +1,81 @@
+package io.sparktensor.kernels.ops;
+
+import io.sparktensor.kernels.DType;
+
+/** Result dtypes, by NumPy 2's rules. */
+public final class Promotion {
+  private Promotion() {}
+
+  /**
+   * Returns the dtype that two operands meet in. A weak one yields unless it is of a higher kind.
+   */
+  public static DType of(Operand a, Operand b) {
+    if (!a.isWeak() && !b.isWeak()) {
+      return of(a.dtype(), b.dtype());
+    }
+    if (a.isWeak() && b.isWeak()) {
+      return of(widest(a.dtype()), widest(b.dtype()));
+    }
+    DType weak = a.isWeak() ? a.dtype() : b.dtype();
+    DType strong = a.isWeak() ? b.dtype() : a.dtype();
+    return kind(weak) > kind(strong) ? widest(weak) : strong;
+  }
+
+  /** Returns {@code numpy.result_type}. */
+  public static DType of(DType a, DType b) {
+    if (a == b || b == DType.BOOL) {
+      return a;
+    }
+    if (a == DType.BOOL) {
+      return b;
+    }
+    if (a.isFloat() || b.isFloat()) {
+      DType x = smallestFloat(a);
+      DType y = smallestFloat(b);
+      return x != y && x.bytes() == y.bytes() ? DType.FLOAT32 : wider(x, y);
+    }
+    if (a.isSignedInteger() == b.isSignedInteger()) {
+      return wider(a, b);
+    }
+    return wider(smallestSigned(b.isSignedInteger() ? a : b), a.isSignedInteger() ? a : b);
+  }
+
+  /** Returns the narrowest float that NumPy casts {@code dtype} to safely. */
+  public static DType smallestFloat(DType dtype) {
+    if (dtype.isFloat()) {
+      return dtype;
+    }
+    return dtype.bytes() == 1 ? DType.FLOAT16 : dtype.bytes() == 2 ? DType.FLOAT32 : DType.FLOAT64;
+  }
+
+  /** Returns the dtype of a sum or product. */
+  public static DType ofSum(DType dtype) {
+    return dtype.isFloat() ? dtype : dtype.isUnsignedInteger() ? DType.UINT64 : DType.INT64;
+  }
+
+  /** Returns the dtype of a mean or a true division. */
+  public static DType ofMean(DType dtype) {
+    return dtype.isFloat() ? dtype : DType.FLOAT64;
+  }
+
+  private static DType smallestSigned(DType unsigned) {
+    return switch (unsigned) {
+      case UINT8 -> DType.INT16;
+      case UINT16 -> DType.INT32;
+      case UINT32 -> DType.INT64;
+      default -> DType.FLOAT64;
+    };
+  }
+
+  private static DType wider(DType first, DType second) {
+    return first.bytes() >= second.bytes() ? first : second;
+  }
+
+  private static int kind(DType dtype) {
+    return dtype == DType.BOOL ? 0 : dtype.isFloat() ? 2 : 1;
+  }
+
+  private static DType widest(DType dtype) {
+    return dtype == DType.BOOL ? dtype : dtype.isFloat() ? DType.FLOAT64 : DType.INT64;
+  }
+}

@@ -1,0 +1,64 @@
+package io.sparktensor.kernels.plan;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Rows;
+import io.sparktensor.kernels.ir.TensorType;
+import java.util.List;
+import java.util.Objects;
+
+/** Finds what is wrong with a call before any row is read. */
+public final class Analysis {
+  /** The rows of a formula that has no inputs. */
+  private static final Rows NO_INPUTS =
+      new Rows() {
+        @Override
+        public boolean isNull(int input, int row) {
+          throw new IndexOutOfBoundsException(input);
+        }
+
+        @Override
+        public TensorType type(int input, int row) {
+          throw new IndexOutOfBoundsException(input);
+        }
+
+        @Override
+        public long number(int input, int row) {
+          throw new IndexOutOfBoundsException(input);
+        }
+
+        @Override
+        public Object value(int input, int row) {
+          throw new IndexOutOfBoundsException(input);
+        }
+      };
+
+  private Analysis() {}
+
+  /** Checks each literal argument on its own, and the whole call if it holds only literals. */
+  public static void check(Formula.Call call) {
+    Formulas formulas = new Formulas(List.of(call));
+    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.TensorLiteral.class));
+    List<Parameter<?>> parameters = Catalog.get(call.function()).parameters();
+    try {
+      for (int i = 0; i < parameters.size(); i++) {
+        Formula argument = call.arguments().get(i);
+        if (argument instanceof Formula.ValueLiteral || argument instanceof Formula.NumberLiteral) {
+          parameters
+              .get(i)
+              .read(Objects.requireNonNull(tracer.argument(argument, call.function())));
+        }
+      }
+    } catch (TensorException e) {
+      throw e.in(call.function());
+    }
+    if (formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
+      tracer.output(formulas.outputs().get(0));
+    }
+  }
+
+  private static boolean isKnown(Formula leaf) {
+    return !(leaf instanceof Formula.Null) && Planner.ordinal(leaf) < 0;
+  }
+}

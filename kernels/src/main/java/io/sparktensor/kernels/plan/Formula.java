@@ -1,0 +1,89 @@
+package io.sparktensor.kernels.plan;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.TensorType;
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A tensor expression over numbered inputs. Which leaves an argument may be follows from its
+ * parameter's {@link Parameter.Kind}. Equal formulas are computed once.
+ */
+public sealed interface Formula extends Serializable {
+  /** A column of tensors. Binary cells arrive as uint8 vectors, aligned to 8 bytes. */
+  record TensorInput(int ordinal) implements Formula {}
+
+  /** A column of weak numbers. {@code dtype} is the one they take where nothing else decides. */
+  record NumberInput(int ordinal, DType dtype) implements Formula {}
+
+  /** A column of settings, such as axes. Rows are planned once for each distinct value. */
+  record ValueInput(int ordinal) implements Formula {}
+
+  /**
+   * A constant tensor, which takes {@code data}. A weak one is a literal array of plain numbers.
+   */
+  final class TensorLiteral implements Formula {
+    private static final long serialVersionUID = 1L;
+
+    private final TensorType type;
+    private final byte[] data;
+    private final boolean weak;
+    private final int hash;
+
+    public TensorLiteral(TensorType type, byte[] data, boolean weak) {
+      type.requireBytes(data.length);
+      this.type = type;
+      this.data = data;
+      this.weak = weak;
+      this.hash = Arrays.hashCode(data);
+    }
+
+    public TensorType type() {
+      return type;
+    }
+
+    public ByteBuffer data() {
+      return ByteBuffer.wrap(data).asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    public boolean weak() {
+      return weak;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof TensorLiteral literal
+          && weak == literal.weak
+          && type.equals(literal.type)
+          && Arrays.equals(data, literal.data);
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
+
+  /** A weak number, with {@code bits} as {@link Rows#number} gives them. */
+  record NumberLiteral(DType dtype, long bits) implements Formula {}
+
+  /** A setting, as {@link Rows#value} gives it. */
+  record ValueLiteral(Object value) implements Formula {}
+
+  /** A NULL argument, which makes the result NULL. */
+  record Null() implements Formula {}
+
+  /** An optional argument that was left out, so that its parameter's default applies. */
+  record Absent() implements Formula {}
+
+  /** A function of the {@link Catalog}, with one argument for each of its parameters. */
+  record Call(String function, List<Formula> arguments) implements Formula {
+    public Call {
+      arguments = List.copyOf(arguments);
+    }
+  }
+}

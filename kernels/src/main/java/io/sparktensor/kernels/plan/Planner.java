@@ -1,0 +1,139 @@
+package io.sparktensor.kernels.plan;
+
+import io.sparktensor.kernels.fusion.Fusion;
+import io.sparktensor.kernels.fusion.Graph;
+import io.sparktensor.kernels.fusion.Sizes;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Rows;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.schedule.Schedule;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each row its plan. Operations run once for each distinct signature, and a row like the one
+ * before it costs a comparison and allocates nothing. Not thread-safe.
+ */
+public final class Planner {
+  private static final int MAX_PLANS = 4096;
+  private static final int MAX_STRUCTURES = 64;
+
+  /** Stands in a signature for a number that is not NULL, whatever its value. */
+  private static final Object A_NUMBER = new Object();
+
+  /** One structure's stages, and the blueprints that its sizes have called for. */
+  private record Fused(Fusion fusion, Map<List<Schedule>, Blueprint> blueprints) {}
+
+  private final Target target;
+  private final Formulas formulas;
+  private final List<Formula.TensorLiteral> constants;
+  private final Formula[] inputs;
+  private final Map<List<@Nullable Object>, Plan> plans = new RecentlyUsed<>(MAX_PLANS);
+  private final Map<Graph.Structure, Fused> structures = new RecentlyUsed<>(MAX_STRUCTURES);
+  private final @Nullable Object[] signature;
+  private final List<@Nullable Object> signatureView;
+  private @Nullable Plan previous;
+
+  public Planner(Target target, List<Formula> outputs) {
+    this.target = target;
+    this.formulas = new Formulas(outputs);
+    this.constants = formulas.all(Formula.TensorLiteral.class);
+    this.inputs =
+        formulas.all(Formula.class).stream()
+            .filter(leaf -> ordinal(leaf) >= 0)
+            .toArray(Formula[]::new);
+    this.signature = new Object[inputs.length];
+    this.signatureView = Arrays.asList(signature);
+  }
+
+  /** Returns the input that a leaf reads, or -1. */
+  static int ordinal(Formula leaf) {
+    if (leaf instanceof Formula.TensorInput input) {
+      return input.ordinal();
+    }
+    if (leaf instanceof Formula.NumberInput input) {
+      return input.ordinal();
+    }
+    return leaf instanceof Formula.ValueInput input ? input.ordinal() : -1;
+  }
+
+  /** Returns the literal tensors, numbered as the plans' constant regions are. */
+  public List<Formula.TensorLiteral> constants() {
+    return constants;
+  }
+
+  /**
+   * Returns a row's plan.
+   *
+   * @throws TensorException if a function refuses the row
+   */
+  public Plan plan(Rows rows, int row) {
+    for (int i = 0; i < inputs.length; i++) {
+      Object part = signaturePart(inputs[i], rows, row);
+      if (!Objects.equals(part, signature[i])) {
+        signature[i] = part;
+        previous = null;
+      }
+    }
+    if (previous == null) {
+      previous = plans.get(signatureView);
+    }
+    if (previous == null) {
+      previous = plan(trace(rows, row));
+      plans.put(new ArrayList<>(signatureView), previous);
+    }
+    return previous;
+  }
+
+  private static @Nullable Object signaturePart(Formula input, Rows rows, int row) {
+    int ordinal = ordinal(input);
+    if (rows.isNull(ordinal, row)) {
+      return null;
+    }
+    if (input instanceof Formula.TensorInput) {
+      return rows.type(ordinal, row);
+    }
+    return input instanceof Formula.ValueInput ? rows.value(ordinal, row) : A_NUMBER;
+  }
+
+  private List<@Nullable Node> trace(Rows rows, int row) {
+    Tracer tracer = new Tracer(rows, row, constants);
+    List<@Nullable Node> results = new ArrayList<>();
+    for (Formula output : formulas.outputs()) {
+      boolean isNull =
+          formulas.leaves(results.size()).stream()
+              .anyMatch(
+                  leaf ->
+                      leaf instanceof Formula.Null
+                          || (ordinal(leaf) >= 0 && rows.isNull(ordinal(leaf), row)));
+      results.add(isNull ? null : tracer.output(output));
+    }
+    return results;
+  }
+
+  private Plan plan(List<@Nullable Node> results) {
+    List<@Nullable TensorType> types = new ArrayList<>();
+    for (Node result : results) {
+      types.add(
+          result == null ? null : Tracer.stored(formulas.outputs().get(types.size()), result));
+    }
+    Graph graph = new Graph(results);
+    long[] parameters = graph.parameters();
+    Fused fused =
+        structures.computeIfAbsent(
+            graph.structure(), any -> new Fused(new Fusion(graph), new HashMap<>()));
+    Sizes sizes = Sizes.constant(fused.fusion().graph(), parameters);
+    List<Schedule> schedules =
+        fused.fusion().stages().stream().map(stage -> target.schedule(stage, sizes)).toList();
+    Blueprint blueprint =
+        fused
+            .blueprints()
+            .computeIfAbsent(schedules, any -> new Blueprint(target, fused.fusion(), schedules));
+    return new Plan(blueprint, parameters, graph.rowValues(), types);
+  }
+}

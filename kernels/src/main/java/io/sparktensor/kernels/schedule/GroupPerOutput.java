@@ -1,0 +1,95 @@
+package io.sparktensor.kernels.schedule;
+
+import io.sparktensor.kernels.dialect.Code;
+import io.sparktensor.kernels.fusion.Composer;
+import io.sparktensor.kernels.fusion.Position;
+import io.sparktensor.kernels.fusion.Sizes;
+import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Term;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+
+/**
+ * For long folds along memory. The {@code width} work-items of an output each fold every width-th
+ * element, then merge pairwise through local memory. Work-items past the last item repeat it and
+ * store nothing, because all of a group must reach each barrier.
+ */
+record GroupPerOutput(int width) implements Schedule {
+  private static final int WARP = 32;
+  private static final int MAX_WARP_FOLD = 4096;
+
+  static GroupPerOutput folding(long length) {
+    return new GroupPerOutput(length <= MAX_WARP_FOLD ? WARP : GROUP_SIZE);
+  }
+
+  @Override
+  public int lanes(int pass) {
+    return width;
+  }
+
+  @Override
+  public Term items(int pass, Stage stage, Sizes sizes) {
+    return sizes.elements(stage.root());
+  }
+
+  @Override
+  public void emit(int pass, Walk walk, Term item) {
+    Reduce reduce = Objects.requireNonNull(walk.stage().reduce());
+    emit(walk, item, walk.foldedLength(reduce), (output, i) -> walk.step(reduce, output, i));
+  }
+
+  /** Folds the {@code length} states that {@code part} gives for an output. */
+  void emit(Walk walk, Term item, Term length, BiFunction<Position, Term, List<Term>> part) {
+    Code code = walk.code();
+    Term lane = code.evaluate(Scalar.INDEX, "(int) get_local_id(0) % " + width);
+    Composer.Folder together =
+        (reduce, output) ->
+            mergeLanes(
+                walk,
+                reduce,
+                lane,
+                walk.fold(reduce, lane, length, Term.index(width), i -> part.apply(output, i)));
+    Term element = walk.composer().root(walk.rootAt(item), together);
+    Term live = code.evaluate(Scalar.BOOL, "id / " + width + " < items");
+    code.when(live.and(lane.equalTo(Term.index(0))), () -> walk.store(item, element));
+  }
+
+  private List<Term> mergeLanes(Walk walk, Reduce reduce, Term lane, List<Term> own) {
+    Code code = walk.code();
+    for (int i = 0; i < own.size(); i++) {
+      code.line(
+          "__local %s shared%s[%s];".formatted(code.typeName(own.get(i).type()), i, GROUP_SIZE));
+    }
+    Accumulator total = new Accumulator(walk, reduce, own);
+    code.loop(
+        Term.index(0),
+        Term.index(Integer.numberOfTrailingZeros(width)),
+        Term.index(1),
+        round -> {
+          List<Term> state = total.state();
+          for (int i = 0; i < state.size(); i++) {
+            code.line("shared%s[get_local_id(0)] = %s;".formatted(i, code.text(state.get(i))));
+          }
+          code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+          Term distance = Term.index(width / 2).shiftRight(round);
+          code.when(
+              lane.less(distance),
+              () -> {
+                List<Term> other = new ArrayList<>();
+                for (int i = 0; i < state.size(); i++) {
+                  other.add(
+                      code.evaluate(
+                          state.get(i).type(),
+                          "shared%s[get_local_id(0) + %s]".formatted(i, code.text(distance))));
+                }
+                total.merge(other);
+              });
+          code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        });
+    return total.state();
+  }
+}

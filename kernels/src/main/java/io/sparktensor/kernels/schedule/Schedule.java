@@ -1,0 +1,33 @@
+package io.sparktensor.kernels.schedule;
+
+import io.sparktensor.kernels.fusion.Sizes;
+import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Term;
+
+/**
+ * How one row of a stage is walked: in one or two kernels, each a number of independent items.
+ * Schedules are records, and part of a program's key.
+ */
+public interface Schedule {
+  /** The work-group size of every GPU kernel. */
+  int GROUP_SIZE = 256;
+
+  default int passes() {
+    return 1;
+  }
+
+  /** Returns how many work-items share each item. */
+  default int lanes(int pass) {
+    return 1;
+  }
+
+  Term items(int pass, Stage stage, Sizes sizes);
+
+  /** Returns the size of the stage's partials region. The sizes are constants. */
+  default long partialBytes(Stage stage, Sizes sizes) {
+    return 0;
+  }
+
+  /** Emits the code of one item. */
+  void emit(int pass, Walk walk, Term item);
+}

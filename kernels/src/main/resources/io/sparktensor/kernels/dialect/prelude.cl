@@ -1,0 +1,66 @@
+// The start of every program. Each helper gives what its namesake in JavaKernels gives.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+// Each step rounds, as in NumPy: no fused multiply-add.
+#pragma OPENCL FP_CONTRACT OFF
+
+// Rounding a double quotient of floats gives the correctly rounded float quotient.
+#ifdef EXACT_FLOAT_DIVISION
+#define divideFloat(a, b) ((a) / (b))
+#else
+#define divideFloat(a, b) ((float) ((double) (a) / (double) (b)))
+#endif
+
+#define bitsToFloat(bits) as_float(bits)
+#define bitsToDouble(bits) as_double(bits)
+#define unsignedToFloat(bits) convert_float_rte(as_ulong(bits))
+#define unsignedToDouble(bits) convert_double_rte(as_ulong(bits))
+
+// Unlike fmin and fmax: NaN wins, and -0.0 is below 0.0.
+#define DEFINE_EXTREMES(real, whole)                                              \
+  real min_##real(real a, real b) {                                               \
+    return a == b ? as_##real(as_##whole(a) | as_##whole(b)) : a < b || isnan(a) ? a : b; \
+  }                                                                               \
+  real max_##real(real a, real b) {                                               \
+    return a == b ? as_##real(as_##whole(a) & as_##whole(b)) : a > b || isnan(a) ? a : b; \
+  }
+DEFINE_EXTREMES(float, int)
+DEFINE_EXTREMES(double, long)
+
+long doubleToUnsigned(double value) {
+  return value > 0 ? (value < 0x1p64 ? as_long((ulong) value) : -1L) : 0L;
+}
+
+float halfToFloat(int bits) {
+  ushort stored = (ushort) bits;
+  return vload_half(0, (const __private half *) &stored);
+}
+
+int floatToHalf(float value) {
+  ushort stored;
+  vstore_half_rte(value, 0, (__private half *) &stored);
+  return isnan(value) ? 0x7E00 : stored;
+}
+
+int floatToBfloat(float value) {
+  uint bits = as_uint(value);
+  return isnan(value) ? 0x7FC0 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+}
+
+float roundToOdd(double value) {
+  float nearest = (float) value;
+  if ((double) nearest == value || isnan(value)) {
+    return nearest;
+  }
+  return as_float((as_int(nearest) - (fabs((double) nearest) > fabs(value) ? 1 : 0)) | 1);
+}
+
+// Finds the last row whose first item is at most `item`. Rows' entries are `stride` words apart.
+int rowOfItem(__global const uchar *table, int first, int stride, int rows, int item) {
+  int low = 0;
+  for (int count = rows; count > 1;) {
+    int step = count >> 1;
+    low += ((__global const long *) table)[first + (low + step) * stride] <= item ? step : 0;
+    count -= step;
+  }
+  return low;
+}
