@@ -1,0 +1,35 @@
+package io.sparktensor.gpu.backend;
+
+import java.util.List;
+import org.apache.arrow.memory.ArrowBuf;
+
+/** Kernels to run in order, and the memory that they use. Buffer 0 is the table. */
+public record Job(List<Buffer> buffers, List<Launch> launches) {
+  /** Memory that kernels use. */
+  public sealed interface Buffer {
+    long bytes();
+  }
+
+  /** Host memory that kernels read. */
+  public record Read(ArrowBuf host, long start, long bytes) implements Buffer {}
+
+  /** Host memory that kernels fill. */
+  public record Write(ArrowBuf host, long bytes) implements Buffer {}
+
+  /** Memory that only kernels see. */
+  public record Scratch(long bytes) implements Buffer {}
+
+  /**
+   * One kernel on some rows.
+   *
+   * @param base the word of the table where the rows' entries start
+   * @param buffers which buffer each of the kernel's regions is in
+   */
+  public record Launch(
+      Backend.Executable executable,
+      int kernel,
+      int base,
+      int rows,
+      int items,
+      List<Integer> buffers) {}
+}

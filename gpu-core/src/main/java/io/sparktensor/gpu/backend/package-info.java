@@ -1,0 +1,2 @@
+/** Internal: what the runtime asks of a device. */
+package io.sparktensor.gpu.backend;

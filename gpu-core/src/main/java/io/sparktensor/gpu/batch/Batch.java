@@ -1,0 +1,16 @@
+package io.sparktensor.gpu.batch;
+
+import java.util.List;
+
+/** Rows to compute on. A caller may carry more in its own implementation. */
+public interface Batch extends AutoCloseable {
+  int rows();
+
+  /** Returns the inputs, in the order of the formulas' ordinals. */
+  List<Feed> feeds();
+
+  @Override
+  default void close() {
+    feeds().forEach(Feed::close);
+  }
+}

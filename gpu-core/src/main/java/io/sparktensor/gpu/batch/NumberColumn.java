@@ -1,0 +1,32 @@
+package io.sparktensor.gpu.batch;
+
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** A number for each row: an integer, 0 or 1 for a boolean, or a double's raw bits. */
+public final class NumberColumn implements Feed {
+  private long[] numbers = new long[16];
+  private final BitSet nulls = new BitSet();
+  private int rows;
+
+  public void append(long bits) {
+    if (rows == numbers.length) {
+      numbers = Arrays.copyOf(numbers, rows * 2);
+    }
+    numbers[rows++] = bits;
+  }
+
+  public void appendNull() {
+    nulls.set(rows);
+    append(0);
+  }
+
+  public long number(int row) {
+    return numbers[row];
+  }
+
+  @Override
+  public boolean isNull(int row) {
+    return nulls.get(row);
+  }
+}

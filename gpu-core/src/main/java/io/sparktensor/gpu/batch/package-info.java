@@ -1,0 +1,2 @@
+/** Internal: the columns that a batch brings and gets back, held in Arrow buffers. */
+package io.sparktensor.gpu.batch;

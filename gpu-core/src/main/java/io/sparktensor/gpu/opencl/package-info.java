@@ -1,0 +1,2 @@
+/** Internal: every JOCL call. */
+package io.sparktensor.gpu.opencl;

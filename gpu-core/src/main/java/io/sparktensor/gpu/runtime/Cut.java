@@ -1,0 +1,121 @@
+package io.sparktensor.gpu.runtime;
+
+import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.RowValue;
+import io.sparktensor.kernels.plan.Blueprint;
+import io.sparktensor.kernels.plan.Plan;
+import io.sparktensor.kernels.plan.Planner;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a batch that go into one job, each planned and checked. */
+final class Cut {
+  /** The rows that share a blueprint, and so a launch of each kernel. */
+  static final class Group {
+    final Plan first;
+    int rows;
+    long bytes;
+    boolean uniform = true;
+
+    private Group(Plan first) {
+      this.first = first;
+    }
+  }
+
+  final BatchRows source;
+  final int from;
+  final List<Plan> plans = new ArrayList<>();
+  final Map<Blueprint, Group> groups = new LinkedHashMap<>();
+
+  /** Each distinct plan, with where its parameters start in the table. */
+  final Map<Plan, Integer> parameterWords = new HashMap<>();
+
+  /** Every row's row values, end to end. */
+  long[] rowValues = new long[16];
+
+  int tableParameterWords;
+  long scratchBytes;
+  private int rowValueCount;
+  private long inputBytes;
+  private long outputBytes;
+  private long tableWords;
+  private @Nullable Plan lastPlan;
+  private @Nullable Group lastGroup;
+
+  /**
+   * Takes rows until the input, the output, the scratch or the table would pass {@code budget}, and
+   * at least one. With {@code stopAtError} it also ends before a row that a function refuses, which
+   * then fails as the first row of the next cut.
+   */
+  Cut(Planner planner, Batch batch, int from, long budget, boolean stopAtError) {
+    this.source = new BatchRows(batch);
+    this.from = from;
+    for (int row = from; row < batch.rows(); row++) {
+      try {
+        if (!add(planner.plan(source, row), row, budget)) {
+          break;
+        }
+      } catch (TensorException e) {
+        if (row == from || !stopAtError) {
+          throw e;
+        }
+        break;
+      }
+    }
+  }
+
+  private boolean add(Plan plan, int row, long budget) {
+    long input = source.tensorBytes(row);
+    long largest =
+        Math.max(
+            Math.max(inputBytes + input, outputBytes + plan.outputBytes()),
+            Math.max(scratchBytes + plan.scratchBytes(), tableWords * Long.BYTES));
+    if (largest > budget && !plans.isEmpty()) {
+      return false;
+    }
+    List<RowValue> values = plan.rowValues();
+    if (rowValueCount + values.size() > rowValues.length) {
+      rowValues = Arrays.copyOf(rowValues, 2 * (rowValueCount + values.size()));
+    }
+    for (int i = 0; i < values.size(); i++) {
+      rowValues[rowValueCount++] = values.get(i).of(source, row);
+    }
+    Group group = groupOf(plan);
+    group.rows++;
+    group.bytes += input + plan.outputBytes();
+    plans.add(plan);
+    inputBytes += input;
+    // With room to align each output.
+    outputBytes += plan.outputBytes() + (group.uniform && groups.size() == 1 ? 0 : Long.BYTES);
+    scratchBytes += plan.scratchBytes();
+    tableWords += plan.blueprint().entryWords();
+    return true;
+  }
+
+  private Group groupOf(Plan plan) {
+    if (lastGroup == null || !plan.equals(lastPlan)) {
+      lastPlan = plan;
+      lastGroup = groups.computeIfAbsent(plan.blueprint(), any -> new Group(plan));
+      lastGroup.uniform &= plan.equals(lastGroup.first);
+      if (parameterWords.putIfAbsent(plan, tableParameterWords) == null) {
+        tableParameterWords += plan.parameters().length;
+        tableWords += plan.parameters().length;
+      }
+    }
+    return lastGroup;
+  }
+
+  int rows() {
+    return plans.size();
+  }
+
+  long tableBytes() {
+    return tableWords * Long.BYTES;
+  }
+}

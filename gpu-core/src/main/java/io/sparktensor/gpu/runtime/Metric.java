@@ -1,0 +1,14 @@
+package io.sparktensor.gpu.runtime;
+
+/** What a run counts. */
+public enum Metric {
+  BATCHES,
+  KERNEL_LAUNCHES,
+  PROGRAM_BUILDS,
+  BUILD_NANOS,
+  UPLOAD_BYTES,
+  UPLOAD_NANOS,
+  KERNEL_NANOS,
+  DOWNLOAD_BYTES,
+  DOWNLOAD_NANOS
+}

@@ -1,0 +1,16 @@
+package io.sparktensor.gpu.runtime;
+
+import java.io.Serializable;
+
+/**
+ * How a task's work is cut and compiled. None of these changes a result.
+ *
+ * @param batchBytes how many bytes of input, and how many of output, one launch aims at
+ * @param specializeAfterBytes how many bytes one shape moves before it gets a program of its own
+ */
+public record Options(long batchBytes, long specializeAfterBytes) implements Serializable {
+  public static final Options DEFAULT = new Options(8 << 20, 256 << 20);
+
+  /** Bounds the row table where tensors are tiny or empty. */
+  public static final int MAX_BATCH_ROWS = 1 << 16;
+}

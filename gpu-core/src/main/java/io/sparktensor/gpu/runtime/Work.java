@@ -1,0 +1,149 @@
+package io.sparktensor.gpu.runtime;
+
+import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.Job;
+import io.sparktensor.gpu.backend.Timing;
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.fusion.Region;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.kernels.plan.Program;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.memory.ArrowBuf;
+import org.jspecify.annotations.Nullable;
+
+/** One cut made ready to run: its job, and the memory that the job needs. It borrows the batch. */
+final class Work implements AutoCloseable {
+  private static final Region SCRATCH = new Region(Region.Kind.SCRATCH, 0);
+
+  private final Context context;
+  private final Cut cut;
+  private final List<Formula.TensorLiteral> constants;
+  private final Scope owned = new Scope();
+  private final List<TensorColumn> outputs = new ArrayList<>();
+  private final List<Job.Buffer> buffers = new ArrayList<>();
+  private final Map<Region, Integer> bufferOf = new HashMap<>();
+  private final List<Job.Launch> launches = new ArrayList<>();
+
+  Work(Context context, Cut cut, List<Formula.TensorLiteral> constants) {
+    this.context = context;
+    this.cut = cut;
+    this.constants = constants;
+  }
+
+  /** Allocates the outputs, writes the table, and gets the programs. */
+  void prepare(int outputCount, Options options, Metrics metrics) {
+    for (int output = 0; output < outputCount; output++) {
+      outputs.add(owned.own(layOut(output)));
+    }
+    ArrowBuf memory = owned.own(context.memory().allocate(cut.tableBytes()));
+    buffers.add(new Job.Read(memory, 0, cut.tableBytes()));
+    RowTable table = new RowTable(cut, outputs, memory);
+    cut.groups.forEach(
+        (blueprint, group) -> {
+          if (blueprint.kernels() > 0) {
+            addLaunches(
+                group.uniform
+                    ? context
+                        .programs()
+                        .uniform(group.first, group.bytes, options.specializeAfterBytes(), metrics)
+                    : context.programs().general(blueprint, metrics),
+                table.section(blueprint),
+                group.rows);
+          }
+        });
+  }
+
+  private TensorColumn layOut(int output) {
+    @Nullable TensorType[] types = new TensorType[cut.rows()];
+    int[] offsets = new int[cut.rows()];
+    long end = 0;
+    for (int row = 0; row < offsets.length; row++) {
+      TensorType type = cut.plans.get(row).output(output);
+      int alignment = type == null ? 1 : type.dtype().bytes();
+      types[row] = type;
+      offsets[row] = Math.toIntExact((end + alignment - 1) & -alignment);
+      end = offsets[row] + (type == null ? 0L : type.bytes());
+    }
+    return new TensorColumn(
+        context.memory().allocate(Math.toIntExact(end)), offsets.length, types, offsets);
+  }
+
+  private void addLaunches(Backend.Executable executable, RowTable.Section section, int rows) {
+    List<Program.Kernel> kernels = executable.program().kernels();
+    for (int kernel = 0; kernel < kernels.size(); kernel++) {
+      List<Integer> arguments = new ArrayList<>();
+      for (Region region : kernels.get(kernel).regions()) {
+        arguments.add(
+            bufferOf.computeIfAbsent(
+                region.kind() == Region.Kind.SCRATCH ? SCRATCH : region, this::addBuffer));
+      }
+      launches.add(
+          new Job.Launch(executable, kernel, section.base, rows, section.items[kernel], arguments));
+    }
+  }
+
+  private int addBuffer(Region region) {
+    int last = cut.rows() - 1;
+    buffers.add(
+        switch (region.kind()) {
+          case INPUT -> {
+            TensorColumn input = cut.source.tensors(region.index());
+            int start = RowTable.start(input, cut.from);
+            yield new Job.Read(input.data(), start, end(input, cut.from + last) - start);
+          }
+          case CONSTANT -> {
+            ByteBuffer data = constants.get(region.index()).data();
+            int bytes = data.remaining();
+            ArrowBuf copy = owned.own(context.memory().allocate(bytes));
+            copy.nioBuffer(0, bytes).put(data);
+            yield new Job.Read(copy, 0, bytes);
+          }
+          case OUTPUT ->
+              new Job.Write(
+                  outputs.get(region.index()).data(), end(outputs.get(region.index()), last));
+          case SCRATCH -> new Job.Scratch(cut.scratchBytes);
+        });
+    return buffers.size() - 1;
+  }
+
+  private static long end(TensorColumn column, int row) {
+    return (long) column.offset(row) + column.bytes(row);
+  }
+
+  /** Runs on any thread. */
+  Timing run() {
+    return launches.isEmpty()
+        ? new Timing(0, 0, 0, 0, 0)
+        : context.backend().run(new Job(buffers, launches));
+  }
+
+  void report(Timing timing, Metrics metrics) {
+    metrics.add(Metric.BATCHES, 1);
+    metrics.add(Metric.KERNEL_LAUNCHES, launches.size());
+    metrics.add(Metric.UPLOAD_BYTES, timing.uploadBytes());
+    metrics.add(Metric.UPLOAD_NANOS, timing.uploadNanos());
+    metrics.add(Metric.KERNEL_NANOS, timing.kernelNanos());
+    metrics.add(Metric.DOWNLOAD_BYTES, timing.downloadBytes());
+    metrics.add(Metric.DOWNLOAD_NANOS, timing.downloadNanos());
+  }
+
+  int rows() {
+    return cut.rows();
+  }
+
+  /** Returns the results, which the caller borrows until this work is closed. */
+  List<TensorColumn> outputs() {
+    return outputs;
+  }
+
+  @Override
+  public void close() {
+    owned.close();
+  }
+}
