@@ -1,0 +1,50 @@
+package io.sparktensor.spark.column;
+
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** The SQL type of a tensor. */
+public final class TensorSchema {
+  public static final String DTYPE = "dtype";
+  public static final String SHAPE = "shape";
+  public static final String DATA = "data";
+
+  /** Everything is nullable, as Parquet makes it, so that the type survives a round trip. */
+  public static final StructType TYPE =
+      new StructType()
+          .add(DTYPE, DataTypes.StringType)
+          .add(SHAPE, DataTypes.createArrayType(DataTypes.IntegerType))
+          .add(DATA, DataTypes.BinaryType);
+
+  private TensorSchema() {}
+
+  /** Tells whether a type has the three fields in any order and of any nullability. */
+  public static boolean isTensor(DataType type) {
+    return type instanceof StructType struct
+        && struct.size() == TYPE.size()
+        && Stream.of(struct.fieldNames()).distinct().count() == TYPE.size()
+        && isPartOfTensor(struct);
+  }
+
+  /** Tells whether a type is a struct of some of the three fields, in any order. */
+  public static boolean isPartOfTensor(DataType type) {
+    return type instanceof StructType struct
+        && Arrays.stream(struct.fields()).allMatch(TensorSchema::isField);
+  }
+
+  private static boolean isField(StructField field) {
+    DataType type = field.dataType();
+    return switch (field.name()) {
+      case DTYPE -> type.equals(DataTypes.StringType);
+      case SHAPE ->
+          type instanceof ArrayType array && array.elementType().equals(DataTypes.IntegerType);
+      case DATA -> type.equals(DataTypes.BinaryType);
+      default -> false;
+    };
+  }
+}

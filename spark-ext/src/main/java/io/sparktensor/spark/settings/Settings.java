@@ -1,0 +1,57 @@
+package io.sparktensor.spark.settings;
+
+import io.sparktensor.gpu.runtime.Options;
+import java.util.List;
+import org.apache.spark.network.util.JavaUtils;
+
+/** The settings. {@code docs/settings.md} is printed from these declarations. */
+public final class Settings {
+  public static final Setting<String> DEVICE =
+      new Setting<>(
+          "spark.tensor.device",
+          "auto, gpu, opencl, jvm, or part of a device's or platform's name",
+          "auto",
+          Settings::notEmpty,
+          "Where each executor computes. `gpu` needs a GPU, `opencl` takes any OpenCL device, and"
+              + " `jvm` runs generated Java. Only `auto` may fall back; any other value fails the"
+              + " query if an executor has no such device.");
+
+  public static final Setting<Long> BATCH_BYTES =
+      new Setting<>(
+          "spark.tensor.batchBytes",
+          "a size from 1 byte to 1g, such as 512k or 8m",
+          (Options.DEFAULT.batchBytes() >> 20) + "m",
+          text -> size(text, 1, 1L << 30),
+          "How many bytes of tensors a batch aims at, as read from a file, as a kernel's input and"
+              + " as its output. A batch holds at least one row, however large. It changes speed"
+              + " and memory use, never a result.");
+
+  public static final Setting<Long> SPECIALIZE_AFTER_BYTES =
+      new Setting<>(
+          "spark.tensor.internal.specializeAfterBytes",
+          "a size, such as 0 or 256m",
+          (Options.DEFAULT.specializeAfterBytes() >> 20) + "m",
+          text -> size(text, 0, Long.MAX_VALUE),
+          "How many bytes one shape moves before it gets a program with its sizes as constants.");
+
+  private Settings() {}
+
+  public static List<Setting<?>> all() {
+    return List.of(DEVICE, BATCH_BYTES, SPECIALIZE_AFTER_BYTES);
+  }
+
+  private static String notEmpty(String text) {
+    if (text.isEmpty()) {
+      throw new IllegalArgumentException("the value is empty");
+    }
+    return text;
+  }
+
+  private static long size(String text, long least, long most) {
+    long bytes = JavaUtils.byteStringAsBytes(text);
+    if (bytes < least || bytes > most) {
+      throw new IllegalArgumentException(bytes + " is not within " + least + " to " + most);
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,21 @@
+package io.sparktensor.spark.settings;
+
+import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.gpu.runtime.Options;
+import java.io.Serializable;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** A session's settings, read and checked on the driver, for its tasks to carry. */
+public record TaskSettings(String device, Options options) implements Serializable {
+  public static TaskSettings of(SQLConf conf) {
+    return new TaskSettings(
+        Settings.DEVICE.read(conf),
+        new Options(Settings.BATCH_BYTES.read(conf), Settings.SPECIALIZE_AFTER_BYTES.read(conf)));
+  }
+
+  /** Returns this JVM's context for the device. Call it in the task: the driver may have no GPU. */
+  public Context context() {
+    return Devices.select(device);
+  }
+}
