@@ -1,0 +1,32 @@
+package io.sparktensor.spark.format;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Bytes that can be read at any position: a file, or a part of one. Not thread-safe. */
+public interface ByteSource extends Closeable {
+  long size();
+
+  /** Fills what remains of {@code target} with the bytes from {@code position} on. */
+  void read(long position, ByteBuffer target) throws IOException;
+
+  /** Returns how long a read must be, in bytes, to be worth a jump to its position. */
+  long shortestRead();
+
+  /** Checks the checksum, if there is one, reading whatever it has not yet seen. */
+  default void verify() throws IOException {}
+
+  /** Reads a few bytes into a new little-endian buffer. */
+  default ByteBuffer read(long position, int length) throws IOException {
+    ByteBuffer bytes = ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
+    read(position, bytes);
+    return bytes.flip();
+  }
+
+  default boolean startsWith(byte[] magic) throws IOException {
+    return size() >= magic.length && Arrays.equals(read(0, magic.length).array(), magic);
+  }
+}

@@ -1,0 +1,76 @@
+package io.sparktensor.spark.format;
+
+import io.sparktensor.kernels.TensorException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/** NumPy's {@code .npy}, versions 1 to 3: a magic string, a header of text, and the elements. */
+final class Npy {
+  private static final byte[] MAGIC = {(byte) 0x93, 'N', 'U', 'M', 'P', 'Y'};
+  private static final String SUFFIX = ".npy";
+  private static final int MAX_HEADER_BYTES = 1 << 20;
+
+  private Npy() {}
+
+  static boolean recognizes(ByteSource file) throws IOException {
+    return file.startsWith(MAGIC);
+  }
+
+  /** Returns a file of one array, named as it would be if the file were inside a {@code .npz}. */
+  static ArrayFile open(ByteSource file, String fileName) {
+    ArrayFile.Opener opener = () -> read(new Slice(file, 0, file.size()));
+    return () -> List.of(new ArrayFile.Entry(arrayName(fileName), 0, file.size(), opener));
+  }
+
+  static String arrayName(String fileName) {
+    int stem = fileName.length() - SUFFIX.length();
+    return fileName.regionMatches(/* ignoreCase= */ true, stem, SUFFIX, 0, SUFFIX.length())
+        ? fileName.substring(0, stem)
+        : fileName;
+  }
+
+  /** Reads the header, strictly from front to back. The result takes {@code source}. */
+  static StoredArray read(ByteSource source) throws IOException {
+    if (!recognizes(source)) {
+      throw new TensorException("not a .npy array; option name picks the arrays to read");
+    }
+    ByteBuffer version = headerPart(source, MAGIC.length, 2);
+    int major = Byte.toUnsignedInt(version.get());
+    int minor = Byte.toUnsignedInt(version.get());
+    if (major < 1 || major > 3 || minor != 0) {
+      throw new TensorException(
+          ".npy version %s.%s is unknown; 1.0, 2.0 and 3.0 can be read".formatted(major, minor));
+    }
+    int lengthBytes = major == 1 ? Short.BYTES : Integer.BYTES;
+    ByteBuffer field = headerPart(source, MAGIC.length + 2, lengthBytes);
+    long length =
+        major == 1 ? Short.toUnsignedInt(field.getShort()) : Integer.toUnsignedLong(field.getInt());
+    if (length > MAX_HEADER_BYTES) {
+      throw new TensorException(
+          "a header of %s bytes is past the limit of %s".formatted(length, MAX_HEADER_BYTES));
+    }
+    int start = MAGIC.length + 2 + lengthBytes;
+    // Version 3 is UTF-8 only for the sake of field names, and arrays with fields are refused.
+    byte[] text = headerPart(source, start, (int) length).array();
+    NpyHeader header = NpyHeader.parse(new String(text, StandardCharsets.ISO_8859_1));
+    return new StoredArray(
+        header.dtype(),
+        header.shape(),
+        header.byteOrder(),
+        header.fortranOrder(),
+        source,
+        start + length);
+  }
+
+  private static ByteBuffer headerPart(ByteSource source, int start, int length)
+      throws IOException {
+    if (start + length > source.size()) {
+      throw new TensorException(
+          "the header needs %s bytes, but there are only %s; is the file cut short?"
+              .formatted(start + length, source.size()));
+    }
+    return source.read(start, length);
+  }
+}

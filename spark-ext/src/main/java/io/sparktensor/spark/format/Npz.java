@@ -1,0 +1,108 @@
+package io.sparktensor.spark.format;
+
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
+import org.apache.commons.compress.archivers.zip.ZipFile;
+
+/** NumPy's {@code .npz}: a ZIP archive with a {@code .npy} for each array. */
+final class Npz implements ArrayFile {
+  private static final byte[] FIRST_MEMBER = {'P', 'K', 3, 4};
+  private static final byte[] NO_MEMBERS = {'P', 'K', 5, 6};
+
+  private final ByteSource file;
+  private final ZipFile zip;
+
+  Npz(ByteSource file) throws IOException {
+    this.file = file;
+    try {
+      // Otherwise every task would visit every member, not only those it reads.
+      this.zip =
+          ZipFile.builder()
+              .setSeekableByteChannel(new SourceChannel(file))
+              .setIgnoreLocalFileHeader(true)
+              .get();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    } catch (IOException | IllegalArgumentException e) {
+      throw new TensorException(
+          "the .npz has no sound ZIP directory at its end; is the file cut short?", e);
+    }
+  }
+
+  static boolean recognizes(ByteSource file) throws IOException {
+    return file.startsWith(FIRST_MEMBER) || file.startsWith(NO_MEMBERS);
+  }
+
+  @Override
+  public List<Entry> entries() {
+    List<Entry> entries = new ArrayList<>();
+    for (ZipArchiveEntry member : Collections.list(zip.getEntriesInPhysicalOrder())) {
+      // The Finder adds __MACOSX when it zips a folder of arrays.
+      if (member.isDirectory() || member.getName().startsWith("__MACOSX/")) {
+        continue;
+      }
+      requireInFile(member, member.getLocalHeaderOffset());
+      entries.add(
+          new Entry(
+              Npy.arrayName(member.getName()),
+              member.getLocalHeaderOffset(),
+              Math.max(1, member.getCompressedSize()),
+              () -> open(member)));
+    }
+    return entries;
+  }
+
+  private StoredArray open(ZipArchiveEntry member) throws IOException {
+    if (member.getGeneralPurposeBit().usesEncryption()) {
+      throw new TensorException("the array is encrypted");
+    }
+    ByteSource raw = new Slice(file, dataOffset(member), member.getCompressedSize());
+    ByteSource plain =
+        switch (member.getMethod()) {
+          case ZipEntry.STORED -> raw;
+          case ZipEntry.DEFLATED -> new Inflated(raw, member.getSize());
+          default ->
+              throw new TensorException(
+                  "ZIP compression method %s cannot be read; use numpy.savez or savez_compressed"
+                      .formatted(member.getMethod()));
+        };
+    try (Scope scope = new Scope()) {
+      StoredArray array = Npy.read(scope.own(new Checksummed(plain, member.getCrc())));
+      scope.release();
+      return array;
+    }
+  }
+
+  private long dataOffset(ZipArchiveEntry member) throws IOException {
+    try {
+      // Opening the stream is what makes the library read the member's own header.
+      zip.getRawInputStream(member).close();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    } catch (IOException | IllegalArgumentException e) {
+      throw new TensorException("the ZIP header is damaged: " + e.getMessage(), e);
+    }
+    requireInFile(member, member.getDataOffset());
+    return member.getDataOffset();
+  }
+
+  private void requireInFile(ZipArchiveEntry member, long start) {
+    if (start < 0 || start >= file.size() || member.getCompressedSize() > file.size() - start) {
+      throw new TensorException(
+          "the archive declares %s bytes for '%s' at byte %s, but the file has only %s"
+              .formatted(member.getCompressedSize(), member.getName(), start, file.size()));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    zip.close();
+  }
+}

@@ -1,0 +1,22 @@
+package io.sparktensor.spark.format;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+
+/** A range of another source, which it borrows. */
+record Slice(ByteSource whole, long start, long size) implements ByteSource {
+  @Override
+  public void read(long position, ByteBuffer target) throws IOException {
+    Objects.checkFromIndexSize(position, target.remaining(), size);
+    whole.read(start + position, target);
+  }
+
+  @Override
+  public long shortestRead() {
+    return whole.shortestRead();
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,187 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.column.ReadOnlyVector;
+import io.sparktensor.spark.column.TensorColumnVector;
+import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.ArrayRows;
+import io.sparktensor.spark.format.StoredArray;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.lang3.function.FailableRunnable;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.apache.spark.util.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** The batches of one array that fall to a split. Its errors name the file and the array. */
+final class ArrayBatches implements SplitReader {
+  private final Scan scan;
+  private final String subject;
+  private final UTF8String path;
+  private final UTF8String name;
+  private final Scope owned = new Scope();
+  private final StoredArray array;
+  private final ArrayRows rows;
+  private final long end;
+
+  /** A checksum covers the whole array, so only the split with the first row checks it. */
+  private final boolean verifies;
+
+  private long next;
+  private boolean readData;
+
+  ArrayBatches(Scan scan, PartitionedFile split, ArrayFile.Entry entry) throws IOException {
+    String file = split.toPath().toString();
+    boolean isWholeFile = entry.length() == split.fileSize();
+    this.scan = scan;
+    this.subject = isWholeFile ? file : "%s, array '%s'".formatted(file, entry.name());
+    this.path = UTF8String.fromString(file);
+    this.name = UTF8String.fromString(entry.name());
+    try (Scope opening = new Scope()) {
+      this.array = opening.own(entry.opener().open());
+      long batchBytes = scan.settings().options().batchBytes();
+      this.rows =
+          new ArrayRows(array, scan.options().split(), batchBytes, ArrayBatches::localFolder);
+      opening.release();
+    } catch (TensorException e) {
+      throw e.in(subject);
+    }
+    owned.own(array);
+    owned.own(rows);
+    this.next = rowsBefore(split.start(), entry);
+    this.end = rowsBefore(split.start() + split.length(), entry);
+    this.verifies = next == 0 && scan.options().verifyChecksum();
+  }
+
+  private static Path localFolder() {
+    return Path.of(Utils.getLocalDir(SparkEnv.get().conf()));
+  }
+
+  /**
+   * Shares the rows out in proportion to the array's bytes, so that the splits of a file agree
+   * without talking. Rows that cannot be shared go to the split in which the array starts.
+   */
+  private long rowsBefore(long position, ArrayFile.Entry entry) {
+    long passed = position - entry.start();
+    if (passed <= 0) {
+      return 0;
+    }
+    if (passed >= entry.length() || !rows.isSplittable()) {
+      return rows.count();
+    }
+    return BigDecimal.valueOf(rows.count())
+        .multiply(BigDecimal.valueOf(passed))
+        .divide(BigDecimal.valueOf(entry.length()), RoundingMode.CEILING)
+        .longValueExact();
+  }
+
+  @Override
+  public @Nullable Vectors next() {
+    if (next == end) {
+      if (readData) {
+        verify();
+      }
+      return null;
+    }
+    long first = next;
+    int count = (int) Math.min(rows.batchRows(), end - first);
+    next += count;
+    try (Scope scope = new Scope()) {
+      List<ColumnVector> vectors = new ArrayList<>();
+      for (ArrayColumn column : scan.columns()) {
+        ColumnVector vector =
+            switch (column) {
+              case PATH -> constant(path, count);
+              case NAME -> constant(name, count);
+              case INDEX -> new Indices(first);
+              case TENSOR ->
+                  tensors(
+                      first, count, (StructType) scan.schema().apply(vectors.size()).dataType());
+            };
+        vectors.add(scope.own(vector));
+      }
+      scope.release();
+      return new Vectors(count, vectors);
+    }
+  }
+
+  private static ColumnVector constant(UTF8String text, int count) {
+    ConstantColumnVector vector = new ConstantColumnVector(count, DataTypes.StringType);
+    vector.setUtf8String(text);
+    return vector;
+  }
+
+  private ColumnVector tensors(long first, int count, StructType fields) {
+    // Spark can skip a damaged file only if the failure comes from this reader's own call.
+    return scan.options().ignoreCorruptFiles()
+            && fields.getFieldIndex(TensorSchema.DATA).isDefined()
+        ? new TensorColumnVector(read(first, count), fields)
+        : TensorColumnVector.deferred(rows.type(), count, () -> read(first, count), fields);
+  }
+
+  /** The caller closes the column. */
+  private TensorColumn read(long first, int count) {
+    long bytes = (long) rows.type().bytes() * count;
+    try (TensorColumnBuilder builder =
+        new TensorColumnBuilder(scan.settings().context().memory(), bytes)) {
+      ByteBuffer target = builder.appendMany(rows.type(), count);
+      naming(() -> rows.read(first, count, target));
+      readData = true;
+      if (first + count == end) {
+        verify();
+      }
+      return builder.build();
+    }
+  }
+
+  private void verify() {
+    if (verifies) {
+      naming(array.source()::verify);
+    }
+  }
+
+  private void naming(FailableRunnable<IOException> reading) {
+    try {
+      reading.run();
+    } catch (TensorException e) {
+      throw e.in(subject);
+    } catch (IOException e) {
+      throw ExceptionUtils.asRuntimeException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    owned.close();
+  }
+
+  private static final class Indices extends ReadOnlyVector {
+    private final long first;
+
+    Indices(long first) {
+      super(DataTypes.LongType);
+      this.first = first;
+    }
+
+    @Override
+    public long getLong(int row) {
+      return first + row;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.ByteSource;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkException;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.jspecify.annotations.Nullable;
+
+/** Goes through the arrays of a file that reach into a split. */
+final class ArraySplit implements SplitReader {
+  private final Scan scan;
+  private final PartitionedFile split;
+  private final Scope file = new Scope();
+  private @Nullable Iterator<ArrayFile.Entry> entries;
+  private @Nullable ArrayBatches array;
+
+  ArraySplit(Scan scan, PartitionedFile split) {
+    this.scan = scan;
+    this.split = split;
+  }
+
+  @Override
+  public @Nullable Vectors next() throws IOException {
+    if (entries == null) {
+      entries = open().stream().filter(this::reachesIntoSplit).iterator();
+    }
+    while (array != null || entries.hasNext()) {
+      if (array == null) {
+        array = new ArrayBatches(scan, split, entries.next());
+      }
+      Vectors vectors = array.next();
+      if (vectors != null) {
+        return vectors;
+      }
+      closeArray();
+    }
+    return null;
+  }
+
+  private List<ArrayFile.Entry> open() throws IOException {
+    ByteSource bytes = file.own(TaskFile.open(split, scan.hadoopConf().value().value()));
+    List<ArrayFile.Entry> all = file.own(ArrayFile.open(bytes, split.toPath().getName())).entries();
+    try {
+      return scan.options().pick(all);
+    } catch (TensorException e) {
+      // ignoreCorruptFiles swallows any unchecked exception, and a misspelt name is not damage.
+      TensorException named = e.in(split.toPath().toString());
+      throw ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named));
+    }
+  }
+
+  private boolean reachesIntoSplit(ArrayFile.Entry entry) {
+    return entry.start() < split.start() + split.length()
+        && entry.start() + entry.length() > split.start();
+  }
+
+  private void closeArray() {
+    if (array != null) {
+      array.close();
+      array = null;
+    }
+  }
+
+  @Override
+  public void close() {
+    try (file) {
+      closeArray();
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ArrayFile;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.FileSourceOptions;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * The options of a read, checked on the driver.
+ *
+ * @param name the arrays to read, or null for all
+ * @param returningBatch whether Spark wants batches, not rows
+ */
+record ReadOptions(
+    boolean split,
+    @Nullable String name,
+    boolean verifyChecksum,
+    boolean ignoreCorruptFiles,
+    boolean returningBatch)
+    implements Serializable {
+
+  private static final int NAMES_SHOWN = 20;
+
+  static ReadOptions of(scala.collection.immutable.Map<String, String> given) {
+    Map<String, String> options = new CaseInsensitiveStringMap(CollectionConverters.asJava(given));
+    return new ReadOptions(
+        flag(options, "split", true),
+        options.get("name"),
+        flag(options, "verifyChecksum", true),
+        new FileSourceOptions(given).ignoreCorruptFiles(),
+        flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));
+  }
+
+  private static boolean flag(Map<String, String> options, String key, boolean defaultValue) {
+    String text = options.get(key);
+    if (text == null) {
+      return defaultValue;
+    }
+    return switch (text.strip().toLowerCase(Locale.ROOT)) {
+      case "true" -> true;
+      case "false" -> false;
+      default ->
+          throw new TensorException("'" + text + "' is not valid; use true or false")
+              .in("option " + key);
+    };
+  }
+
+  /** Returns the arrays that {@link #name} asks for, in the file's order. Each must be there. */
+  List<ArrayFile.Entry> pick(List<ArrayFile.Entry> entries) {
+    if (name == null) {
+      return entries;
+    }
+    Set<String> present = new LinkedHashSet<>(entries.stream().map(ArrayFile.Entry::name).toList());
+    List<String> wanted =
+        present.contains(name)
+            ? List.of(name)
+            : Arrays.stream(name.split(",", -1)).map(String::strip).toList();
+    for (String one : wanted) {
+      if (!present.contains(one)) {
+        throw new TensorException(
+            ("option name asks for '%s', but the file holds %s%s;"
+                    + " to pick from files that differ, filter on the column name instead")
+                .formatted(
+                    one,
+                    present.stream().limit(NAMES_SHOWN).toList(),
+                    present.size() > NAMES_SHOWN ? " and more" : ""));
+      }
+    }
+    return entries.stream().filter(entry -> wanted.contains(entry.name())).toList();
+  }
+}

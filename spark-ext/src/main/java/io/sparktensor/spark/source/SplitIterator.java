@@ -1,0 +1,106 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.kernels.TensorException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import scala.collection.AbstractIterator;
+
+/** Hands a reader's vectors to Spark, with the partition columns, as batches or as rows. */
+final class SplitIterator extends AbstractIterator<Object> implements Closeable {
+  private final Scan scan;
+  private final PartitionedFile split;
+  private final SplitReader reader;
+  private final @Nullable UnsafeProjection toRow;
+  private @Nullable ColumnarBatch batch;
+  private int given;
+
+  /** Takes {@code reader}. */
+  SplitIterator(Scan scan, PartitionedFile split, SplitReader reader) {
+    this.scan = scan;
+    this.split = split;
+    this.reader = reader;
+    this.toRow =
+        scan.options().returningBatch()
+            ? null
+            : UnsafeProjection.create(
+                Stream.of(scan.schema(), scan.partitionSchema())
+                    .flatMap(schema -> Arrays.stream(schema.fields()))
+                    .map(StructField::dataType)
+                    .toArray(DataType[]::new));
+  }
+
+  @Override
+  public boolean hasNext() {
+    if (batch == null || given == batch.numRows()) {
+      closeBatch();
+      batch = read();
+      given = 0;
+    }
+    return batch != null;
+  }
+
+  @Override
+  public Object next() {
+    if (!hasNext() || batch == null) {
+      throw new NoSuchElementException();
+    }
+    if (toRow != null) {
+      return toRow.apply(batch.getRow(given++));
+    }
+    given = batch.numRows();
+    return batch;
+  }
+
+  private @Nullable ColumnarBatch read() {
+    SplitReader.Vectors vectors;
+    try {
+      vectors = reader.next();
+    } catch (TensorException e) {
+      throw e.in(split.toPath().toString());
+    } catch (IOException e) {
+      // Spark tells a missing or forbidden file by the exception's class, so it is not wrapped.
+      throw ExceptionUtils.asRuntimeException(e);
+    }
+    if (vectors == null) {
+      return null;
+    }
+    List<ColumnVector> columns = new ArrayList<>(vectors.columns());
+    StructField[] partitions = scan.partitionSchema().fields();
+    for (int ordinal = 0; ordinal < partitions.length; ordinal++) {
+      ConstantColumnVector constant =
+          new ConstantColumnVector(vectors.rows(), partitions[ordinal].dataType());
+      ColumnVectorUtils.populate(constant, split.partitionValues(), ordinal);
+      columns.add(constant);
+    }
+    return new ColumnarBatch(columns.toArray(ColumnVector[]::new), vectors.rows());
+  }
+
+  private void closeBatch() {
+    if (batch != null) {
+      batch.closeIfFreeable();
+      batch = null;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (reader) {
+      closeBatch();
+    }
+  }
+}

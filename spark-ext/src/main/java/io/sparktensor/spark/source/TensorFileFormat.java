@@ -1,0 +1,111 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.settings.TaskSettings;
+import java.util.Arrays;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+import scala.Option;
+import scala.collection.Iterator;
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** {@code spark.read.format("tensor")}. Spark lists, splits and packs the files. */
+public final class TensorFileFormat implements FileFormat, DataSourceRegister {
+  @Override
+  public String shortName() {
+    return "tensor";
+  }
+
+  @Override
+  public Option<StructType> inferSchema(
+      SparkSession session, Map<String, String> options, Seq<FileStatus> files) {
+    if (!ReadOptions.of(options).ignoreCorruptFiles()) {
+      // Spark gives no task a file without bytes, so this is the only chance to refuse one.
+      for (FileStatus file : CollectionConverters.asJava(files)) {
+        if (file.getLen() == 0) {
+          throw new TensorException("not a .npy or .npz file: it is empty")
+              .in(file.getPath().toString());
+        }
+      }
+    }
+    return files.isEmpty() ? Option.empty() : Option.apply(ArrayColumn.SCHEMA);
+  }
+
+  @Override
+  public boolean supportBatch(SparkSession session, StructType schema) {
+    return true;
+  }
+
+  /** Only a file's bytes tell its format, so each task works out what of it is its own. */
+  @Override
+  public boolean isSplitable(SparkSession session, Map<String, String> options, Path path) {
+    return true;
+  }
+
+  @Override
+  public Function1<PartitionedFile, Iterator<InternalRow>> buildReaderWithPartitionValues(
+      SparkSession session,
+      StructType dataSchema,
+      StructType partitionSchema,
+      StructType requiredSchema,
+      Seq<Filter> filters,
+      Map<String, String> options,
+      Configuration hadoopConf) {
+    return new Scan(
+        requiredSchema,
+        Arrays.stream(requiredSchema.fields()).map(ArrayColumn::of).toList(),
+        partitionSchema,
+        ReadOptions.of(options),
+        TaskSettings.of(session.sessionState().conf()),
+        JavaSparkContext.fromSparkContext(session.sparkContext())
+            .broadcast(new SerializableConfiguration(hadoopConf)));
+  }
+
+  /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */
+  @Override
+  public boolean allowDuplicatedColumnNames() {
+    throw cannotWrite();
+  }
+
+  @Override
+  public OutputWriterFactory prepareWrite(
+      SparkSession session, Job job, Map<String, String> options, StructType schema) {
+    throw cannotWrite();
+  }
+
+  private static TensorException cannotWrite() {
+    return new TensorException("the tensor format only reads; write tensor columns as Parquet");
+  }
+
+  /** Spark compares formats when it reuses an exchange or looks a plan up in its cache. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TensorFileFormat;
+  }
+
+  @Override
+  public int hashCode() {
+    return shortName().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "Tensor";
+  }
+}
