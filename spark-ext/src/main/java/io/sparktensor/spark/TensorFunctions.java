@@ -1,0 +1,238 @@
+package io.sparktensor.spark;
+
+import static io.sparktensor.spark.Calls.call;
+
+import org.apache.spark.sql.Column;
+
+/**
+ * The tensor functions as {@link Column}s, with the names and parameters they have in SQL. {@code
+ * docs/functions.md} describes each.
+ *
+ * <p>An {@code Object} parameter takes a {@link Column} or a constant: a number, a boolean, a
+ * string, a {@link DType}, a {@link Tensor}, a {@code byte[]} as binary, or an array or list of
+ * these, nested as deep as needed. A string is text, never a column's name. As in SQL, a number is
+ * weak, and so is an array of doubles or ints: a float32 tensor times a {@code double[]} stays
+ * float32. Any other array, and a {@code Tensor}, brings its own dtype.
+ *
+ * <p>Optional arguments follow in order, or {@linkplain #named by name}:
+ *
+ * <pre>{@code
+ * tensor_pad(col("tensor"), new int[][] {{4, 4}, {4, 4}}, "reflect")
+ * tensor_std(col("tensor"), new int[] {0, 1}, named("ddof", 1))
+ * }</pre>
+ *
+ * <p>A wrong name or number of arguments throws {@link TensorException} at once; the values are
+ * checked when the query is analysed.
+ */
+public final class TensorFunctions {
+  private static final Object[] NONE = {};
+
+  private TensorFunctions() {}
+
+  /** An optional argument with its parameter's name. */
+  public static final class Named {
+    final String parameter;
+    final Object value;
+
+    private Named(String parameter, Object value) {
+      this.parameter = parameter;
+      this.value = value;
+    }
+  }
+
+  /** Passes an optional argument by name, as {@code keepdims => true} does in SQL. */
+  public static Named named(String parameter, Object value) {
+    return new Named(parameter, value);
+  }
+
+  /** Builds a tensor from a number or nested arrays. Optional: dtype. */
+  public static Column tensor(Object values, Object... optional) {
+    return call("tensor", optional, values);
+  }
+
+  /** Reads little-endian bytes as a tensor. Optional: order. */
+  public static Column tensor_from_bytes(
+      Object data, Object dtype, Object shape, Object... optional) {
+    return call("tensor_from_bytes", optional, data, dtype, shape);
+  }
+
+  /** Gives the elements as little-endian bytes. Optional: order. */
+  public static Column tensor_to_bytes(Column t, Object... optional) {
+    return call("tensor_to_bytes", optional, t);
+  }
+
+  /** Gives the elements as a flat or nested SQL array. Optional: type, ndim. */
+  public static Column tensor_to_array(Column t, Object... optional) {
+    return call("tensor_to_array", optional, t);
+  }
+
+  /** Gives the only element as a SQL value. Optional: type. */
+  public static Column tensor_item(Column t, Object... optional) {
+    return call("tensor_item", optional, t);
+  }
+
+  /** Gives the tensor as shortened text. */
+  public static Column tensor_to_string(Column t) {
+    return call("tensor_to_string", NONE, t);
+  }
+
+  /** Adds the elements. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_sum(Column t, Object... optional) {
+    return call("tensor_sum", optional, t);
+  }
+
+  /** Averages the elements. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_mean(Column t, Object... optional) {
+    return call("tensor_mean", optional, t);
+  }
+
+  /** Gives the least element. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_min(Column t, Object... optional) {
+    return call("tensor_min", optional, t);
+  }
+
+  /** Gives the greatest element. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_max(Column t, Object... optional) {
+    return call("tensor_max", optional, t);
+  }
+
+  /** Multiplies the elements. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_prod(Column t, Object... optional) {
+    return call("tensor_prod", optional, t);
+  }
+
+  /** Tells whether any element is not zero. Optional: axes, keepdims. */
+  public static Column tensor_any(Column t, Object... optional) {
+    return call("tensor_any", optional, t);
+  }
+
+  /** Tells whether no element is zero. Optional: axes, keepdims. */
+  public static Column tensor_all(Column t, Object... optional) {
+    return call("tensor_all", optional, t);
+  }
+
+  /** Adds the absolute values. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_l1_norm(Column t, Object... optional) {
+    return call("tensor_l1_norm", optional, t);
+  }
+
+  /** Gives the root of the sum of squares. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_l2_norm(Column t, Object... optional) {
+    return call("tensor_l2_norm", optional, t);
+  }
+
+  /** Gives log(sum(exp(t))). Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_logsumexp(Column t, Object... optional) {
+    return call("tensor_logsumexp", optional, t);
+  }
+
+  /** Gives the variance. Optional: axes, keepdims, ddof, skip_nan. */
+  public static Column tensor_var(Column t, Object... optional) {
+    return call("tensor_var", optional, t);
+  }
+
+  /** Gives the standard deviation. Optional: axes, keepdims, ddof, skip_nan. */
+  public static Column tensor_std(Column t, Object... optional) {
+    return call("tensor_std", optional, t);
+  }
+
+  /** Gives the position of the least element. Optional: axis, keepdims. */
+  public static Column tensor_argmin(Column t, Object... optional) {
+    return call("tensor_argmin", optional, t);
+  }
+
+  /** Gives the position of the greatest element. Optional: axis, keepdims. */
+  public static Column tensor_argmax(Column t, Object... optional) {
+    return call("tensor_argmax", optional, t);
+  }
+
+  /**
+   * Pads every axis by one width, or some by (before, after) pairs. Optional: mode, value, axes.
+   */
+  public static Column tensor_pad(Column t, Object widths, Object... optional) {
+    return call("tensor_pad", optional, t, widths);
+  }
+
+  /** Pads the leading axes at their ends to a shape. Optional: value, longer. */
+  public static Column tensor_pad_to(Column t, Object shape, Object... optional) {
+    return call("tensor_pad_to", optional, t, shape);
+  }
+
+  /** Pads an axis at its end to a multiple of a length. Optional: value. */
+  public static Column tensor_pad_to_multiple(
+      Column t, Object axis, Object multiple, Object... optional) {
+    return call("tensor_pad_to_multiple", optional, t, axis, multiple);
+  }
+
+  /** Reverses the order of elements. Optional: axes. */
+  public static Column tensor_flip(Column t, Object... optional) {
+    return call("tensor_flip", optional, t);
+  }
+
+  /** Reverses an axis with probability {@code p}, drawn from a key. Optional: seed. */
+  public static Column tensor_random_flip(
+      Column t, Object axis, Object p, Column key, Object... optional) {
+    return call("tensor_random_flip", optional, t, axis, p, key);
+  }
+
+  /** Crops around the centre. Optional: axes. */
+  public static Column tensor_center_crop(Column t, Object shape, Object... optional) {
+    return call("tensor_center_crop", optional, t, shape);
+  }
+
+  /** Crops at a place drawn from a key. Optional: seed, axes. */
+  public static Column tensor_random_crop(Column t, Object shape, Column key, Object... optional) {
+    return call("tensor_random_crop", optional, t, shape, key);
+  }
+
+  /** Takes Python's slices. Optional: axes, steps. */
+  public static Column tensor_slice(Column t, Object starts, Object ends, Object... optional) {
+    return call("tensor_slice", optional, t, starts, ends);
+  }
+
+  /** Reorders the axes. Optional: axes. */
+  public static Column tensor_transpose(Column t, Object... optional) {
+    return call("tensor_transpose", optional, t);
+  }
+
+  /** Gives the same elements another shape, in which one length may be -1. */
+  public static Column tensor_reshape(Column t, Object shape) {
+    return call("tensor_reshape", NONE, t, shape);
+  }
+
+  /** Copies a view whose strides count elements. Optional: offset. */
+  public static Column tensor_as_strided(
+      Column t, Object shape, Object strides, Object... optional) {
+    return call("tensor_as_strided", optional, t, shape, strides);
+  }
+
+  /** Converts the elements. */
+  public static Column tensor_cast(Column t, Object dtype) {
+    return call("tensor_cast", NONE, t, dtype);
+  }
+
+  /** Adds, with broadcasting. */
+  public static Column tensor_add(Object a, Object b) {
+    return call("tensor_add", NONE, a, b);
+  }
+
+  /** Subtracts, with broadcasting. */
+  public static Column tensor_sub(Object a, Object b) {
+    return call("tensor_sub", NONE, a, b);
+  }
+
+  /** Multiplies, with broadcasting. */
+  public static Column tensor_mul(Object a, Object b) {
+    return call("tensor_mul", NONE, a, b);
+  }
+
+  /** Divides, with broadcasting. */
+  public static Column tensor_div(Object a, Object b) {
+    return call("tensor_div", NONE, a, b);
+  }
+
+  /** Gives (t - mean) / std. Optional: axis. */
+  public static Column tensor_normalize(Column t, Object mean, Object std, Object... optional) {
+    return call("tensor_normalize", optional, t, mean, std);
+  }
+}
