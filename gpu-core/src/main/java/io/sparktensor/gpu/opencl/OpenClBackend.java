@@ -11,6 +11,7 @@ import io.sparktensor.kernels.plan.Target;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.jocl.CL;
 import org.jocl.Pointer;
@@ -43,17 +44,19 @@ public final class OpenClBackend implements Backend {
     cl_context_properties properties = new cl_context_properties();
     properties.addProperty(CL.CL_CONTEXT_PLATFORM, device.platform);
     this.context =
-        Status.create(
-            "clCreateContext",
-            status ->
-                CL.clCreateContext(
-                    properties, 1, new cl_device_id[] {device.id}, null, null, status));
+        SignalHandlers.keptDuring(
+            () ->
+                Status.create(
+                    "clCreateContext",
+                    status ->
+                        CL.clCreateContext(
+                            properties, 1, new cl_device_id[] {device.id}, null, null, status)));
     this.queues = new Queues(context, device);
     this.deviceMemory =
         new DeviceMemory(context, Math.min(device.memoryBytes() / 4, MAX_DEVICE_LIMIT));
     this.hostMemory =
         asGpu
-            ? new HostMemory(this::pin, Math.min(device.memoryBytes() / 4, PINNED_LIMIT) - 1)
+            ? new HostMemory(this::pin, Math.min(device.memoryBytes() / 4, PINNED_LIMIT))
             : new HostMemory();
   }
 
@@ -79,7 +82,8 @@ public final class OpenClBackend implements Backend {
 
   @Override
   public Executable build(Program program) {
-    return new OpenClProgram(context, device, program);
+    Supplier<Executable> build = () -> new OpenClProgram(context, device, program);
+    return device.isGpu() ? build.get() : SignalHandlers.keptDuring(build);
   }
 
   @Override

@@ -27,7 +27,6 @@ public final class Devices {
   private static final Map<String, Context> BY_SETTING = new ConcurrentHashMap<>();
   private static final Map<Object, Context> CONTEXTS = new ConcurrentHashMap<>();
   private static Discovery.@Nullable Found found;
-  private static @Nullable List<OpenClDevice> openCl;
 
   private Devices() {}
 
@@ -134,7 +133,7 @@ public final class Devices {
 
   /** Prefers a GPU. */
   private static Optional<OpenClDevice> first(Predicate<OpenClDevice> wanted) {
-    return openCl().stream()
+    return found().devices().stream()
         .filter(device -> device.unsuitable().isEmpty() && wanted.test(device))
         .min(Comparator.comparing(device -> !device.isGpu()));
   }
@@ -144,12 +143,10 @@ public final class Devices {
   }
 
   private static String inventory() {
-    if (openCl().isEmpty()) {
-      return "OpenCL is not available: "
-          + (found().problem().isEmpty() ? "no platform has a device" : found().problem())
-          + ".";
+    if (found().devices().isEmpty()) {
+      return "OpenCL is not available: " + found().problem() + ".";
     }
-    return openCl().stream()
+    return found().devices().stream()
         .map(
             device ->
                 "'%s' of %s%s"
@@ -162,16 +159,8 @@ public final class Devices {
 
   private static Discovery.Found found() {
     if (found == null) {
-      found = Discovery.platforms();
+      found = Discovery.devices();
     }
     return found;
-  }
-
-  private static List<OpenClDevice> openCl() {
-    if (openCl == null) {
-      openCl =
-          found().platforms().stream().flatMap(platform -> platform.devices().stream()).toList();
-    }
-    return openCl;
   }
 }

@@ -10,7 +10,7 @@ import java.util.Set;
 
 /** Some formulas in which equal parts are one object, and the leaves that each depends on. */
 final class Formulas {
-  static final int MAX_DEPTH = 200;
+  private static final int MAX_DEPTH = 200;
 
   private final List<Formula> outputs = new ArrayList<>();
   private final List<Set<Formula>> leaves = new ArrayList<>();
@@ -29,15 +29,22 @@ final class Formulas {
       found.add(formula);
       return canonical.computeIfAbsent(formula, same -> same);
     }
-    if (depth >= MAX_DEPTH) {
-      throw new TensorException("functions are nested more than " + MAX_DEPTH + " deep")
-          .in(call.function());
+    try {
+      requireDepth(depth);
+    } catch (TensorException e) {
+      throw e.in(call.function());
     }
     List<Formula> arguments = new ArrayList<>();
     for (Formula argument : call.arguments()) {
       arguments.add(intern(argument, depth + 1, found));
     }
     return canonical.computeIfAbsent(new Formula.Call(call.function(), arguments), same -> same);
+  }
+
+  static void requireDepth(int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new TensorException("functions are nested more than " + MAX_DEPTH + " deep");
+    }
   }
 
   List<Formula> outputs() {

@@ -1,0 +1,71 @@
+package io.sparktensor.gpu;
+
+import io.sparktensor.gpu.batch.ArrowBatch;
+import io.sparktensor.gpu.batch.ArrowTensors;
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.gpu.runtime.Evaluator;
+import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.gpu.runtime.Options;
+import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.plan.ExprResolver;
+import io.sparktensor.kernels.plan.Formula;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/**
+ * Runs tensor expressions on Arrow vectors, without Spark. Engines for one device share its
+ * context, programs and pools, so they are cheap and need no closing. Thread-safe.
+ */
+public final class Engine {
+  private final Context context;
+
+  private Engine(Context context) {
+    this.context = context;
+  }
+
+  /**
+   * Returns an engine on {@code auto}, {@code gpu}, {@code opencl}, {@code jvm}, or the device
+   * whose name, or whose platform's name, contains {@code device}.
+   *
+   * @throws io.sparktensor.kernels.TensorException if there is no such device
+   */
+  public static Engine on(String device) {
+    return new Engine(Devices.select(device));
+  }
+
+  /** Returns the device that was chosen. */
+  public Device device() {
+    return context.device();
+  }
+
+  /**
+   * Returns a tensor column's field: {@code struct<dtype: utf8, shape: list<int32>, data: binary>}.
+   */
+  public static Field tensorField(String name) {
+    return ArrowTensors.field(name);
+  }
+
+  /**
+   * Computes an expression for each row. Its columns are the vectors of {@code inputs}, which are
+   * borrowed: tensors, numbers, text, binary, or lists of integers for settings such as axes.
+   *
+   * @return a tensor column named {@code result}, in {@code allocator}; the caller closes it
+   * @throws io.sparktensor.kernels.TensorException for bad input, or a result past 2 GiB
+   */
+  public StructVector run(Expr expr, VectorSchemaRoot inputs, BufferAllocator allocator) {
+    try (ArrowBatch batch = new ArrowBatch(inputs, context.memory())) {
+      Formula formula = ExprResolver.resolve(expr, batch::input);
+      try (TensorColumn result =
+          new Evaluator(context, List.of(formula), Options.DEFAULT, Metrics.NONE)
+              .evaluate(batch)
+              .get(0)) {
+        return ArrowTensors.write(result, "result", allocator);
+      }
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package io.sparktensor.gpu.batch;
+
+import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ops.Draws;
+import io.sparktensor.kernels.plan.ExprResolver;
+import io.sparktensor.kernels.plan.Formula;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.arrow.vector.BaseIntVector;
+import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.FloatingPointVector;
+import org.apache.arrow.vector.VarBinaryVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VariableWidthFieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.Types.MinorType;
+
+/** Feeds the vectors of an Arrow batch, which it borrows, as the parameters that name them need. */
+public final class ArrowBatch implements Batch {
+  private static final Map<MinorType, DType> NUMBERS =
+      Map.of(
+          MinorType.BIT, DType.BOOL,
+          MinorType.TINYINT, DType.INT8,
+          MinorType.SMALLINT, DType.INT16,
+          MinorType.INT, DType.INT32,
+          MinorType.BIGINT, DType.INT64,
+          MinorType.FLOAT4, DType.FLOAT32,
+          MinorType.FLOAT8, DType.FLOAT64);
+
+  private final VectorSchemaRoot root;
+  private final HostMemory memory;
+  private final List<Feed> feeds = new ArrayList<>();
+  private final Map<List<Object>, Formula> inputs = new HashMap<>();
+
+  public ArrowBatch(VectorSchemaRoot root, HostMemory memory) {
+    this.root = root;
+    this.memory = memory;
+  }
+
+  @Override
+  public int rows() {
+    return root.getRowCount();
+  }
+
+  @Override
+  public List<Feed> feeds() {
+    return feeds;
+  }
+
+  /** Adds a column as an input, once for each kind of use. */
+  public Formula input(String name, Parameter.Kind kind) {
+    FieldVector vector = root.getVector(name);
+    if (vector == null) {
+      throw new TensorException("there is no column '" + name + "' in " + root.getSchema());
+    }
+    return inputs.computeIfAbsent(List.of(name, kind), any -> add(vector, kind));
+  }
+
+  private Formula add(FieldVector vector, Parameter.Kind kind) {
+    int ordinal = feeds.size();
+    DType number = NUMBERS.get(vector.getMinorType());
+    if (kind.isSetting()) {
+      feeds.add(settings(vector));
+      return new Formula.ValueInput(ordinal);
+    }
+    if (kind == Parameter.Kind.TENSOR && vector instanceof StructVector tensors) {
+      feeds.add(ArrowTensors.read(tensors, rows(), memory));
+      return new Formula.TensorInput(ordinal);
+    }
+    if (kind == Parameter.Kind.BYTES && vector instanceof VarBinaryVector cells) {
+      feeds.add(ArrowTensors.readBinary(cells, rows(), memory));
+      return new Formula.TensorInput(ordinal);
+    }
+    boolean digested =
+        kind == Parameter.Kind.KEY
+            && (vector instanceof VarCharVector || vector instanceof VarBinaryVector);
+    if (number == null && !digested) {
+      throw new TensorException(
+          "column "
+              + vector.getField()
+              + " cannot be used as "
+              + kind.name().toLowerCase(Locale.ROOT));
+    }
+    feeds.add(numbers(vector));
+    return new Formula.NumberInput(ordinal, number == null ? DType.INT64 : number);
+  }
+
+  private ValueColumn settings(FieldVector vector) {
+    ValueColumn column = new ValueColumn();
+    for (int row = 0; row < rows(); row++) {
+      column.append(vector.isNull(row) ? null : ExprResolver.setting(vector.getObject(row)));
+    }
+    return column;
+  }
+
+  private NumberColumn numbers(FieldVector vector) {
+    NumberColumn column = new NumberColumn();
+    for (int row = 0; row < rows(); row++) {
+      if (vector.isNull(row)) {
+        column.appendNull();
+      } else if (vector instanceof BaseIntVector integers) {
+        column.append(integers.getValueAsLong(row));
+      } else if (vector instanceof FloatingPointVector floats) {
+        column.append(Double.doubleToRawLongBits(floats.getValueAsDouble(row)));
+      } else if (vector instanceof BitVector flags) {
+        column.append(flags.get(row));
+      } else {
+        column.append(Draws.digest(((VariableWidthFieldVector) vector).get(row)));
+      }
+    }
+    return column;
+  }
+}

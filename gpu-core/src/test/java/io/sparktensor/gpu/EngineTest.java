@@ -1,0 +1,109 @@
+package io.sparktensor.gpu;
+
+import static io.sparktensor.kernels.Expr.call;
+import static io.sparktensor.kernels.Expr.column;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.gpu.testing.TestDevices;
+import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.TensorException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.IntVector;
+import org.apache.arrow.vector.VarBinaryVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class EngineTest {
+  private static final Expr BYTES = call("tensor_from_bytes", column("bytes"), "uint8", List.of(2));
+
+  /** Closing it is the leak check. */
+  private final BufferAllocator allocator = new RootAllocator();
+
+  private final VarBinaryVector bytes = new VarBinaryVector("bytes", allocator);
+  private final IntVector scale = new IntVector("scale", allocator);
+  private VectorSchemaRoot inputs;
+
+  @BeforeEach
+  void fill() {
+    bytes.setSafe(0, new byte[] {1, 2});
+    bytes.setSafe(2, new byte[] {3, 4});
+    IntStream.range(0, 3).forEach(row -> scale.setSafe(row, 10 + row));
+    inputs = VectorSchemaRoot.of(bytes, scale);
+    inputs.setRowCount(3);
+  }
+
+  @AfterEach
+  void close() {
+    inputs.close();
+    allocator.close();
+    assertThat(Devices.leasedBytes()).isZero();
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void runsOnArrowVectorsAndReadsItsOwnResults(String device) {
+    TestDevices.context(device);
+    Engine engine = Engine.on(device);
+    try (StructVector scaled =
+            engine.run(call("tensor_mul", BYTES, column("scale")), inputs, allocator);
+        StructVector flipped =
+            engine.run(
+                call("tensor_flip", column("result")).with("axes", 0),
+                VectorSchemaRoot.of(scaled),
+                allocator)) {
+      assertThat(flipped.getField()).isEqualTo(Engine.tensorField("result"));
+      assertThat(flipped.getChild("dtype").getObject(2)).hasToString("uint8");
+      assertThat(flipped.getChild("shape").getObject(2)).isEqualTo(List.of(2));
+      assertThat(flipped.getChild("data").getObject(0)).isEqualTo(new byte[] {20, 10});
+      assertThat(flipped.isNull(1)).isTrue();
+      assertThat(flipped.getChild("data").getObject(2)).isEqualTo(new byte[] {48, 36});
+    }
+  }
+
+  @Test
+  void readsCellsWhoseOffsetsStartAboveZero() {
+    bytes.setSafe(0, new byte[] {1, 2});
+    bytes.getOffsetBuffer().setInt(0, 1);
+    inputs.setRowCount(1);
+    try (StructVector last =
+        Engine.on("jvm")
+            .run(call("tensor_from_bytes", column("bytes"), "uint8", 1), inputs, allocator)) {
+      assertThat(last.getChild("data").getObject(0)).isEqualTo(new byte[] {2});
+    }
+  }
+
+  @Test
+  void errorsNameTheFunctionAndTheValue() {
+    Map.of(
+            call("tensor_sum", BYTES, 3), "tensor_sum: axis 3 is out of range for shape [2]",
+            call("tensor_sum", BYTES).with("axis", 0),
+                "tensor_sum: [axis] is given twice, or is not in",
+            call("tensor_add", BYTES), "tensor_add: b is missing",
+            call("tensor_add", BYTES, List.of(1, 256)),
+                "tensor_add: the integer 256 is out of range for uint8",
+            call("tensor_flip", column("nope")), "tensor_flip: there is no column 'nope'")
+        .forEach(
+            (expr, message) ->
+                assertThatThrownBy(() -> Engine.on("jvm").run(expr, inputs, allocator))
+                    .isInstanceOf(TensorException.class)
+                    .hasMessageStartingWith(message));
+  }
+
+  @Test
+  void anUnknownDeviceIsRefused() {
+    assertThatThrownBy(() -> Engine.on("abacus"))
+        .isInstanceOf(TensorException.class)
+        .hasMessageContaining("'abacus'");
+  }
+}

@@ -1,0 +1,64 @@
+package io.sparktensor.gpu.testing;
+
+import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.batch.Feed;
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Evaluator;
+import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.gpu.runtime.Options;
+import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.plan.ExprResolver;
+import io.sparktensor.kernels.plan.Formula;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Runs expressions whose one column holds given cells. */
+public final class Runs {
+  public static final Expr T = Expr.column("t");
+  public static final Options SPECIALIZED = new Options(Options.DEFAULT.batchBytes(), 0);
+
+  private record Cells(int rows, List<Feed> feeds) implements Batch {}
+
+  private Runs() {}
+
+  public static Formula formula(Expr expr) {
+    return ExprResolver.resolve(expr, (name, kind) -> new Formula.TensorInput(0));
+  }
+
+  public static Batch batch(Context context, List<Cell> cells) {
+    try (TensorColumnBuilder builder = new TensorColumnBuilder(context.memory(), 0)) {
+      for (Cell cell : cells) {
+        if (cell == null) {
+          builder.appendNull();
+        } else {
+          builder.appendMany(cell.type(), 1).put(cell.data().duplicate());
+        }
+      }
+      return new Cells(cells.size(), List.of(builder.build()));
+    }
+  }
+
+  /** Returns each expression's cells. */
+  public static List<List<Cell>> run(
+      Context context, Options options, List<Expr> exprs, List<Cell> cells) {
+    List<Formula> formulas = exprs.stream().map(Runs::formula).toList();
+    List<List<Cell>> results = new ArrayList<>();
+    try (Batch batch = batch(context, cells)) {
+      for (TensorColumn column :
+          new Evaluator(context, formulas, options, Metrics.NONE).evaluate(batch)) {
+        try (column) {
+          results.add(
+              IntStream.range(0, cells.size()).mapToObj(row -> Cell.read(column, row)).toList());
+        }
+      }
+    }
+    return results;
+  }
+
+  public static Cell run(Context context, Expr expr, Cell cell) {
+    return run(context, Options.DEFAULT, List.of(expr), List.of(cell)).get(0).get(0);
+  }
+}

@@ -1,0 +1,161 @@
+package io.sparktensor.kernels.plan;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Draws;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns an {@link Expr} into a formula: binds arguments to parameters, and converts Java values.
+ */
+public final class ExprResolver {
+  /** Gives the input that feeds a named column to a parameter. */
+  public interface Columns {
+    Formula input(String name, Parameter.Kind kind);
+  }
+
+  private final Columns columns;
+
+  private ExprResolver(Columns columns) {
+    this.columns = columns;
+  }
+
+  public static Formula resolve(Expr expr, Columns columns) {
+    return new ExprResolver(columns).argument(expr, Parameter.Kind.TENSOR, 0);
+  }
+
+  private Formula call(Expr expr, int depth) {
+    Declaration declaration = Catalog.get(expr.name());
+    try {
+      if (declaration.result() != Declaration.Result.TENSOR) {
+        throw new TensorException(
+            "it gives a SQL value, so it needs Spark; read the result's data instead");
+      }
+      if (expr.arguments().size() > declaration.parameters().size()) {
+        throw new TensorException("too many arguments for " + declaration.signature());
+      }
+      Map<String, @Nullable Object> named = new HashMap<>(expr.namedArguments());
+      List<Formula> arguments = new ArrayList<>();
+      for (Parameter<?> parameter : declaration.parameters()) {
+        if (arguments.size() < expr.arguments().size()) {
+          arguments.add(
+              argument(expr.arguments().get(arguments.size()), parameter.kind(), depth + 1));
+        } else if (named.containsKey(parameter.name())) {
+          arguments.add(argument(named.remove(parameter.name()), parameter.kind(), depth + 1));
+        } else if (parameter.isOptional()) {
+          arguments.add(new Formula.Absent());
+        } else {
+          throw new TensorException(
+              parameter.name() + " is missing from " + declaration.signature());
+        }
+      }
+      if (!named.isEmpty()) {
+        throw new TensorException(
+            named.keySet() + " is given twice, or is not in " + declaration.signature());
+      }
+      Formula.Call call = new Formula.Call(expr.name(), arguments);
+      Analysis.check(call);
+      return call;
+    } catch (TensorException e) {
+      throw e.in(expr.name());
+    }
+  }
+
+  private Formula argument(@Nullable Object value, Parameter.Kind kind, int depth) {
+    Formulas.requireDepth(depth);
+    if (value == null) {
+      return new Formula.Null();
+    }
+    if (value instanceof Expr expr) {
+      return expr.isColumn() ? columns.input(expr.name(), kind) : call(expr, depth);
+    }
+    if (kind.isSetting()) {
+      return new Formula.ValueLiteral(setting(value));
+    }
+    if (kind == Parameter.Kind.KEY && value instanceof String text) {
+      return new Formula.NumberLiteral(
+          DType.INT64, Draws.digest(text.getBytes(StandardCharsets.UTF_8)));
+    }
+    return value instanceof List<?> list ? array(list) : number(value);
+  }
+
+  /** Returns a Java value as {@link Rows#value} gives it. */
+  public static Object setting(Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(entry -> setting(requireEntry(entry))).toList();
+    }
+    if (value instanceof Integer || value instanceof Short || value instanceof Byte) {
+      return ((Number) value).longValue();
+    }
+    return value instanceof Long || value instanceof Boolean || value instanceof Double
+        ? value
+        : value.toString();
+  }
+
+  /** Returns a Java number or boolean with the dtype of its class. */
+  public static Formula.NumberLiteral number(Object value) {
+    if (value instanceof Boolean flag) {
+      return new Formula.NumberLiteral(DType.BOOL, flag ? 1 : 0);
+    }
+    if (value instanceof Double || value instanceof Float) {
+      return new Formula.NumberLiteral(
+          value instanceof Float ? DType.FLOAT32 : DType.FLOAT64,
+          Double.doubleToRawLongBits(((Number) value).doubleValue()));
+    }
+    if (setting(value) instanceof Long whole) {
+      return new Formula.NumberLiteral(value instanceof Long ? DType.INT64 : DType.INT32, whole);
+    }
+    throw new TensorException(
+        "expected a number, a list of numbers or an expression, not " + value);
+  }
+
+  private static Formula array(List<?> nested) {
+    List<Integer> lengths = new ArrayList<>();
+    List<Object> level = List.of(nested);
+    while (!level.isEmpty() && level.get(0) instanceof List<?> first) {
+      List<Object> next = new ArrayList<>();
+      for (Object entry : level) {
+        if (!(entry instanceof List<?> list) || list.size() != first.size()) {
+          throw new TensorException(
+              "nested lists must be equally long, but " + entry + " is beside " + first);
+        }
+        list.forEach(element -> next.add(requireEntry(element)));
+      }
+      lengths.add(first.size());
+      level = next;
+    }
+    List<Formula.NumberLiteral> numbers = level.stream().map(ExprResolver::number).toList();
+    boolean real = numbers.stream().anyMatch(number -> number.dtype().isFloat());
+    ByteBuffer data =
+        ByteBuffer.allocate(numbers.size() * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    for (Formula.NumberLiteral number : numbers) {
+      data.putLong(
+          real && !number.dtype().isFloat()
+              ? Double.doubleToRawLongBits((double) number.bits())
+              : number.bits());
+    }
+    Shape shape = Shape.of(lengths.stream().mapToInt(Integer::intValue).toArray());
+    return new Formula.TensorLiteral(
+        new TensorType(real ? DType.FLOAT64 : DType.INT64, shape), data.array(), true);
+  }
+
+  private static Object requireEntry(@Nullable Object entry) {
+    if (entry == null) {
+      throw new TensorException("a list holds a null");
+    }
+    return entry;
+  }
+}
