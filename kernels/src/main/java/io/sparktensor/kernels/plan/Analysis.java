@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Rows;
+import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.List;
 import java.util.Objects;
@@ -56,6 +57,16 @@ public final class Analysis {
     if (formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
       tracer.output(formulas.outputs().get(0));
     }
+  }
+
+  /** Returns the shape of what a call without inputs gives. A NULL counts as a scalar. */
+  public static Shape resultShape(Formula.Call constant) {
+    Formulas formulas = new Formulas(List.of(constant));
+    if (!formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
+      return Shape.SCALAR;
+    }
+    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.TensorLiteral.class));
+    return tracer.output(formulas.outputs().get(0)).shape();
   }
 
   private static boolean isKnown(Formula leaf) {
