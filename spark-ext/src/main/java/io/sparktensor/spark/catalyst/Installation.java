@@ -1,0 +1,79 @@
+package io.sparktensor.spark.catalyst;
+
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.spark.catalyst.expression.CallBuilder;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.plan.TensorRule;
+import io.sparktensor.spark.settings.TaskSettings;
+import java.util.List;
+import org.apache.spark.sql.ExperimentalMethods;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
+import scala.Tuple3;
+import scala.collection.immutable.Seq;
+import scala.runtime.BoxedUnit;
+
+/** Adds the functions, the rule and the strategy to sessions. */
+public final class Installation {
+  private static final TensorRule RULE = new TensorRule();
+  private static final TensorStrategy STRATEGY = new TensorStrategy();
+
+  private Installation() {}
+
+  /** Installs into every session that is built with these extensions. */
+  public static void into(SparkSessionExtensions extensions) {
+    for (Declaration function : Catalog.all()) {
+      CallBuilder builder = new CallBuilder(function);
+      extensions.injectFunction(
+          new Tuple3<>(new FunctionIdentifier(function.name()), builder.help(), builder));
+    }
+    // No extension point runs after all the optimiser's rules, but the experimental one does, and
+    // a check rule can reach it before any query is optimised.
+    extensions.injectCheckRule(
+        session ->
+            plan -> {
+              addPlanning(session);
+              return BoxedUnit.UNIT;
+            });
+  }
+
+  /** Installs into a running session. A second call changes nothing. */
+  public static void into(SparkSession session) {
+    FunctionRegistry registry = session.sessionState().functionRegistry();
+    for (Declaration function : Catalog.all()) {
+      FunctionIdentifier name = new FunctionIdentifier(function.name());
+      if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
+        CallBuilder builder = new CallBuilder(function);
+        registry.registerFunction(name, builder.help(), builder);
+      }
+    }
+    addPlanning(session);
+  }
+
+  /** Returns the settings that the session's next query would run with. */
+  public static TaskSettings settings(SparkSession session) {
+    return TaskSettings.of(session.sessionState().conf());
+  }
+
+  private static void addPlanning(SparkSession session) {
+    ExperimentalMethods methods = session.experimental();
+    synchronized (methods) {
+      // The strategy goes first, so that no other thread's query has the rule without it.
+      if (!methods.extraStrategies().contains(STRATEGY)) {
+        methods.extraStrategies_$eq(appended(methods.extraStrategies(), STRATEGY));
+      }
+      if (!methods.extraOptimizations().contains(RULE)) {
+        methods.extraOptimizations_$eq(appended(methods.extraOptimizations(), RULE));
+      }
+    }
+  }
+
+  private static <T> Seq<T> appended(Seq<T> elements, T element) {
+    List<T> all = Scala.list(elements);
+    all.add(element);
+    return Scala.seq(all);
+  }
+}

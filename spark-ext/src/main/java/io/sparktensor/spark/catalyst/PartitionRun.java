@@ -1,0 +1,201 @@
+package io.sparktensor.spark.catalyst;
+
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Options;
+import io.sparktensor.gpu.runtime.Pipeline;
+import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.spark.catalyst.expression.Formulas;
+import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.result.OutputRow;
+import io.sparktensor.spark.catalyst.result.ResultWriter;
+import io.sparktensor.spark.settings.TaskSettings;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** One partition on its way through the device, a piece at a time. It ends with its task. */
+final class PartitionRun {
+  /** A call's place in the output row and among the pipeline's outputs. */
+  private record Result(int field, int output, boolean isTensor, ResultWriter writer) {}
+
+  /** A column of the current piece, in which the piece starts at row {@code from}. */
+  record Tensors(int field, TensorColumn column, int from, ResultWriter writer) {}
+
+  private final TaskContext task = TaskContext.get();
+  private final Scope scope = new Scope();
+  private final List<Result> results = new ArrayList<>();
+  private final List<DataType> types;
+  private final OperatorMetrics metrics;
+  private final Pipeline<InputBatch> pipeline;
+  private final OutputRow output;
+  private final List<Tensors> tensors = new ArrayList<>();
+  private final List<Tensors> values = new ArrayList<>();
+  private PassedRows passed = new PassedRows();
+  private int from;
+  private int rows;
+  private boolean finished;
+  private @Nullable FileBlock shownFile;
+
+  PartitionRun(
+      List<Expression> columns,
+      int partition,
+      Input input,
+      TaskSettings settings,
+      OperatorMetrics metrics) {
+    this.metrics = metrics;
+    this.types = columns.stream().map(Expression::dataType).toList();
+    this.output = new OutputRow(columns.size());
+    closeWithTask(scope);
+    Formulas formulas = new Formulas();
+    List<Formula> outputs = new ArrayList<>();
+    List<Expression> passing = new ArrayList<>(columns);
+    for (int field = 0; field < columns.size(); field++) {
+      if (columns.get(field).freshCopyIfContainsStatefulExpression() instanceof TensorCall call) {
+        initialize(call, partition);
+        Formula formula = formulas.of(call);
+        if (!outputs.contains(formula)) {
+          outputs.add(formula);
+        }
+        ResultWriter writer = ResultWriter.of(call.declaration());
+        results.add(new Result(field, outputs.indexOf(formula), TensorCall.fuses(call), writer));
+        passing.set(field, new Literal(null, call.dataType()));
+      }
+    }
+    Context context = settings.context();
+    Options options = settings.options();
+    BatchReader reader =
+        scope.own(
+            new BatchReader(
+                input,
+                formulas.inputs(),
+                passing,
+                partition,
+                context.memory(),
+                options.batchBytes()));
+    pipeline =
+        scope.own(new Pipeline<>(context, outputs, options, metrics.on(context.device()), reader));
+  }
+
+  /**
+   * The task holds only the scope, so a finished run's buffers need not last as long as it does.
+   */
+  private static void closeWithTask(Scope scope) {
+    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> scope.close());
+  }
+
+  private static void initialize(Expression expression, int partition) {
+    if (expression instanceof Nondeterministic random) {
+      random.initialize(partition);
+    }
+    Scala.list(expression.children()).forEach(child -> initialize(child, partition));
+  }
+
+  /** Takes a resource, and closes it when the partition or the task ends. */
+  <T extends AutoCloseable> T own(T resource) {
+    return scope.own(resource);
+  }
+
+  /** Moves to the next piece that has rows. Returns false at the end. */
+  boolean advance() {
+    rows = 0;
+    while (rows == 0 && !finished) {
+      task.killTaskIfInterrupted();
+      Pipeline.Piece<InputBatch> piece = pipeline.next();
+      shownFile = null; // the reader may have moved it
+      if (piece == null) {
+        finished = true;
+        scope.close();
+      } else {
+        enter(piece);
+      }
+    }
+    return !finished;
+  }
+
+  private void enter(Pipeline.Piece<InputBatch> piece) {
+    passed = piece.batch().passed();
+    from = piece.from();
+    rows = piece.rows();
+    tensors.clear();
+    values.clear();
+    for (Result result : results) {
+      TensorColumn column = piece.outputs().get(result.output());
+      (result.isTensor() ? tensors : values)
+          .add(new Tensors(result.field(), column, 0, result.writer()));
+    }
+    piece
+        .batch()
+        .shared()
+        .forEach(
+            (field, column) ->
+                tensors.add(new Tensors(field, column, from, ResultWriter.ofTensors())));
+  }
+
+  List<DataType> types() {
+    return types;
+  }
+
+  /** Returns the number of rows in the current piece. */
+  int rows() {
+    return rows;
+  }
+
+  /**
+   * Returns the piece's output columns that are tensors in Arrow memory. The caller borrows them.
+   */
+  List<Tensors> tensors() {
+    return tensors;
+  }
+
+  /** Returns a row of the piece, which is good until the next is asked for. */
+  UnsafeRow row(int row) {
+    start(row);
+    write(tensors, row);
+    return output.row();
+  }
+
+  /** As {@link #row}, with NULL in place of {@link #tensors}. */
+  UnsafeRow rowWithoutTensors(int row) {
+    start(row);
+    return output.row();
+  }
+
+  private void start(int row) {
+    passed.copyTo(from + row, output);
+    write(values, row);
+    metrics.addOutputRows(1);
+  }
+
+  private void write(List<Tensors> columns, int row) {
+    for (int index = 0; index < columns.size(); index++) {
+      Tensors source = columns.get(index);
+      if (!source.column().isNull(source.from() + row)) {
+        source.writer().write(source.column(), source.from() + row, output, source.field());
+      }
+    }
+  }
+
+  /** Returns where a row of the piece was read from. */
+  FileBlock file(int row) {
+    return passed.file(from + row);
+  }
+
+  /** Makes {@code input_file_name()} answer for a row of the piece. */
+  @SuppressWarnings("ReferenceEquality") // rows from one place share the object
+  void showFile(int row) {
+    if (file(row) != shownFile) {
+      shownFile = file(row);
+      shownFile.restore();
+    }
+  }
+}

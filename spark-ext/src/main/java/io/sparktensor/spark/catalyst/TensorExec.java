@@ -1,0 +1,202 @@
+package io.sparktensor.spark.catalyst;
+
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.plan.TensorProject;
+import io.sparktensor.spark.settings.TaskSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BindReferences;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.package$;
+import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.RowToColumnarExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
+import scala.reflect.ClassTag;
+
+/**
+ * A projection that computes its tensor calls in batches, on the executor's device. It takes rows
+ * or columnar batches, whichever its child has, and gives whichever its parent asks for.
+ */
+public final class TensorExec extends SparkPlan {
+  private static final long serialVersionUID = 1L;
+
+  private final Seq<NamedExpression> columns;
+  private final SparkPlan child;
+  private @Nullable OperatorMetrics metrics;
+
+  /** Catalyst copies a node through its public constructor. */
+  public TensorExec(Seq<NamedExpression> columns, SparkPlan child) {
+    this.columns = columns;
+    this.child = child;
+  }
+
+  public SparkPlan child() {
+    return child;
+  }
+
+  /** Returns the names of the devices that have computed a batch for this operator. */
+  public Set<String> devices() {
+    return operatorMetrics().devices();
+  }
+
+  @Override
+  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
+    return operatorMetrics().byKey();
+  }
+
+  private synchronized OperatorMetrics operatorMetrics() {
+    if (metrics == null) {
+      metrics = new OperatorMetrics(sparkContext());
+    }
+    return metrics;
+  }
+
+  @Override
+  public RDD<InternalRow> doExecute() {
+    return run(RowOutput::new, InternalRow.class);
+  }
+
+  @Override
+  public RDD<ColumnarBatch> doExecuteColumnar() {
+    return run(ColumnarOutput::new, ColumnarBatch.class);
+  }
+
+  private <O> RDD<O> run(TensorTask.Output<O> output, Class<O> type) {
+    List<Expression> bound = new ArrayList<>();
+    var input = package$.MODULE$.AttributeSeq(child.output()); // Java cannot name its class
+    for (NamedExpression column : Scala.list(columns)) {
+      Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
+      bound.add(BindReferences.bindReference(value, input, false));
+    }
+    TaskSettings settings = TaskSettings.of(conf());
+    ClassTag<O> tag = ClassTag.apply(type);
+    return child.supportsColumnar()
+        ? child
+            .executeColumnar()
+            .mapPartitionsWithEvaluator(
+                new TensorTask<>(bound, settings, operatorMetrics(), Input::ofBatches, output), tag)
+        : child
+            .execute()
+            .mapPartitionsWithEvaluator(
+                new TensorTask<>(bound, settings, operatorMetrics(), Input::ofRows, output), tag);
+  }
+
+  @Override
+  public boolean supportsRowBased() {
+    return true;
+  }
+
+  @Override
+  public boolean supportsColumnar() {
+    return ColumnarOutput.supports(schema());
+  }
+
+  @Override
+  public Seq<Attribute> output() {
+    return new ProjectExec(columns, child).output();
+  }
+
+  @Override
+  public Partitioning outputPartitioning() {
+    return new ProjectExec(columns, child).outputPartitioning();
+  }
+
+  @Override
+  public Seq<SortOrder> outputOrdering() {
+    return new ProjectExec(columns, child).outputOrdering();
+  }
+
+  @Override
+  public String nodeName() {
+    return "TensorExec";
+  }
+
+  /** Lists the fused expressions, then the columns that pass by. */
+  @Override
+  public String argString(int maxFields) {
+    StringJoiner fused = new StringJoiner(", ", "fused [", "]");
+    List<NamedExpression> passed = new ArrayList<>();
+    for (NamedExpression column : Scala.list(columns)) {
+      if (TensorProject.call(column) == null) {
+        passed.add(column);
+      } else {
+        fused.add(column.toString());
+      }
+    }
+    String others = new ProjectExec(Scala.seq(passed), child).argString(maxFields);
+    return passed.isEmpty() ? fused.toString() : fused + ", passing " + others;
+  }
+
+  @Override
+  public Seq<SparkPlan> children() {
+    return Scala.seq(List.of(child));
+  }
+
+  @Override
+  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+    return new TensorExec(columns, withoutConversion(children.head()));
+  }
+
+  /**
+   * Spark assumes that an operator takes what it gives, and converts its input to suit. Each
+   * conversion copies every tensor. A running session cannot be given a columnar rule to remove
+   * them, so they are refused here, as they are inserted.
+   */
+  private static SparkPlan withoutConversion(SparkPlan plan) {
+    if (plan instanceof RowToColumnarExec conversion) {
+      return withoutConversion(conversion.child());
+    }
+    if (plan instanceof ColumnarToRowExec conversion) {
+      return conversion.child();
+    }
+    if (plan instanceof ProjectExec project
+        && project.projectList().forall(column -> column instanceof Attribute)
+        && project.child() instanceof ColumnarToRowExec conversion) {
+      return conversion.child();
+    }
+    return plan;
+  }
+
+  @Override
+  public int productArity() {
+    return 2;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return index == 0 ? columns : child;
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof TensorExec;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TensorExec exec
+        && columns.equals(exec.columns)
+        && child.equals(exec.child);
+  }
+
+  @Override
+  @SuppressWarnings("RedundantOverride") // the inherited hash covers the product, and is cached
+  public int hashCode() {
+    return super.hashCode();
+  }
+}

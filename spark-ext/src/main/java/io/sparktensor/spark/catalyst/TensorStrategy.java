@@ -1,0 +1,20 @@
+package io.sparktensor.spark.catalyst;
+
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.plan.TensorProject;
+import java.util.List;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.SparkStrategy;
+import scala.collection.immutable.Seq;
+
+/** Plans a {@link TensorProject} as a {@link TensorExec}. */
+final class TensorStrategy extends SparkStrategy {
+  @Override
+  public Seq<SparkPlan> apply(LogicalPlan plan) {
+    return Scala.seq(
+        plan instanceof TensorProject project
+            ? List.of(new TensorExec(project.columns(), planLater(project.child())))
+            : List.of());
+  }
+}

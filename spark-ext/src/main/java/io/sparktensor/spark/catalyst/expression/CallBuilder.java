@@ -1,0 +1,148 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.plan.Analysis;
+import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.QueryContext;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
+import org.apache.spark.sql.catalyst.plans.logical.InputParameter;
+import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+import scala.Option;
+import scala.collection.immutable.Map$;
+import scala.collection.immutable.Seq;
+
+/** Makes a {@link TensorCall} of a query's arguments, and refuses what is wrong with them. */
+public final class CallBuilder implements Function1<Seq<Expression>, Expression> {
+  /** A constant result is folded if it has at most this many more elements than its literals. */
+  private static final long MAX_FOLDED_GROWTH = 4096;
+
+  private final Declaration function;
+
+  public CallBuilder(Declaration function) {
+    this.function = function;
+  }
+
+  /** Returns what {@code DESCRIBE FUNCTION} shows. */
+  public ExpressionInfo help() {
+    String example =
+        "\n    Examples:\n      > SELECT "
+            + function.example()
+            + ";\n       "
+            + function.exampleResult()
+            + "\n  ";
+    String usage = function.signature() + " - " + function.doc();
+    return new ExpressionInfo(
+        TensorCall.class.getName(), null, function.name(), usage, "", example, "", "", "", "", "");
+  }
+
+  @Override
+  public Expression apply(Seq<Expression> written) {
+    try {
+      return build(written);
+    } catch (TensorException e) {
+      TensorException named = e.in(function.name());
+      throw Scala.raise(
+          new AnalysisException(
+              named.getMessage(),
+              Option.empty(),
+              Option.empty(),
+              Option.<Throwable>apply(named),
+              Option.empty(),
+              Map$.MODULE$.<String, String>empty(),
+              new QueryContext[0]));
+    }
+  }
+
+  private TensorCall build(Seq<Expression> written) {
+    Map<String, Expression> given = byParameter(written);
+    List<Integer> positions = new ArrayList<>();
+    List<Boolean> weak = new ArrayList<>();
+    for (int position = 0; position < function.parameters().size(); position++) {
+      Parameter<?> parameter = function.parameters().get(position);
+      Expression argument = given.get(parameter.name());
+      if (argument != null) {
+        ArgumentTypes.check(parameter, argument.dataType());
+        positions.add(position);
+        weak.add(parameter.kind() == Parameter.Kind.TENSOR && PlainNumbers.isPlainArray(argument));
+      }
+    }
+    DataType type = ResultTypes.of(function, given);
+    CallSite site =
+        new CallSite(function.name(), List.copyOf(positions), List.copyOf(weak), type, false);
+    TensorCall call = new TensorCall(site, Scala.seq(List.copyOf(given.values())));
+    Formula.Call formula = formula(call);
+    if (formula == null) {
+      return call;
+    }
+    Analysis.check(formula);
+    boolean small = call.children().forall(Expression::foldable) && isSmall(formula);
+    return small ? new TensorCall(site.asSmall(), call.children()) : call;
+  }
+
+  /** Returns the arguments that were given, by position or by name, in the declaration's order. */
+  private Map<String, Expression> byParameter(Seq<Expression> written) {
+    Expression absent = new Literal(null, DataTypes.NullType);
+    List<InputParameter> signature = new ArrayList<>();
+    for (Parameter<?> parameter : function.parameters()) {
+      Option<Expression> fallback = Option.apply(parameter.isOptional() ? absent : null);
+      signature.add(new InputParameter(parameter.name(), fallback));
+    }
+    Seq<Expression> arranged =
+        NamedParametersSupport.defaultRearrange(
+            new FunctionSignature(Scala.seq(signature)),
+            written,
+            function.name(),
+            SQLConf.get().resolver());
+    Map<String, Expression> given = new LinkedHashMap<>();
+    for (int position = 0; position < signature.size(); position++) {
+      @SuppressWarnings("ReferenceEquality") // a NULL that the user wrote is equal to the marker
+      boolean isGiven = arranged.apply(position) != absent;
+      if (isGiven) {
+        given.put(signature.get(position).name(), arranged.apply(position));
+      }
+    }
+    return given;
+  }
+
+  /** Returns null if Spark cannot evaluate a constant yet, or fails on one it may never reach. */
+  private static Formula.@Nullable Call formula(TensorCall call) {
+    try {
+      return new Formulas().of(call);
+    } catch (TensorException e) {
+      throw e;
+    } catch (Exception e) {
+      return null;
+    }
+  }
+
+  private static boolean isSmall(Formula.Call constant) {
+    double elements = 1;
+    for (int length : Analysis.resultShape(constant).toInts()) {
+      elements *= Math.max(length, 1); // empty arrays take room too
+    }
+    return elements <= MAX_FOLDED_GROWTH + literals(constant);
+  }
+
+  private static long literals(Formula formula) {
+    if (formula instanceof Formula.Call call) {
+      return call.arguments().stream().mapToLong(CallBuilder::literals).sum();
+    }
+    return formula instanceof Formula.TensorLiteral literal ? literal.type().shape().size() : 0;
+  }
+}

@@ -1,0 +1,96 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.column.TensorSchema;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.CreateArray;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.PrettyAttribute;
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Prints a call for plans and column names, with large literals left out. */
+final class CallText {
+  private static final int MAX_ELEMENTS = 16;
+  private static final int MAX_BYTES = 64;
+
+  private CallText() {}
+
+  static String of(TensorCall call, Function<Expression, String> printer) {
+    CallSite site = call.site();
+    StringJoiner text = new StringJoiner(", ", site.function() + "(", ")");
+    List<Expression> arguments = Scala.list(call.children());
+    for (int index = 0; index < arguments.size(); index++) {
+      boolean positional = site.parameters().get(index) == index;
+      String name = positional ? "" : site.parameter(index).name() + " => ";
+      text.add(name + printer.apply(shorten(arguments.get(index))));
+    }
+    return text.toString();
+  }
+
+  private static Expression shorten(Expression expression) {
+    if (expression instanceof TensorCall) {
+      return expression;
+    }
+    String summary = summary(expression);
+    return summary == null
+        ? expression.mapChildren(CallText::shorten)
+        : new PrettyAttribute("<" + summary + ">", DataTypes.NullType);
+  }
+
+  private static @Nullable String summary(Expression expression) {
+    if (expression instanceof CreateArray) {
+      return valuesSummary(countWritten(expression));
+    }
+    // Spark turns literals into these before it names a column.
+    if (expression instanceof PrettyAttribute pretty && pretty.name().length() > 4 * MAX_BYTES) {
+      return pretty.name().length() + " characters";
+    }
+    if (!(expression instanceof Literal literal)) {
+      return null;
+    }
+    Object value = literal.value();
+    if (value instanceof byte[] bytes && bytes.length > MAX_BYTES) {
+      return bytes.length + " bytes";
+    }
+    if (value instanceof UTF8String string && string.numBytes() > MAX_BYTES) {
+      return string.numChars() + " characters";
+    }
+    if (value instanceof ArrayData array) {
+      return valuesSummary(countStored(array, literal.dataType()));
+    }
+    if (value instanceof InternalRow) {
+      return TensorSchema.isTensor(literal.dataType()) ? "tensor" : "struct";
+    }
+    return null;
+  }
+
+  private static @Nullable String valuesSummary(long count) {
+    return count > MAX_ELEMENTS ? count + " values" : null;
+  }
+
+  private static long countWritten(Expression expression) {
+    return expression instanceof CreateArray
+        ? Scala.list(expression.children()).stream().mapToLong(CallText::countWritten).sum()
+        : 1;
+  }
+
+  private static long countStored(ArrayData array, DataType type) {
+    if (!(type instanceof ArrayType outer && outer.elementType() instanceof ArrayType inner)) {
+      return array.numElements();
+    }
+    long count = 0;
+    for (int index = 0; index < array.numElements(); index++) {
+      count += array.isNullAt(index) ? 1 : Math.max(1, countStored(array.getArray(index), inner));
+    }
+    return count;
+  }
+}

@@ -1,0 +1,102 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
+import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
+
+/** Marks a call that the planner left where it was, so that {@code explain} can say why. */
+public final class RowByRow extends Expression implements CodegenFallback, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final Expression call;
+  private final String reason;
+  private final int occurrence;
+
+  /**
+   * Calls that differ in {@code occurrence} are not equal. Spark would otherwise compute a repeated
+   * call once, up front, even where {@code AND} or {@code OR} guards it.
+   */
+  public RowByRow(Expression call, String reason, int occurrence) {
+    this.call = call;
+    this.reason = reason;
+    this.occurrence = occurrence;
+  }
+
+  @Override
+  public DataType dataType() {
+    return call.dataType();
+  }
+
+  @Override
+  public boolean nullable() {
+    return call.nullable();
+  }
+
+  @Override
+  public Object eval(InternalRow input) {
+    return call.eval(input);
+  }
+
+  @Override
+  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
+    return CodegenFallback.super.doGenCode(context, code);
+  }
+
+  @Override
+  public String sql() {
+    return call.sql();
+  }
+
+  @Override
+  public String toString() {
+    return call + " [row by row: " + reason + "]";
+  }
+
+  @Override
+  public Seq<Expression> children() {
+    return Scala.seq(List.of(call));
+  }
+
+  @Override
+  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+    return new RowByRow(children.head(), reason, occurrence);
+  }
+
+  @Override
+  public int productArity() {
+    return 3;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return List.of(call, reason, occurrence).get(index);
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof RowByRow;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RowByRow marked
+        && occurrence == marked.occurrence
+        && reason.equals(marked.reason)
+        && call.equals(marked.call);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(call, reason, occurrence);
+  }
+}

@@ -1,0 +1,69 @@
+package io.sparktensor.spark.catalyst.feed;
+
+import io.sparktensor.gpu.batch.Feed;
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.column.TensorColumnVector;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** Collects tensors with one copy, from where Spark holds them to the device's host memory. */
+final class TensorFeeder extends Feeder {
+  private final HostMemory memory;
+  private final long expectedBytes;
+  private final TensorReader reader;
+  private final Cell cell = new Cell();
+  private TensorColumnBuilder builder;
+
+  TensorFeeder(Operand operand, HostMemory memory, long expectedBytes) {
+    super(operand);
+    this.memory = memory;
+    this.expectedBytes = expectedBytes;
+    this.reader = TensorReader.of(operand.expression().dataType());
+    this.builder = new TensorColumnBuilder(memory, expectedBytes);
+  }
+
+  @Override
+  long append(InputRow input, InternalRow row, int ordinal) {
+    ColumnVector vector = column < 0 ? null : input.vector(column);
+    if (vector == null) {
+      cell.pointTo(row, ordinal);
+    } else {
+      cell.pointTo(vector, input.index());
+    }
+    TensorType type = cell.isNull() ? null : reader.read(cell);
+    if (type == null) {
+      builder.appendNull();
+      return 0;
+    }
+    // Binary cells are read as whatever dtype a function names.
+    int alignment = reader instanceof BinaryReader ? Long.BYTES : type.dtype().bytes();
+    int before = builder.bytes();
+    reader.copyTo(null, builder.append(type, alignment));
+    return builder.bytes() - before;
+  }
+
+  /** Returns the operand's tensors if the batch holds them as a formula needs them. */
+  @Nullable TensorColumn within(ColumnarBatch batch) {
+    return column >= 0 && batch.column(column) instanceof TensorColumnVector tensors
+        ? tensors.column()
+        : null;
+  }
+
+  @Override
+  Feed finish() {
+    Feed finished = builder.build();
+    builder = new TensorColumnBuilder(memory, expectedBytes);
+    return finished;
+  }
+
+  @Override
+  public void close() {
+    builder.close();
+    builder = new TensorColumnBuilder(memory, expectedBytes);
+  }
+}

@@ -1,0 +1,83 @@
+package io.sparktensor.spark.catalyst.plan;
+
+import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BiFunction;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
+import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
+import org.apache.spark.sql.catalyst.expressions.Elt;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.In;
+import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+import scala.collection.immutable.Seq;
+
+/** Small operations on Catalyst's expressions that the rule's steps share. */
+final class Expressions {
+  private Expressions() {}
+
+  static Alias alias(Expression value, String name) {
+    Seq<String> none = Scala.seq(List.of());
+    return new Alias(value, name, NamedExpression.newExprId(), none, Option.empty(), none);
+  }
+
+  static Project project(List<? extends NamedExpression> columns, LogicalPlan child) {
+    return new Project(Scala.seq(columns), child);
+  }
+
+  static boolean hasCall(Expression expression) {
+    return expression.exists(part -> part instanceof TensorCall);
+  }
+
+  /** Scala's traits hide from Java that every named expression is an expression. */
+  static List<Expression> unnamed(Seq<NamedExpression> columns) {
+    return Scala.list(columns).stream().map(Expression.class::cast).toList();
+  }
+
+  static List<NamedExpression> named(List<Expression> columns) {
+    return columns.stream().map(NamedExpression.class::cast).toList();
+  }
+
+  /** Rewrites each child, knowing what guards it: null if every row that gets here reaches it. */
+  static Expression mapGuarded(
+      Expression parent, BiFunction<Expression, @Nullable String, Expression> rewrite) {
+    List<Expression> children = Scala.list(parent.children());
+    for (int index = 0; index < children.size(); index++) {
+      children.set(index, rewrite.apply(children.get(index), guard(parent, index)));
+    }
+    return parent.withNewChildren(Scala.seq(children));
+  }
+
+  private static @Nullable String guard(Expression parent, int child) {
+    if (parent instanceof LambdaFunction) {
+      return "inside a lambda";
+    }
+    if (parent instanceof TryEval) {
+      return "inside a try function";
+    }
+    if (parent instanceof AggregateExpression aggregate) {
+      return child == 0 && aggregate.filter().isDefined() ? "guarded by FILTER" : null;
+    }
+    boolean stopsEarly =
+        parent instanceof ConditionalExpression
+            || parent instanceof And
+            || parent instanceof Or
+            || parent instanceof In
+            || parent instanceof Elt
+            || parent instanceof AtLeastNNonNulls;
+    return stopsEarly && child > 0
+        ? "guarded by " + parent.nodeName().replace("CaseWhen", "Case").toUpperCase(Locale.ROOT)
+        : null;
+  }
+}

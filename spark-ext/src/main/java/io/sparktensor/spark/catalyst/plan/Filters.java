@@ -1,0 +1,105 @@
+package io.sparktensor.spark.catalyst.plan;
+
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.In;
+import org.apache.spark.sql.catalyst.expressions.InSet;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.StringPredicate;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+
+/**
+ * Lifts calls out of a filter. It is cut before each term of its {@code AND} that computes
+ * something new, so that a call sees only the rows which the terms before it let through.
+ */
+final class Filters {
+  private Filters() {}
+
+  static Computed lift(Filter filter, Computed input) {
+    if (!Expressions.hasCall(filter.condition())) {
+      return input.under(child -> filter.withNewChildren(Scala.seq(List.of(child))));
+    }
+    List<Expression> pending = new ArrayList<>();
+    for (Expression term : inOrder(filter)) {
+      if (input.lacks(term)) {
+        apply(pending, input);
+      }
+      pending.add(input.lift(List.of(term)).get(0));
+    }
+    apply(pending, input);
+    return input;
+  }
+
+  private static void apply(List<Expression> terms, Computed input) {
+    terms.stream()
+        .reduce(And::new)
+        .ifPresent(condition -> input.under(child -> new Filter(condition, child)));
+    terms.clear();
+  }
+
+  /**
+   * Terms that need no guard go first: only next to the scan do they prune partitions and pages.
+   */
+  private static List<Expression> inOrder(Filter filter) {
+    List<Expression> terms = new ArrayList<>();
+    split(filter.condition(), terms);
+    if (filter.condition().deterministic()) {
+      terms.sort(Comparator.comparing(term -> !cannotFail(term) && !prunes(term, filter.child())));
+    }
+    return terms;
+  }
+
+  private static void split(Expression condition, List<Expression> terms) {
+    if (condition instanceof And and) {
+      split(and.left(), terms);
+      split(and.right(), terms);
+    } else {
+      terms.add(condition);
+    }
+  }
+
+  private static boolean cannotFail(Expression expression) {
+    boolean safe =
+        expression instanceof Attribute
+            || expression instanceof Literal
+            || expression instanceof GetStructField
+            || expression instanceof BinaryComparison
+            || expression instanceof StringPredicate
+            || expression instanceof In
+            || expression instanceof InSet
+            || expression instanceof IsNull
+            || expression instanceof IsNotNull
+            || expression instanceof Not
+            || expression instanceof And
+            || expression instanceof Or
+            || expression instanceof SubqueryExpression
+            || (expression instanceof Cast cast
+                && Cast.canUpCast(cast.child().dataType(), cast.dataType()));
+    return safe && expression.children().forall(Filters::cannotFail);
+  }
+
+  /** Spark applies a term on partition columns before all others, wherever it was written. */
+  private static boolean prunes(Expression term, LogicalPlan child) {
+    return !Expressions.hasCall(term)
+        && child instanceof LogicalRelation table
+        && table.relation() instanceof HadoopFsRelation files
+        && Scala.list(term.references().toSeq()).stream()
+            .allMatch(column -> files.partitionSchema().getFieldIndex(column.name()).isDefined());
+  }
+}

@@ -1,0 +1,93 @@
+package io.sparktensor.spark.catalyst.plan;
+
+import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/**
+ * Merges a projection into the {@link TensorProject} below it. That saves a copy of every tensor,
+ * and fuses a chain that was written as several {@code withColumn} steps.
+ */
+final class Merging {
+  /**
+   * Steps that each use the last result twice double the merged expression, so there is a limit.
+   */
+  private static final int MAX_NODES = 400;
+
+  private final Map<Long, Alias> lower = new HashMap<>();
+  private final Set<Long> used = new HashSet<>();
+  private boolean possible = true;
+
+  private Merging(TensorProject project) {
+    for (NamedExpression column : Scala.list(project.columns())) {
+      if (column instanceof Alias alias) {
+        lower.put(alias.exprId().id(), alias);
+      }
+    }
+  }
+
+  /** Returns the columns in terms of the lower node's input, or null if they must stay above it. */
+  static @Nullable List<NamedExpression> merge(List<NamedExpression> columns, TensorProject lower) {
+    Merging merging = new Merging(lower);
+    List<NamedExpression> merged = columns.stream().map(merging::column).toList();
+    return merging.possible ? merged : null;
+  }
+
+  private NamedExpression column(NamedExpression column) {
+    Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
+    Expression inlined = inline(value, true);
+    if (inlined.fastEquals(value)) {
+      return column;
+    }
+    if (value instanceof TensorCall && nodes(inlined) > MAX_NODES) {
+      possible = false;
+    }
+    return new Alias(
+        inlined,
+        column.name(),
+        column.exprId(),
+        column.qualifier(),
+        Option.apply(column.metadata()),
+        Scala.seq(List.of()));
+  }
+
+  /** {@code batched} says that the expression is a whole column, or an argument of a fused call. */
+  private Expression inline(Expression expression, boolean batched) {
+    if (!(expression instanceof Attribute attribute)) {
+      boolean fused = batched && expression instanceof TensorCall;
+      return expression.mapChildren(child -> inline(child, fused && staysFused(child)));
+    }
+    Alias source = lower.get(attribute.exprId().id());
+    if (source == null) {
+      return attribute;
+    }
+    Expression value = source.child();
+    boolean isCall = value instanceof TensorCall;
+    boolean repeated = !used.add(attribute.exprId().id());
+    boolean freeToRepeat =
+        value.deterministic() && (isCall || value instanceof Attribute || value.foldable());
+    if ((repeated && !freeToRepeat) || (!batched && (isCall || !value.deterministic()))) {
+      possible = false;
+    }
+    return value;
+  }
+
+  private boolean staysFused(Expression argument) {
+    Alias source = argument instanceof Attribute column ? lower.get(column.exprId().id()) : null;
+    return TensorCall.fuses(source == null ? argument : source.child());
+  }
+
+  private static int nodes(Expression expression) {
+    return 1 + Scala.list(expression.children()).stream().mapToInt(Merging::nodes).sum();
+  }
+}

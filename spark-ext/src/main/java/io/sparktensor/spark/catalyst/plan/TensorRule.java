@@ -1,0 +1,56 @@
+package io.sparktensor.spark.catalyst.plan;
+
+import io.sparktensor.spark.catalyst.expression.RowByRow;
+import io.sparktensor.spark.catalyst.expression.TensorCall;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Subquery;
+import org.apache.spark.sql.catalyst.rules.Rule;
+
+/**
+ * Moves tensor expressions into {@link TensorProject} nodes, and marks those that cannot move. It
+ * runs after the optimiser's own rules, which do not know that node.
+ */
+public final class TensorRule extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    // A subquery may yet become a join, or be merged with another. Those that remain are reached
+    // from the query that holds them.
+    return plan instanceof Subquery ? plan : rewrite(plan);
+  }
+
+  private static LogicalPlan rewrite(LogicalPlan original) {
+    LogicalPlan plan = rewriteSubqueries(original);
+    boolean done =
+        plan.exists(node -> node instanceof TensorProject || holds(node, RowByRow.class));
+    if (done || !plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
+      return plan;
+    }
+    return Declining.apply(Trimming.apply(Lifting.apply(plan)));
+  }
+
+  /** Commands and scans hand their expressions to code that expects them as they were written. */
+  static boolean rewrites(LogicalPlan node) {
+    return !(node instanceof Command) && node.children().nonEmpty();
+  }
+
+  private static boolean holds(LogicalPlan node, Class<? extends Expression> kind) {
+    return node.expressions().exists(expression -> expression.exists(kind::isInstance));
+  }
+
+  private static LogicalPlan rewriteSubqueries(LogicalPlan plan) {
+    LogicalPlan node = plan.mapChildren(TensorRule::rewriteSubqueries);
+    return rewrites(node) && holds(node, SubqueryExpression.class)
+        ? node.mapExpressions(TensorRule::rewriteSubqueriesIn)
+        : node;
+  }
+
+  private static Expression rewriteSubqueriesIn(Expression expression) {
+    Expression mapped = expression.mapChildren(TensorRule::rewriteSubqueriesIn);
+    return mapped instanceof SubqueryExpression subquery
+        ? subquery.withNewPlan(rewrite(subquery.plan()))
+        : mapped;
+  }
+}

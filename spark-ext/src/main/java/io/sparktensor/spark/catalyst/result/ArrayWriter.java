@@ -1,0 +1,71 @@
+package io.sparktensor.spark.catalyst.result;
+
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import org.apache.spark.unsafe.Platform;
+
+/** Writes a tensor of rank 1 or more as SQL arrays, in the layout of {@link UnsafeArrayData}. */
+final class ArrayWriter implements ResultWriter {
+  /** The bytes of one array on each axis, with all that it holds. */
+  private final long[] sizes = new long[Shape.MAX_RANK];
+
+  @Override
+  public void write(TensorColumn column, int row, OutputRow output, int field) {
+    TensorType type = column.type(row);
+    long elementBytes = type.dtype().bytes();
+    for (int axis = type.shape().rank() - 1; axis >= 0; axis--) {
+      long length = type.shape().length(axis);
+      long size = headerBytes(length) + OutputRow.padded(length * elementBytes);
+      // An empty tensor's other axes can multiply past a long; any size past 2 GiB is refused.
+      sizes[axis] = Math.min(size, 1L << 31);
+      elementBytes = Long.BYTES + sizes[axis];
+    }
+    long offset = output.reserve(field, sizes[0]);
+    write(type, 0, column.address(row), output.buffer(), offset);
+  }
+
+  /** Returns the address of the first element not yet written. */
+  private long write(TensorType type, int axis, long address, byte[] buffer, long offset) {
+    int length = type.shape().length(axis);
+    long elements = offset + headerBytes(length);
+    Platform.putLong(buffer, offset, length);
+    for (long nullBits = offset + Long.BYTES; nullBits < elements; nullBits += Long.BYTES) {
+      Platform.putLong(buffer, nullBits, 0);
+    }
+    if (axis + 1 == type.shape().rank()) {
+      return writeElements(type.dtype(), length, address, buffer, elements);
+    }
+    long next = address;
+    long child = elements + (long) length * Long.BYTES;
+    for (int index = 0; index < length; index++) {
+      long locator = OutputRow.locator(child - offset, sizes[axis + 1]);
+      Platform.putLong(buffer, elements + (long) index * Long.BYTES, locator);
+      next = write(type, axis + 1, next, buffer, child);
+      child += sizes[axis + 1];
+    }
+    return next;
+  }
+
+  private static long writeElements(
+      DType dtype, int length, long address, byte[] buffer, long offset) {
+    long bytes = (long) length * dtype.bytes();
+    if (bytes > 0) {
+      Platform.putLong(buffer, offset + OutputRow.padded(bytes) - Long.BYTES, 0);
+    }
+    if (dtype == DType.BOOL) {
+      for (int index = 0; index < length; index++) {
+        Platform.putBoolean(buffer, offset + index, Platform.getByte(null, address + index) != 0);
+      }
+    } else {
+      Platform.copyMemory(null, address, buffer, offset, bytes);
+    }
+    return address + bytes;
+  }
+
+  /** A word for the length, then a NULL bit for each element. */
+  private static long headerBytes(long length) {
+    return Long.BYTES + (length + 63) / 64 * Long.BYTES;
+  }
+}

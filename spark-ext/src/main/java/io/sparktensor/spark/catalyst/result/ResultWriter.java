@@ -1,0 +1,68 @@
+package io.sparktensor.spark.catalyst.result;
+
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.ir.TensorText;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** Writes a computed tensor into a field of a row. A writer serves one thread. */
+public interface ResultWriter {
+  /** Writes a row of {@code column} that is not NULL. */
+  void write(TensorColumn column, int row, OutputRow output, int field);
+
+  /** Returns a writer for a function's results, whose errors name the function. */
+  static ResultWriter of(Declaration function) {
+    ResultWriter writer =
+        switch (function.result()) {
+          case TENSOR -> new StructWriter();
+          case ARRAY -> new ArrayWriter();
+          case BYTES -> ResultWriter::writeBytes;
+          case ITEM -> ResultWriter::writeItem;
+          case STRING -> ResultWriter::writeText;
+        };
+    return (column, row, output, field) -> {
+      try {
+        writer.write(column, row, output, field);
+      } catch (TensorException e) {
+        throw e.in(function.name());
+      }
+    };
+  }
+
+  /** Returns a writer of tensor structs. */
+  static ResultWriter ofTensors() {
+    return new StructWriter();
+  }
+
+  private static void writeBytes(TensorColumn column, int row, OutputRow output, int field) {
+    long offset = output.reserve(field, column.bytes(row));
+    Platform.copyMemory(null, column.address(row), output.buffer(), offset, column.bytes(row));
+  }
+
+  private static void writeItem(TensorColumn column, int row, OutputRow output, int field) {
+    long address = column.address(row);
+    // A value narrower than its word leaves the rest zero.
+    long word =
+        switch (column.type(row).dtype()) {
+          case BOOL -> Platform.getByte(null, address) == 0 ? 0 : 1;
+          case INT8 -> Byte.toUnsignedLong(Platform.getByte(null, address));
+          case INT16 -> Short.toUnsignedLong(Platform.getShort(null, address));
+          case INT32, FLOAT32 -> Integer.toUnsignedLong(Platform.getInt(null, address));
+          case INT64, FLOAT64 -> Platform.getLong(null, address);
+          default -> throw new IllegalStateException("SQL has no " + column.type(row).dtype());
+        };
+    output.set(field, word);
+  }
+
+  private static void writeText(TensorColumn column, int row, OutputRow output, int field) {
+    ByteBuffer data = column.data().nioBuffer(column.offset(row), column.bytes(row));
+    String text = TensorText.of(column.type(row), data.order(ByteOrder.LITTLE_ENDIAN));
+    UTF8String bytes = UTF8String.fromString(text);
+    long offset = output.reserve(field, bytes.numBytes());
+    bytes.writeToMemory(output.buffer(), offset);
+  }
+}

@@ -1,0 +1,54 @@
+package io.sparktensor.spark.catalyst.result;
+
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.kernels.ir.TensorType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a tensor struct, byte for byte as Spark would, with one copy of the data. */
+final class StructWriter implements ResultWriter {
+  /** The word of NULL bits, and a word for each of dtype, shape and data. */
+  private static final int FIXED_BYTES = 4 * Long.BYTES;
+
+  /** Holds the fixed words, the longest name, and the shape of the highest rank. */
+  private final ByteBuffer header = ByteBuffer.allocate(128).order(ByteOrder.nativeOrder());
+
+  private int headerBytes;
+  private @Nullable TensorType headerType;
+
+  @Override
+  @SuppressWarnings("ByteBufferBackingArray") // allocated above, so its offset is 0
+  public void write(TensorColumn column, int row, OutputRow output, int field) {
+    TensorType type = column.type(row);
+    if (!type.equals(headerType)) {
+      describe(type);
+    }
+    long offset = output.reserve(field, headerBytes + OutputRow.padded(type.bytes()));
+    byte[] buffer = output.buffer();
+    Platform.copyMemory(header.array(), Platform.BYTE_ARRAY_OFFSET, buffer, offset, headerBytes);
+    Platform.copyMemory(null, column.address(row), buffer, offset + headerBytes, type.bytes());
+  }
+
+  private void describe(TensorType type) {
+    byte[] name = type.dtype().toString().getBytes(StandardCharsets.UTF_8);
+    int rank = type.shape().rank();
+    int shapeStart = FIXED_BYTES + (int) OutputRow.padded(name.length);
+    int lengthsStart = shapeStart + UnsafeArrayData.calculateHeaderPortionInBytes(rank);
+    headerBytes = lengthsStart + (int) OutputRow.padded((long) rank * Integer.BYTES);
+    headerType = type;
+    for (int offset = 0; offset < headerBytes; offset += Long.BYTES) {
+      header.putLong(offset, 0);
+    }
+    header.putLong(Long.BYTES, OutputRow.locator(FIXED_BYTES, name.length));
+    header.putLong(2 * Long.BYTES, OutputRow.locator(shapeStart, headerBytes - shapeStart));
+    header.putLong(3 * Long.BYTES, OutputRow.locator(headerBytes, type.bytes()));
+    header.put(FIXED_BYTES, name).putLong(shapeStart, rank);
+    for (int axis = 0; axis < rank; axis++) {
+      header.putInt(lengthsStart + axis * Integer.BYTES, type.shape().length(axis));
+    }
+  }
+}
