@@ -21,6 +21,7 @@ import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
 import scala.Option;
@@ -113,11 +114,18 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     for (int position = 0; position < signature.size(); position++) {
       @SuppressWarnings("ReferenceEquality") // a NULL that the user wrote is equal to the marker
       boolean isGiven = arranged.apply(position) != absent;
-      if (isGiven) {
+      if (isGiven && !holdsPlace(function.parameters().get(position), arranged.apply(position))) {
         given.put(signature.get(position).name(), arranged.apply(position));
       }
     }
     return given;
+  }
+
+  /** A Column cannot name an argument, so the Java API skips a parameter with an empty struct. */
+  private static boolean holdsPlace(Parameter<?> parameter, Expression argument) {
+    return parameter.isOptional()
+        && argument.dataType() instanceof StructType struct
+        && struct.isEmpty();
   }
 
   /** Returns null if Spark cannot evaluate a constant yet, or fails on one it may never reach. */
