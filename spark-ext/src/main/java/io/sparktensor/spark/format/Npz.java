@@ -5,6 +5,7 @@ import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.zip.ZipEntry;
@@ -14,38 +15,45 @@ import org.apache.commons.compress.archivers.zip.ZipFile;
 /** NumPy's {@code .npz}: a ZIP archive with a {@code .npy} for each array. */
 final class Npz implements ArrayFile {
   private static final byte[] FIRST_MEMBER = {'P', 'K', 3, 4};
-  private static final byte[] NO_MEMBERS = {'P', 'K', 5, 6};
+  private static final byte[] END = {'P', 'K', 5, 6};
+  private static final byte[] ZIP64_END = {'P', 'K', 6, 6};
 
   private final ByteSource file;
   private final ZipFile zip;
 
   Npz(ByteSource file) throws IOException {
     this.file = file;
+    SourceChannel channel = new SourceChannel(file);
     try {
       // Otherwise every task would visit every member, not only those it reads.
       this.zip =
-          ZipFile.builder()
-              .setSeekableByteChannel(new SourceChannel(file))
-              .setIgnoreLocalFileHeader(true)
-              .get();
+          ZipFile.builder().setSeekableByteChannel(channel).setIgnoreLocalFileHeader(true).get();
     } catch (UncheckedIOException e) {
       throw e.getCause();
     } catch (IOException | IllegalArgumentException e) {
       throw new TensorException(
           "the .npz has no sound ZIP directory at its end; is the file cut short?", e);
     }
+    // The library takes any signature but a member's for the directory's end, and stops just past
+    // it. So a damaged directory would lose arrays without a word.
+    byte[] last = file.read(channel.position() - END.length, END.length).array();
+    if (!Arrays.equals(last, END) && !Arrays.equals(last, ZIP64_END)) {
+      zip.close();
+      throw new TensorException("the ZIP directory is damaged before byte " + channel.position());
+    }
   }
 
   static boolean recognizes(ByteSource file) throws IOException {
-    return file.startsWith(FIRST_MEMBER) || file.startsWith(NO_MEMBERS);
+    return file.startsWith(FIRST_MEMBER) || file.startsWith(END);
   }
 
   @Override
   public List<Entry> entries() {
     List<Entry> entries = new ArrayList<>();
-    for (ZipArchiveEntry member : Collections.list(zip.getEntriesInPhysicalOrder())) {
+    for (ZipArchiveEntry member : Collections.list(zip.getEntries())) {
       // The Finder adds __MACOSX when it zips a folder of arrays.
-      if (member.isDirectory() || member.getName().startsWith("__MACOSX/")) {
+      if ((member.isDirectory() && member.getSize() == 0)
+          || member.getName().startsWith("__MACOSX/")) {
         continue;
       }
       requireInFile(member, member.getLocalHeaderOffset());
