@@ -1,0 +1,82 @@
+package io.sparktensor.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.spark.settings.Setting;
+import io.sparktensor.spark.settings.Settings;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+/** Prints the generated pages and holds the committed ones to them. */
+class GeneratedDocsTest {
+  private static final String COMMAND =
+      "mvn -pl spark-ext -am test -Dtest=GeneratedDocsTest -Ddocs.write=true";
+
+  private static final String NOTICE =
+      "<!-- Generated. Change the declarations, then run: " + COMMAND + " -->\n";
+
+  @Test
+  void settingsPageIsCurrent() throws IOException {
+    StringBuilder page =
+        new StringBuilder(
+            """
+            # Settings
+
+            Set these with `--conf`, `spark.conf().set(...)` or `SET`. Each session has its own, and a
+            query reads them on the driver when it runs. A value that is not valid fails the query.
+
+            | setting | default | values | meaning |
+            |---|---|---|---|
+            """);
+    for (Setting<?> setting : Settings.all()) {
+      if (!setting.isInternal()) {
+        page.append(
+            "| `%s` | `%s` | %s | %s |\n"
+                .formatted(setting.key(), setting.defaultValue(), setting.type(), setting.doc()));
+      }
+    }
+    check("settings.md", page);
+  }
+
+  @Test
+  void functionsPageIsCurrent() throws IOException {
+    StringBuilder page = new StringBuilder(resource("functions-introduction.md"));
+    page.append("\n## Reference\n\n");
+    page.append(
+        Catalog.all().stream()
+            .map(function -> "[`%s`](#%s)".formatted(function.name(), function.name()))
+            .collect(Collectors.joining(",\n", "", "\n")));
+    for (Declaration function : Catalog.all()) {
+      page.append(
+          "\n### %s\n\n`%s`\n\n%s\n\n```sql\nSELECT %s;\n-- %s\n```\n"
+              .formatted(
+                  function.name(),
+                  function.signature(),
+                  function.doc(),
+                  function.example(),
+                  function.exampleResult()));
+    }
+    check("functions.md", page);
+  }
+
+  private static String resource(String name) throws IOException {
+    try (InputStream text = GeneratedDocsTest.class.getResourceAsStream("/docs/" + name)) {
+      return new String(text.readAllBytes(), StandardCharsets.UTF_8).replace("\r\n", "\n");
+    }
+  }
+
+  private static void check(String name, CharSequence page) throws IOException {
+    Path file = Path.of(System.getProperty("project.root", ".."), "docs", name);
+    if (Boolean.getBoolean("docs.write")) {
+      Files.writeString(file, NOTICE + page);
+    }
+    assertThat(file).as("docs/%s is stale; run %s", name, COMMAND).hasContent(NOTICE + page);
+  }
+}

@@ -1,0 +1,47 @@
+package io.sparktensor.spark.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sparktensor.gpu.runtime.Options;
+import io.sparktensor.kernels.TensorException;
+import org.apache.spark.sql.internal.SQLConf;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TaskSettingsTest {
+  private final SQLConf conf = new SQLConf();
+
+  @Test
+  void defaultsAreTheCores() {
+    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("auto", Options.DEFAULT));
+  }
+
+  @Test
+  void readsSizesAsSparkWritesThem() {
+    conf.setConfString("spark.tensor.device", " jvm ");
+    conf.setConfString("spark.tensor.batchBytes", "2KB");
+    conf.setConfString("spark.tensor.internal.specializeAfterBytes", "0");
+
+    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", new Options(2048, 0)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "device, ''",
+    "batchBytes, 0",
+    "batchBytes, -1",
+    "batchBytes, 2g",
+    "batchBytes, 1.5m",
+    "batchBytes, lots",
+    "batchBytes, 99999999999p"
+  })
+  void namesTheSettingAndItsBadValue(String name, String value) {
+    conf.setConfString("spark.tensor." + name, value);
+
+    assertThatThrownBy(() -> TaskSettings.of(conf))
+        .isInstanceOf(TensorException.class)
+        .hasMessageStartingWith("spark.tensor.%s: '%s' is not valid; use ", name, value);
+  }
+}
