@@ -12,4 +12,24 @@
   <artifactId>spark-tensor-kernels</artifactId>
   <name>kernels</name>
   <description>Says what each function means, and turns an expression into source code.</description>
+
+  <!-- Only without the release option can javac be told that sun.misc.Unsafe is meant. -->
+  <properties>
+    <maven.compiler.release/>
+    <maven.compiler.source>17</maven.compiler.source>
+    <maven.compiler.target>17</maven.compiler.target>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <arg>-XDignore.symbol.file</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -5,7 +5,6 @@ import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.kernels.dialect.Dialect;
 import io.sparktensor.kernels.plan.Program;
 import java.lang.ref.Cleaner;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import org.jocl.CL;
@@ -74,6 +73,7 @@ final class OpenClProgram implements Backend.Executable {
         ((long) launch.items() * shape.lanes() + shape.groupSize() - 1) / shape.groupSize();
     cl_kernel kernel = kernels.get(launch.kernel());
     // Enqueueing copies the arguments, so tasks can share a kernel object by taking turns.
+    // Holding the lock also keeps this program from being collected meanwhile.
     synchronized (this) {
       int index = 0;
       set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(0)));
@@ -89,7 +89,6 @@ final class OpenClProgram implements Backend.Executable {
           "clEnqueueNDRangeKernel",
           CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, null));
     }
-    Reference.reachabilityFence(this);
   }
 
   private static void set(cl_kernel kernel, int index, long size, Pointer value) {

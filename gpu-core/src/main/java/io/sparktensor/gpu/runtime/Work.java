@@ -70,8 +70,7 @@ final class Work implements AutoCloseable {
       offsets[row] = Math.toIntExact((end + alignment - 1) & -alignment);
       end = offsets[row] + (type == null ? 0L : type.bytes());
     }
-    return new TensorColumn(
-        context.memory().allocate(Math.toIntExact(end)), offsets.length, types, offsets);
+    return new TensorColumn(context.memory().allocate(end), offsets.length, types, offsets);
   }
 
   private void addLaunches(Backend.Executable executable, RowTable.Section section, int rows) {

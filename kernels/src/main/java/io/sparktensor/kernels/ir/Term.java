@@ -43,7 +43,10 @@ public final class Term {
 
   /** Returns a size or offset that may differ between rows that share a program. */
   public static Term parameter(long value) {
-    return leaf(Op.PARAMETER, Scalar.INDEX, Math.toIntExact(value));
+    if (value != (int) value) {
+      throw new IllegalArgumentException(value + " is past 32 bits");
+    }
+    return leaf(Op.PARAMETER, Scalar.INDEX, value);
   }
 
   public static Term rowValue(Scalar type, RowValue value) {
