@@ -64,11 +64,11 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
     this.feeders = new Feeders(operands, memory, this.batchBytes);
   }
 
-  /** Returns the next batch, which the caller closes, or null at the end. */
+  /** Returns the next batch, which the caller closes, or null at the end or after a failure. */
   @Override
   public @Nullable InputBatch get() {
     if (failure != null) {
-      throw Scala.raise(failure);
+      return null;
     }
     file.restore();
     try {
@@ -79,8 +79,21 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
       passed.clear();
       ColumnarBatch whole = sharableBatch();
       return whole == null ? copy(passed) : share(whole, passed);
+    } catch (Exception e) {
+      failure = e;
+      return null;
     } finally {
       file = FileBlock.current();
+    }
+  }
+
+  /**
+   * Throws what ended the reading early, if anything did. The rows before a bad one go first, since
+   * under a limit the query may never need it.
+   */
+  void checkFailure() {
+    if (failure != null) {
+      throw Scala.raise(failure);
     }
   }
 
@@ -111,7 +124,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
           && input.hasNext()
           && sharableBatch() == null);
     } catch (Exception e) {
-      defer(e, passed);
+      failure = e;
     }
     return new InputBatch(feeders.finish(), passed, Map.of(), spare::push);
   }
@@ -134,7 +147,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
         pass(projection, passed);
       }
     } catch (Exception e) {
-      defer(e, passed);
+      failure = e;
     }
     List<Feed> feeds = feeders.finishSharing(batch);
     shared.replaceAll((field, tensors) -> tensors.retain());
@@ -153,14 +166,6 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
     UnsafeRow row = projection.apply(input.row.row());
     passed.add(row, file);
     return row.getSizeInBytes();
-  }
-
-  /** Lets the rows before a bad one go first: under a limit, the query may never need it. */
-  private void defer(Exception e, PassedRows passed) {
-    if (passed.count() == 0) {
-      throw Scala.raise(e);
-    }
-    failure = e;
   }
 
   private UnsafeProjection projection(Set<Integer> sharedFields) {

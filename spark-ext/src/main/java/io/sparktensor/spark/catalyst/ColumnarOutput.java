@@ -89,7 +89,7 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
       converter.convert(run.rowWithoutTensors(row), converted);
     }
     ColumnVector[] vectors = Arrays.copyOf(converted, converted.length, ColumnVector[].class);
-    for (PartitionRun.Tensors tensors : run.tensors()) {
+    for (PartitionRun.PieceColumn tensors : run.tensors()) {
       TensorColumn rows = given.own(slice(tensors.column(), tensors.from() + from, next - from));
       vectors[tensors.field()] = new TensorColumnVector(rows, TensorSchema.TYPE);
     }

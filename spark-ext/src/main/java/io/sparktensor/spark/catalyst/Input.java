@@ -3,6 +3,9 @@ package io.sparktensor.spark.catalyst;
 import io.sparktensor.spark.catalyst.feed.InputRow;
 import java.util.Objects;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.BasePredicate;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +21,7 @@ abstract class Input {
   /** Points {@link #row} at the next row. */
   abstract void advance();
 
-  /** Returns the columnar batch that starts with the next row, if one does. */
+  /** Returns the columnar batch that starts with the next row, if all its rows will be given. */
   @Nullable ColumnarBatch startingBatch() {
     return null;
   }
@@ -37,13 +40,25 @@ abstract class Input {
     };
   }
 
-  static Input ofBatches(scala.collection.Iterator<ColumnarBatch> batches) {
+  /** Gives only the rows for which {@code condition}, if there is one, is true. */
+  static Input ofBatches(
+      scala.collection.Iterator<ColumnarBatch> batches, @Nullable Expression condition) {
+    BasePredicate filter = condition == null ? null : Predicate.create(condition);
     return new Input() {
       private @Nullable ColumnarBatch batch;
       private int next;
+      private boolean nextPasses;
 
       @Override
       boolean hasNext() {
+        while (!nextPasses && hasUnread()) {
+          nextPasses = filter == null || filter.eval(Objects.requireNonNull(batch).getRow(next));
+          next += nextPasses ? 0 : 1;
+        }
+        return nextPasses;
+      }
+
+      private boolean hasUnread() {
         while (batch == null || next == batch.numRows()) {
           if (batch != null) {
             batch.closeIfFreeable();
@@ -61,11 +76,12 @@ abstract class Input {
       @Override
       void advance() {
         row.pointTo(Objects.requireNonNull(batch), next++);
+        nextPasses = false;
       }
 
       @Override
       @Nullable ColumnarBatch startingBatch() {
-        return next == 0 ? batch : null;
+        return next == 0 && filter == null ? batch : null;
       }
     };
   }

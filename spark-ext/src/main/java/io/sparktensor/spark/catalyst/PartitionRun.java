@@ -29,17 +29,18 @@ final class PartitionRun {
   private record Result(int field, int output, boolean isTensor, ResultWriter writer) {}
 
   /** A column of the current piece, in which the piece starts at row {@code from}. */
-  record Tensors(int field, TensorColumn column, int from, ResultWriter writer) {}
+  record PieceColumn(int field, TensorColumn column, int from, ResultWriter writer) {}
 
   private final TaskContext task = TaskContext.get();
   private final Scope scope = new Scope();
   private final List<Result> results = new ArrayList<>();
   private final List<DataType> types;
   private final OperatorMetrics metrics;
+  private final BatchReader reader;
   private final Pipeline<InputBatch> pipeline;
   private final OutputRow output;
-  private final List<Tensors> tensors = new ArrayList<>();
-  private final List<Tensors> values = new ArrayList<>();
+  private final List<PieceColumn> tensors = new ArrayList<>();
+  private final List<PieceColumn> values = new ArrayList<>();
   private PassedRows passed = new PassedRows();
   private int from;
   private int rows;
@@ -73,7 +74,7 @@ final class PartitionRun {
     }
     Context context = settings.context();
     Options options = settings.options();
-    BatchReader reader =
+    reader =
         scope.own(
             new BatchReader(
                 input,
@@ -115,6 +116,7 @@ final class PartitionRun {
       if (piece == null) {
         finished = true;
         scope.close();
+        reader.checkFailure();
       } else {
         enter(piece);
       }
@@ -131,14 +133,14 @@ final class PartitionRun {
     for (Result result : results) {
       TensorColumn column = piece.outputs().get(result.output());
       (result.isTensor() ? tensors : values)
-          .add(new Tensors(result.field(), column, 0, result.writer()));
+          .add(new PieceColumn(result.field(), column, 0, result.writer()));
     }
     piece
         .batch()
         .shared()
         .forEach(
             (field, column) ->
-                tensors.add(new Tensors(field, column, from, ResultWriter.ofTensors())));
+                tensors.add(new PieceColumn(field, column, from, ResultWriter.ofTensors())));
   }
 
   List<DataType> types() {
@@ -153,7 +155,7 @@ final class PartitionRun {
   /**
    * Returns the piece's output columns that are tensors in Arrow memory. The caller borrows them.
    */
-  List<Tensors> tensors() {
+  List<PieceColumn> tensors() {
     return tensors;
   }
 
@@ -176,9 +178,9 @@ final class PartitionRun {
     metrics.addOutputRows(1);
   }
 
-  private void write(List<Tensors> columns, int row) {
+  private void write(List<PieceColumn> columns, int row) {
     for (int index = 0; index < columns.size(); index++) {
-      Tensors source = columns.get(index);
+      PieceColumn source = columns.get(index);
       if (!source.column().isNull(source.from() + row)) {
         source.writer().write(source.column(), source.from() + row, output, source.field());
       }

@@ -18,12 +18,14 @@ import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.RowToColumnarExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 import scala.reflect.ClassTag;
@@ -36,11 +38,15 @@ public final class TensorExec extends SparkPlan {
   private static final long serialVersionUID = 1L;
 
   private final Seq<NamedExpression> columns;
+  private final Option<Expression> condition;
   private final SparkPlan child;
   private @Nullable OperatorMetrics metrics;
 
-  /** Catalyst copies a node through its public constructor. */
-  public TensorExec(Seq<NamedExpression> columns, SparkPlan child) {
+  /**
+   * {@code condition} filters the rows of a columnar child. Catalyst copies a node through this.
+   */
+  public TensorExec(Seq<NamedExpression> columns, Option<Expression> condition, SparkPlan child) {
+    this.condition = condition;
     this.columns = columns;
     this.child = child;
   }
@@ -85,15 +91,19 @@ public final class TensorExec extends SparkPlan {
     }
     TaskSettings settings = TaskSettings.of(conf());
     ClassTag<O> tag = ClassTag.apply(type);
-    return child.supportsColumnar()
-        ? child
-            .executeColumnar()
-            .mapPartitionsWithEvaluator(
-                new TensorTask<>(bound, settings, operatorMetrics(), Input::ofBatches, output), tag)
-        : child
-            .execute()
-            .mapPartitionsWithEvaluator(
-                new TensorTask<>(bound, settings, operatorMetrics(), Input::ofRows, output), tag);
+    if (!child.supportsColumnar() && condition.isEmpty()) {
+      return child
+          .execute()
+          .mapPartitionsWithEvaluator(
+              new TensorTask<>(bound, settings, operatorMetrics(), Input::ofRows, output), tag);
+    }
+    Expression filter =
+        condition.isEmpty() ? null : BindReferences.bindReference(condition.get(), input, false);
+    TensorTask.Source<ColumnarBatch> source = batches -> Input.ofBatches(batches, filter);
+    return child
+        .executeColumnar()
+        .mapPartitionsWithEvaluator(
+            new TensorTask<>(bound, settings, operatorMetrics(), source, output), tag);
   }
 
   @Override
@@ -139,7 +149,9 @@ public final class TensorExec extends SparkPlan {
       }
     }
     String others = new ProjectExec(Scala.seq(passed), child).argString(maxFields);
-    return passed.isEmpty() ? fused.toString() : fused + ", passing " + others;
+    return fused
+        + (passed.isEmpty() ? "" : ", passing " + others)
+        + (condition.isEmpty() ? "" : ", where " + condition.get());
   }
 
   @Override
@@ -147,39 +159,42 @@ public final class TensorExec extends SparkPlan {
     return Scala.seq(List.of(child));
   }
 
-  @Override
-  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    return new TensorExec(columns, withoutConversion(children.head()));
-  }
-
   /**
    * Spark assumes that an operator takes what it gives, and converts its input to suit. Each
    * conversion copies every tensor. A running session cannot be given a columnar rule to remove
-   * them, so they are refused here, as they are inserted.
+   * them, so they are refused here, as they are inserted. A filter on a columnar scan is taken over
+   * for the same reason.
    */
-  private static SparkPlan withoutConversion(SparkPlan plan) {
-    if (plan instanceof RowToColumnarExec conversion) {
-      return withoutConversion(conversion.child());
+  @Override
+  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+    SparkPlan rows =
+        children.head() instanceof RowToColumnarExec conversion
+            ? conversion.child()
+            : children.head();
+    SparkPlan source =
+        rows instanceof ProjectExec project
+                && project.projectList().forall(column -> column instanceof Attribute)
+            ? project.child()
+            : rows;
+    if (source instanceof ColumnarToRowExec conversion) {
+      return new TensorExec(columns, condition, conversion.child());
     }
-    if (plan instanceof ColumnarToRowExec conversion) {
-      return conversion.child();
+    if (source instanceof FilterExec filter
+        && filter.condition().deterministic()
+        && filter.child() instanceof ColumnarToRowExec conversion) {
+      return new TensorExec(columns, Option.apply(filter.condition()), conversion.child());
     }
-    if (plan instanceof ProjectExec project
-        && project.projectList().forall(column -> column instanceof Attribute)
-        && project.child() instanceof ColumnarToRowExec conversion) {
-      return conversion.child();
-    }
-    return plan;
+    return new TensorExec(columns, condition, rows);
   }
 
   @Override
   public int productArity() {
-    return 2;
+    return 3;
   }
 
   @Override
   public Object productElement(int index) {
-    return index == 0 ? columns : child;
+    return List.of(columns, condition, child).get(index);
   }
 
   @Override
@@ -191,6 +206,7 @@ public final class TensorExec extends SparkPlan {
   public boolean equals(@Nullable Object other) {
     return other instanceof TensorExec exec
         && columns.equals(exec.columns)
+        && condition.equals(exec.condition)
         && child.equals(exec.child);
   }
 

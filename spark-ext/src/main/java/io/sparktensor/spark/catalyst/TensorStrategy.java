@@ -6,6 +6,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
+import scala.Option;
 import scala.collection.immutable.Seq;
 
 /** Plans a {@link TensorProject} as a {@link TensorExec}. */
@@ -14,7 +15,7 @@ final class TensorStrategy extends SparkStrategy {
   public Seq<SparkPlan> apply(LogicalPlan plan) {
     return Scala.seq(
         plan instanceof TensorProject project
-            ? List.of(new TensorExec(project.columns(), planLater(project.child())))
+            ? List.of(new TensorExec(project.columns(), Option.empty(), planLater(project.child())))
             : List.of());
   }
 }

@@ -14,14 +14,14 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 public final class Feeders implements AutoCloseable {
   private final List<Feeder> feeders = new ArrayList<>();
 
-  /**
-   * The operands' expressions must be bound. Each tensor column starts at {@code expectedBytes}.
-   */
-  public Feeders(List<Operand> operands, HostMemory memory, long expectedBytes) {
+  /** The operands' expressions must be bound. A batch is expected to hold {@code batchBytes}. */
+  public Feeders(List<Operand> operands, HostMemory memory, long batchBytes) {
+    int tensors =
+        (int) operands.stream().filter(operand -> operand.form() == Operand.Form.TENSOR).count();
     for (Operand operand : operands) {
       feeders.add(
           switch (operand.form()) {
-            case TENSOR -> new TensorFeeder(operand, memory, expectedBytes);
+            case TENSOR -> new TensorFeeder(operand, memory, batchBytes, tensors);
             case NUMBER, INT64 -> new NumberFeeder(operand);
             case SETTING -> new SettingFeeder(operand);
           });

@@ -14,17 +14,19 @@ import org.jspecify.annotations.Nullable;
 /** Collects tensors with one copy, from where Spark holds them to the device's host memory. */
 final class TensorFeeder extends Feeder {
   private final HostMemory memory;
-  private final long expectedBytes;
+  private final long batchBytes;
+  private final long evenShare;
   private final TensorReader reader;
   private final Cell cell = new Cell();
   private TensorColumnBuilder builder;
 
-  TensorFeeder(Operand operand, HostMemory memory, long expectedBytes) {
+  TensorFeeder(Operand operand, HostMemory memory, long batchBytes, int tensorOperands) {
     super(operand);
     this.memory = memory;
-    this.expectedBytes = expectedBytes;
+    this.batchBytes = batchBytes;
+    this.evenShare = batchBytes / tensorOperands;
     this.reader = TensorReader.of(operand.expression().dataType());
-    this.builder = new TensorColumnBuilder(memory, expectedBytes);
+    this.builder = new TensorColumnBuilder(memory, evenShare);
   }
 
   @Override
@@ -56,14 +58,15 @@ final class TensorFeeder extends Feeder {
 
   @Override
   Feed finish() {
+    // The next batch is likely to be shared out among the operands as this one was.
+    long likely = builder.bytes() + builder.bytes() / 8L;
     Feed finished = builder.build();
-    builder = new TensorColumnBuilder(memory, expectedBytes);
+    builder = new TensorColumnBuilder(memory, Math.min(Math.max(likely, evenShare), batchBytes));
     return finished;
   }
 
   @Override
   public void close() {
     builder.close();
-    builder = new TensorColumnBuilder(memory, expectedBytes);
   }
 }

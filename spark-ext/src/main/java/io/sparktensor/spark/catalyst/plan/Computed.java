@@ -37,6 +37,14 @@ final class Computed {
     return this;
   }
 
+  /** Puts a projection on top of the plan, which offers the results after its own columns. */
+  Computed project(List<NamedExpression> own) {
+    List<NamedExpression> columns = new ArrayList<>(own);
+    AttributeSet offered = AttributeSet.apply(Scala.<Expression>seq(List.copyOf(results.values())));
+    Scala.list(plan.output()).stream().filter(offered::contains).forEach(columns::add);
+    return under(child -> Expressions.project(columns, child));
+  }
+
   /** Tells whether {@link #lift} would have to compute something new. */
   boolean lacks(Expression expression) {
     Computed trial = new Computed(plan);

@@ -70,9 +70,7 @@ final class Lifting {
 
   private static Computed project(Project project, Computed input) {
     List<Expression> columns = input.lift(Expressions.unnamed(project.projectList()));
-    Project rewritten = Expressions.project(Expressions.named(columns), input.plan());
-    rewritten.copyTagsFrom(project);
-    return new Computed(rewritten);
+    return input.project(Expressions.named(columns));
   }
 
   /** For an operator whose output does not depend on which columns its input has. */

@@ -56,6 +56,9 @@ final class Trimming {
     columns.removeIf(column -> !needed.contains(column));
     AttributeSet read = Expressions.project(columns, child).references();
     LogicalPlan input = trim(child, read);
+    if (columns.equals(Scala.list(input.output()))) {
+      return input;
+    }
     if (input instanceof TensorProject lower) {
       List<NamedExpression> merged = Merging.merge(columns, lower);
       if (merged != null) {
