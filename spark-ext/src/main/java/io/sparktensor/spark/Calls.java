@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -25,7 +26,7 @@ final class Calls {
   static Column call(String function, Object[] optional, Object... required) {
     List<Parameter<?>> parameters = Catalog.get(function).parameters();
     try {
-      TreeMap<Integer, Column> given = positions(parameters, required, optional);
+      NavigableMap<Integer, Column> given = positions(parameters, required, optional);
       Column[] arguments = new Column[given.lastKey() + 1];
       for (int position = 0; position < arguments.length; position++) {
         Column argument = given.get(position);
@@ -37,7 +38,7 @@ final class Calls {
     }
   }
 
-  private static TreeMap<Integer, Column> positions(
+  private static NavigableMap<Integer, Column> positions(
       List<Parameter<?>> parameters, Object[] required, Object @Nullable [] optional) {
     List<String> names = parameters.stream().map(Parameter::name).toList();
     List<Object> arguments = new ArrayList<>(Arrays.asList(required));
@@ -49,7 +50,7 @@ final class Calls {
     } else {
       Collections.addAll(arguments, optional);
     }
-    TreeMap<Integer, Column> given = new TreeMap<>();
+    NavigableMap<Integer, Column> given = new TreeMap<>();
     boolean byName = false;
     for (Object argument : arguments) {
       if (argument instanceof TensorFunctions.Named named) {

@@ -40,7 +40,7 @@ class ArrayFileTest {
       if (random.nextBoolean()) {
         file = npz(random.nextBoolean(), Map.of("a.npy", file));
       }
-      long batchBytes = 1 + random.nextInt(values.length + 10);
+      long batchBytes = 1L + random.nextInt(values.length + 10);
 
       byte[] read = read(new Counted(file), random.nextInt(4) > 0, batchBytes);
 
