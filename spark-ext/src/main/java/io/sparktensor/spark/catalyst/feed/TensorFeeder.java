@@ -44,7 +44,7 @@ final class TensorFeeder extends Feeder {
     }
     // Binary cells are read as whatever dtype a function names.
     int alignment = reader instanceof BinaryReader ? Long.BYTES : type.dtype().bytes();
-    int before = builder.bytes();
+    long before = builder.bytes();
     reader.copyTo(null, builder.append(type, alignment));
     return builder.bytes() - before;
   }

@@ -38,7 +38,7 @@ public final class OutputRow {
   void set(int field, long word) {
     BitSetMethods.unset(buffer, Platform.BYTE_ARRAY_OFFSET, field);
     long words =
-        Platform.BYTE_ARRAY_OFFSET + UnsafeRow.calculateBitSetWidthInBytes(row.numFields());
+        (long) Platform.BYTE_ARRAY_OFFSET + UnsafeRow.calculateBitSetWidthInBytes(row.numFields());
     Platform.putLong(buffer, words + (long) field * Long.BYTES, word);
   }
 
