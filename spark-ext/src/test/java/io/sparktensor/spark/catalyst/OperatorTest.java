@@ -24,10 +24,15 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.spark.TaskKilled;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -326,32 +331,35 @@ class OperatorTest {
 
   @Test
   void aCancelledJobStopsAndReleasesItsMemory() throws InterruptedException {
+    CountDownLatch killed = new CountDownLatch(1);
+    SparkListener listener =
+        new SparkListener() {
+          @Override
+          public void onTaskEnd(SparkListenerTaskEnd end) {
+            if (end.reason() instanceof TaskKilled) {
+              killed.countDown();
+            }
+          }
+        };
+    spark.sparkContext().addSparkListener(listener);
     long before = Devices.leasedBytes();
-    Thread job =
-        new Thread(
+    CompletableFuture<Void> job =
+        CompletableFuture.runAsync(
             () -> {
               spark.sparkContext().setJobGroup("endless", "", false);
-              assertThatThrownBy(
-                      () ->
-                          spark
-                              .sql(
-                                  "SELECT max(tensor_item(array(id))) FROM range(0, 1000000000000, 1, 1)")
-                              .collect())
-                  .hasMessageContaining("cancelled");
-            });
-    job.start();
-    await(() -> Devices.leasedBytes() > before);
-    spark.sparkContext().cancelJobGroup("endless");
-    job.join();
-    await(() -> spark.sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() == 0);
-    assertThat(Devices.leasedBytes()).isEqualTo(before);
-  }
-
-  private static void await(Supplier<Boolean> condition) throws InterruptedException {
-    for (int attempt = 0; attempt < 6000 && !condition.get(); attempt++) {
-      Thread.sleep(10);
+              spark
+                  .sql("SELECT max(tensor_item(array(id))) FROM range(0, 1000000000000, 1, 1)")
+                  .collect();
+            },
+            task -> new Thread(task).start());
+    while (Devices.leasedBytes() == before && !job.isDone()) {
+      Thread.sleep(5);
     }
-    assertThat(condition.get()).isTrue();
+    spark.sparkContext().cancelJobGroup("endless");
+    assertThatThrownBy(job::join).hasMessageContaining("cancelled");
+    assertThat(killed.await(2, TimeUnit.MINUTES)).isTrue();
+    spark.sparkContext().removeSparkListener(listener);
+    assertThat(Devices.leasedBytes()).isEqualTo(before);
   }
 
   @Test
