@@ -43,7 +43,8 @@ public final class Arithmetic {
 
   private static Node along(Node values, String name, Shape shape, long written) {
     // A lone number can normalise a lone number, though neither has an axis.
-    int axis = shape.rank() == 0 && values.rank() == 0 ? 0 : Axes.resolve(written, shape);
+    boolean lone = shape.rank() == 0 && values.rank() == 0 && (written == -1 || written == 0);
+    int axis = lone ? 0 : Axes.resolve(written, shape);
     if (values.rank() != 1) {
       if (!Movement.broadcast(shape, values.shape()).equals(shape)) {
         throw new TensorException(
