@@ -25,6 +25,8 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <!-- The newer API brings a file manager of its own, which the option below misses. -->
+          <forceLegacyJavacApi>true</forceLegacyJavacApi>
           <compilerArgs combine.children="append">
             <arg>-XDignore.symbol.file</arg>
           </compilerArgs>
