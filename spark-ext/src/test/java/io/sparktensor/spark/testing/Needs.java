@@ -3,6 +3,7 @@ package io.sparktensor.spark.testing;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.sparktensor.gpu.runtime.Devices;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -12,7 +13,7 @@ public final class Needs {
 
   /** Goes on only if there is an OpenCL device. */
   public static void openCl() {
-    need(hasOpenCl(), "require.opencl", "there is no OpenCL device");
+    need(Devices.hasOpenCl(), "require.opencl", "there is no OpenCL device");
   }
 
   /** The folder of the test corpus, which the system property {@code corpus} names. */
@@ -23,15 +24,6 @@ public final class Needs {
         "require.corpus",
         "there is no test corpus at " + folder.toAbsolutePath() + "; name it with -Dcorpus=FOLDER");
     return folder;
-  }
-
-  private static boolean hasOpenCl() {
-    try {
-      return (Boolean)
-          Class.forName("io.sparktensor.gpu.runtime.Devices").getMethod("hasOpenCl").invoke(null);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
   }
 
   private static void need(boolean present, String requirement, String lack) {

@@ -35,7 +35,7 @@ public final class TestSpark {
 
   /** A new session on the shared Spark that uses {@code device}; OpenCL ones need OpenCL. */
   public static SparkSession on(String device) {
-    if (device.equals("opencl")) {
+    if (device.contains("opencl")) {
       Needs.openCl();
     }
     SparkSession own = session().newSession();

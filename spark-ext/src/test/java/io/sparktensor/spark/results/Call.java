@@ -1,0 +1,73 @@
+package io.sparktensor.spark.results;
+
+import static java.util.stream.Collectors.joining;
+
+import io.sparktensor.spark.results.reference.NaiveTensor;
+import io.sparktensor.spark.results.reference.PlainNumbers;
+import io.sparktensor.spark.results.reference.Reference;
+import java.lang.reflect.Array;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.types.DataType;
+
+/** A function with arguments by name, in the Java types that {@link Reference#call} takes. */
+record Call(String function, Map<String, Object> arguments) {
+  /** Stands for the result of the chain so far. */
+  static final Object PREVIOUS = new Object();
+
+  private static final Map<Class<?>, String> SQL_TYPES =
+      Map.of(
+          Boolean.class, "boolean",
+          Integer.class, "int",
+          Long.class, "bigint",
+          Double.class, "double",
+          String.class, "string",
+          int[].class, "array<int>",
+          long[].class, "array<bigint>",
+          double[].class, "array<double>",
+          int[][].class, "array<array<int>>",
+          NaiveTensor.class, NaiveTensor.SQL_TYPE.sql());
+
+  /** A call whose first argument is the result so far. */
+  static Call of(String function) {
+    return new Call(function, new LinkedHashMap<>())
+        .with(Reference.parameters(function).get(0), PREVIOUS);
+  }
+
+  Call with(String parameter, Object value) {
+    arguments.put(parameter, value);
+    return this;
+  }
+
+  /** Gives the argument in about half of the chains. */
+  Call maybe(Dice dice, String parameter, Object value) {
+    return dice.gives(parameter) ? with(parameter, value) : this;
+  }
+
+  static DataType type(Object value) {
+    return DataType.fromDDL(SQL_TYPES.get(value.getClass()));
+  }
+
+  /** The value as a Row holds it. */
+  static Object cell(Object value) {
+    return value instanceof NaiveTensor tensor ? tensor.toRow() : value;
+  }
+
+  static String literal(Object value) {
+    if (value instanceof PlainNumbers plain) {
+      return plain.values().stream().map(Object::toString).collect(joining(", ", "array(", ")"));
+    }
+    if (value.getClass().isArray()) {
+      return Array.getLength(value) == 0
+          ? "CAST(array() AS " + SQL_TYPES.get(value.getClass()) + ")"
+          : IntStream.range(0, Array.getLength(value))
+              .mapToObj(i -> literal(Array.get(value, i)))
+              .collect(joining(", ", "array(", ")"));
+    }
+    if (value instanceof Double number) {
+      return Double.isFinite(number) ? number + "D" : "double('" + number + "')";
+    }
+    return value instanceof String ? "'" + value + "'" : value + (value instanceof Long ? "L" : "");
+  }
+}

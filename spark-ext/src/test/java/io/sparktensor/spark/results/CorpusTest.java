@@ -1,0 +1,76 @@
+package io.sparktensor.spark.results;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sparktensor.spark.results.reference.NaiveTensor;
+import io.sparktensor.spark.testing.TestSpark;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The cases that NumPy and ONNX answered, through Spark SQL. */
+class CorpusTest {
+  @ParameterizedTest
+  @CsvSource({"core.jsonl, opencl", "core.jsonl, jvm"})
+  void everyCaseGivesItsAnswer(String file, String device) throws Exception {
+    List<CorpusCase> cases = CorpusCase.read(file);
+    SparkSession spark = TestSpark.on(device);
+    Checks checks = new Checks();
+    // Cases of one expression are the rows of one batch.
+    cases.stream()
+        .filter(each -> each.expected() != null)
+        .collect(groupingBy(CorpusCase::sql, LinkedHashMap::new, toList()))
+        .forEach((sql, group) -> checks.add(sql, () -> assertAnswers(spark, group)));
+    for (CorpusCase each : cases) {
+      if (each.expected() == null) {
+        checks.add(each.name() + ": " + each.sql(), () -> assertError(spark, each));
+      }
+    }
+    checks.run();
+  }
+
+  private static void assertAnswers(SparkSession spark, List<CorpusCase> cases) {
+    Query query = query(cases);
+    // An expression of literals alone may be folded while planning, and then no device runs.
+    List<Row> results =
+        cases.get(0).inputs().isEmpty() ? query.on(spark).collectAsList() : query.collect(spark);
+    assertThat(results).hasSameSizeAs(cases);
+    List<String> mismatches = new ArrayList<>();
+    for (int i = 0; i < cases.size(); i++) {
+      CorpusCase each = cases.get(i);
+      each.expected()
+          .mismatch(NaiveTensor.ofRow(results.get(i).getStruct(0)), each::agree)
+          .ifPresent(mismatch -> mismatches.add(each.name() + ": " + mismatch));
+    }
+    assertThat(mismatches).isEmpty();
+  }
+
+  private static void assertError(SparkSession spark, CorpusCase each) {
+    String message = query(List.of(each)).error(spark);
+    assertThat(message).containsPattern("^tensor\\w*: \\S");
+    assertThat(each.sql()).contains(message.substring(0, message.indexOf(':')) + "(");
+  }
+
+  private static Query query(List<CorpusCase> cases) {
+    return new Query(
+        cases.get(0).sql(),
+        Query.schema("a TENSOR, b TENSOR, c TENSOR"),
+        cases.stream().map(CorpusTest::row).toList());
+  }
+
+  private static Row row(CorpusCase each) {
+    return RowFactory.create(
+        Stream.of("a", "b", "c")
+            .map(each.inputs()::get)
+            .map(input -> input == null ? null : input.toRow())
+            .toArray());
+  }
+}
