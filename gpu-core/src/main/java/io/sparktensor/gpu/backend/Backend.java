@@ -11,6 +11,15 @@ public interface Backend {
     Program program();
   }
 
+  /** A job that was started. */
+  interface Running {
+    /**
+     * Waits, ignoring interrupts. Whether it returns or throws, nothing is in flight any more. It
+     * may be repeated.
+     */
+    Timing await();
+  }
+
   Target target();
 
   HostMemory memory();
@@ -20,8 +29,11 @@ public interface Backend {
 
   Executable build(Program program);
 
-  /** Borrows the job's buffers. Nothing is still in flight when this returns or throws. */
-  Timing run(Job job);
+  /**
+   * Borrows the job's buffers until it has been awaited, which the caller must do. If this throws,
+   * nothing is in flight.
+   */
+  Running start(Job job);
 
   /** Returns the bytes of device memory that jobs hold now. */
   long leasedDeviceBytes();

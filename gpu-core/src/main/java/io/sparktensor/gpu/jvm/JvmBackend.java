@@ -49,7 +49,7 @@ public final class JvmBackend implements Backend {
   }
 
   @Override
-  public Timing run(Job job) {
+  public Running start(Job job) {
     try (Scope scope = new Scope()) {
       long[] addresses = new long[job.buffers().size()];
       Arrays.setAll(addresses, i -> address(job.buffers().get(i), scope));
@@ -61,7 +61,8 @@ public final class JvmBackend implements Backend {
             .kernels()
             .run(launch.kernel(), addresses[0], launch.base(), launch.rows(), arguments);
       }
-      return new Timing(0, 0, System.nanoTime() - started, 0, 0);
+      Timing timing = new Timing(0, 0, System.nanoTime() - started, 0, 0);
+      return () -> timing;
     }
   }
 

@@ -1,42 +1,74 @@
 package io.sparktensor.gpu.opencl;
 
+import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.memory.SlabPool;
-import java.util.concurrent.Semaphore;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.LongStream;
 import org.jocl.CL;
 import org.jocl.cl_context;
 import org.jocl.cl_mem;
 
 /**
- * The pool of device buffers. A job gets all of its buffers or waits its turn. Jobs end whatever
- * their tasks do, so the wait ends too; a job larger than the limit runs alone.
+ * The pool of device buffers. A job that finds no room lands the oldest job in flight, whichever
+ * task owns it, so no task ever waits for another. A job larger than the limit runs alone.
  */
 final class DeviceMemory implements SlabPool.Source<cl_mem> {
-  private static final int KIB = 1024;
-
   private final cl_context context;
   private final SlabPool<cl_mem> pool;
-  private final int limitKib;
-  private final Semaphore freeKib;
+  private final long limit;
+
+  /** The bytes that each job in flight has reserved, oldest first. */
+  private final Map<Flight, Long> reserved = new LinkedHashMap<>();
+
+  private long reservedBytes;
 
   DeviceMemory(cl_context context, long limit) {
     this.context = context;
     this.pool = new SlabPool<>(this, limit);
-    this.limitKib = Math.toIntExact(limit / KIB);
-    this.freeKib = new Semaphore(limitKib, true);
+    this.limit = limit;
   }
 
-  /** Reserves room for buffers of these sizes until {@code scope} closes. */
-  void reserve(LongStream sizes, Scope scope) {
-    int kib = (int) Math.min(sizes.map(SlabPool::slabSize).sum() / KIB, limitKib);
-    freeKib.acquireUninterruptibly(kib);
-    scope.own((AutoCloseable) () -> freeKib.release(kib));
+  /** Makes room for buffers of these sizes, until the flight is {@linkplain #forget forgotten}. */
+  void reserve(Flight flight, LongStream sizes) {
+    long bytes = sizes.map(SlabPool::slabSize).sum();
+    while (true) {
+      Flight oldest;
+      synchronized (this) {
+        if (reserved.isEmpty() || reservedBytes + bytes <= limit) {
+          reserved.put(flight, bytes);
+          reservedBytes += bytes;
+          return;
+        }
+        oldest = reserved.keySet().iterator().next();
+      }
+      oldest.land();
+    }
+  }
+
+  synchronized void forget(Flight flight) {
+    reservedBytes -= Objects.requireNonNull(reserved.remove(flight));
   }
 
   /** Lends a buffer that was reserved, until {@code scope} closes. */
   cl_mem lease(long bytes, Scope scope) {
     return scope.own(pool.lease(bytes)).slab();
+  }
+
+  /** Lets a CPU device work on host memory in place, until {@code scope} closes. */
+  cl_mem wrap(Job.Buffer host, Scope scope) {
+    long flags =
+        CL.CL_MEM_USE_HOST_PTR
+            | (host instanceof Job.Read ? CL.CL_MEM_READ_ONLY : CL.CL_MEM_READ_WRITE);
+    cl_mem buffer =
+        Status.create(
+            "clCreateBuffer",
+            status ->
+                CL.clCreateBuffer(context, flags, host.bytes(), Transfers.pointer(host), status));
+    scope.own((AutoCloseable) () -> free(buffer));
+    return buffer;
   }
 
   long leasedBytes() {

@@ -13,6 +13,7 @@ import org.jocl.Sizeof;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_context;
 import org.jocl.cl_device_id;
+import org.jocl.cl_event;
 import org.jocl.cl_kernel;
 import org.jocl.cl_mem;
 import org.jocl.cl_program;
@@ -67,7 +68,7 @@ final class OpenClProgram implements Backend.Executable {
     return program;
   }
 
-  void enqueue(cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers) {
+  void enqueue(cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers, cl_event event) {
     Program.Kernel shape = program.kernels().get(launch.kernel());
     long groups =
         ((long) launch.items() * shape.lanes() + shape.groupSize() - 1) / shape.groupSize();
@@ -87,7 +88,7 @@ final class OpenClProgram implements Backend.Executable {
       long[] local = {shape.groupSize()};
       Status.check(
           "clEnqueueNDRangeKernel",
-          CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, null));
+          CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, event));
     }
   }
 

@@ -1,10 +1,12 @@
 package io.sparktensor.gpu.opencl;
 
+import java.nio.ByteBuffer;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jocl.CL;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_context;
+import org.jocl.cl_mem;
 
 /** Lends each running job a command queue of its own, so that jobs overlap on the device. */
 final class Queues {
@@ -16,6 +18,19 @@ final class Queues {
 
     private Loan(cl_command_queue queue) {
       this.queue = queue;
+    }
+
+    ByteBuffer map(cl_mem buffer, long flags, long bytes) {
+      return Status.create(
+          "clEnqueueMapBuffer",
+          status ->
+              CL.clEnqueueMapBuffer(queue, buffer, true, flags, 0, bytes, 0, null, null, status));
+    }
+
+    void unmap(cl_mem buffer, ByteBuffer mapped) {
+      Status.check(
+          "clEnqueueUnmapMemObject",
+          CL.clEnqueueUnmapMemObject(queue, buffer, mapped, 0, null, null));
     }
 
     void finish() {
@@ -46,6 +61,8 @@ final class Queues {
             ? queue
             : Status.create(
                 "clCreateCommandQueue",
-                status -> CL.clCreateCommandQueue(context, device.id, 0, status)));
+                status ->
+                    CL.clCreateCommandQueue(
+                        context, device.id, CL.CL_QUEUE_PROFILING_ENABLE, status)));
   }
 }

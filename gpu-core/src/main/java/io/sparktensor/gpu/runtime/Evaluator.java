@@ -10,7 +10,7 @@ import io.sparktensor.kernels.plan.Planner;
 import java.util.List;
 
 /** Computes some formulas on batches. It holds no native memory between calls. Not thread-safe. */
-public final class Evaluator implements AutoCloseable {
+public final class Evaluator {
   private final Context context;
   private final Planner planner;
   private final int outputs;
@@ -35,28 +35,26 @@ public final class Evaluator implements AutoCloseable {
           "the results of %s rows pass 2 GiB; pass at most %s rows at once"
               .formatted(batch.rows(), cut.rows()));
     }
-    try (Work work = prepare(cut)) {
-      work.report(work.run(), metrics);
+    try (Work work = start(cut)) {
+      work.await(metrics);
       return work.outputs().stream().map(TensorColumn::retain).toList();
     }
   }
 
-  /** Prepares the rows from {@code from} on that fit one launch. The caller closes the work. */
-  Work prepare(Batch batch, int from) {
-    return prepare(
+  /** Starts on the rows from {@code from} on that fit one launch. The caller closes the work. */
+  Work start(Batch batch, int from) {
+    return start(
         new Cut(
             planner, batch, from, Math.min(options.batchBytes(), TensorType.MAX_BYTES / 2), true));
   }
 
-  private Work prepare(Cut cut) {
+  private Work start(Cut cut) {
     try (Scope scope = new Scope()) {
       Work work = scope.own(new Work(context, cut, planner.constants()));
       work.prepare(outputs, options, metrics);
+      work.start();
       scope.release();
       return work;
     }
   }
-
-  @Override
-  public void close() {}
 }

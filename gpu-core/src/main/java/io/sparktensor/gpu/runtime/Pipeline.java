@@ -1,6 +1,5 @@
 package io.sparktensor.gpu.runtime;
 
-import io.sparktensor.gpu.backend.Timing;
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
@@ -8,10 +7,6 @@ import io.sparktensor.kernels.plan.Formula;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,32 +21,20 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
 
   private static final int PIECES_IN_FLIGHT = 2;
 
-  private static final Executor DEVICE_THREADS =
-      Executors.newCachedThreadPool(
-          job -> {
-            Thread thread = new Thread(job, "spark-tensor-device");
-            thread.setDaemon(true);
-            return thread;
-          });
-
   /** A piece that was started. The last piece of a batch owns the batch. */
   private final class Started implements AutoCloseable {
     private final B batch;
     private final int from;
     private final Work work;
-    private final CompletableFuture<Timing> done;
 
-    Started(B batch, int from, Work work, CompletableFuture<Timing> done) {
+    Started(B batch, int from, Work work) {
       this.batch = batch;
       this.from = from;
       this.work = work;
-      this.done = done;
     }
 
     @Override
     public void close() {
-      // The wait ignores interrupts: no buffer may be reused while a transfer is in flight.
-      done.handle((timing, failure) -> true).join();
       try (Scope scope = new Scope()) {
         if (from + work.rows() == batch.rows()) {
           scope.own(batch);
@@ -108,7 +91,7 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
       return null;
     }
     lent = piece;
-    piece.work.report(await(piece.done), metrics);
+    piece.work.await(metrics);
     return new Piece<>(piece.batch, piece.from, piece.work.rows(), piece.work.outputs());
   }
 
@@ -123,25 +106,12 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
       return;
     }
     unfinished = batch;
-    Work work = evaluator.prepare(batch, nextRow);
-    started.add(
-        new Started(
-            batch,
-            nextRow,
-            work,
-            CompletableFuture.supplyAsync(work::run, overlaps ? DEVICE_THREADS : Runnable::run)));
+    Work work = evaluator.start(batch, nextRow);
+    started.add(new Started(batch, nextRow, work));
     nextRow += work.rows();
     if (nextRow == batch.rows()) {
       unfinished = null;
       nextRow = 0;
-    }
-  }
-
-  private static Timing await(CompletableFuture<Timing> done) {
-    try {
-      return done.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
   }
 

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.plan.Blueprint;
+import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Plan;
 import java.util.HashMap;
 import java.util.List;
@@ -32,12 +33,23 @@ final class RowTable {
   private final Cut cut;
   private final List<TensorColumn> outputs;
   private final long address;
+  private final long[] constantOffsets;
   private final Map<Blueprint, Section> sections = new HashMap<>();
   private int rowValue;
   private long scratch;
 
-  /** Fills {@code table}. */
-  RowTable(Cut cut, List<TensorColumn> outputs, ArrowBuf table) {
+  /**
+   * Fills {@code table}. The constants follow its words, so that they cost no transfer of their
+   * own.
+   */
+  RowTable(
+      Cut cut, List<TensorColumn> outputs, List<Formula.TensorLiteral> constants, ArrowBuf table) {
+    this.constantOffsets = constantOffsets(cut, constants);
+    for (int i = 0; i < constants.size(); i++) {
+      table
+          .nioBuffer(constantOffsets[i], constants.get(i).type().bytes())
+          .put(constants.get(i).data());
+    }
     this.cut = cut;
     this.outputs = outputs;
     this.address = table.memoryAddress();
@@ -62,6 +74,21 @@ final class RowTable {
     }
   }
 
+  static long bytes(Cut cut, List<Formula.TensorLiteral> constants) {
+    return constantOffsets(cut, constants)[constants.size()];
+  }
+
+  /** Returns where each constant starts, and then where the last one ends. */
+  private static long[] constantOffsets(Cut cut, List<Formula.TensorLiteral> constants) {
+    long[] offsets = new long[constants.size() + 1];
+    offsets[0] = cut.tableBytes();
+    for (int i = 0; i < constants.size(); i++) {
+      offsets[i + 1] =
+          (offsets[i] + constants.get(i).type().bytes() + Long.BYTES - 1) & -Long.BYTES;
+    }
+    return offsets;
+  }
+
   Section section(Blueprint blueprint) {
     return Objects.requireNonNull(sections.get(blueprint));
   }
@@ -83,7 +110,7 @@ final class RowTable {
               TensorColumn input = cut.source.tensors(region.index());
               yield input.offset(cut.from + row) - start(input, cut.from);
             }
-            case CONSTANT -> 0;
+            case CONSTANT -> constantOffsets[region.index()];
             case OUTPUT -> outputs.get(region.index()).offset(row);
             case SCRATCH -> scratch + plan.scratchOffset(i);
           };

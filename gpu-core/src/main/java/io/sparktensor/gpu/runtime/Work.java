@@ -9,17 +9,20 @@ import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Program;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
 
 /** One cut made ready to run: its job, and the memory that the job needs. It borrows the batch. */
 final class Work implements AutoCloseable {
+  private static final int TABLE = 0;
   private static final Region SCRATCH = new Region(Region.Kind.SCRATCH, 0);
+
+  private static final Backend.Running IDLE = () -> new Timing(0, 0, 0, 0, 0);
 
   private final Context context;
   private final Cut cut;
@@ -29,6 +32,7 @@ final class Work implements AutoCloseable {
   private final List<Job.Buffer> buffers = new ArrayList<>();
   private final Map<Region, Integer> bufferOf = new HashMap<>();
   private final List<Job.Launch> launches = new ArrayList<>();
+  private Backend.Running running = IDLE;
 
   Work(Context context, Cut cut, List<Formula.TensorLiteral> constants) {
     this.context = context;
@@ -41,9 +45,10 @@ final class Work implements AutoCloseable {
     for (int output = 0; output < outputCount; output++) {
       outputs.add(owned.own(layOut(output)));
     }
-    ArrowBuf memory = owned.own(context.memory().allocate(cut.tableBytes()));
-    buffers.add(new Job.Read(memory, 0, cut.tableBytes()));
-    RowTable table = new RowTable(cut, outputs, memory);
+    long tableBytes = RowTable.bytes(cut, constants);
+    ArrowBuf memory = owned.own(context.memory().allocate(tableBytes));
+    buffers.add(new Job.Read(memory, 0, tableBytes));
+    RowTable table = new RowTable(cut, outputs, constants, memory);
     cut.groups.forEach(
         (blueprint, group) -> {
           if (blueprint.kernels() > 0) {
@@ -78,51 +83,60 @@ final class Work implements AutoCloseable {
     for (int kernel = 0; kernel < kernels.size(); kernel++) {
       List<Integer> arguments = new ArrayList<>();
       for (Region region : kernels.get(kernel).regions()) {
-        arguments.add(
-            bufferOf.computeIfAbsent(
-                region.kind() == Region.Kind.SCRATCH ? SCRATCH : region, this::addBuffer));
+        arguments.add(buffer(region));
       }
       launches.add(
           new Job.Launch(executable, kernel, section.base, rows, section.items[kernel], arguments));
     }
   }
 
-  private int addBuffer(Region region) {
-    int last = cut.rows() - 1;
-    buffers.add(
-        switch (region.kind()) {
-          case INPUT -> {
-            TensorColumn input = cut.source.tensors(region.index());
-            int start = RowTable.start(input, cut.from);
-            yield new Job.Read(input.data(), start, end(input, cut.from + last) - start);
-          }
-          case CONSTANT -> {
-            ByteBuffer data = constants.get(region.index()).data();
-            int bytes = data.remaining();
-            ArrowBuf copy = owned.own(context.memory().allocate(bytes));
-            copy.nioBuffer(0, bytes).put(data);
-            yield new Job.Read(copy, 0, bytes);
-          }
-          case OUTPUT ->
-              new Job.Write(
-                  outputs.get(region.index()).data(), end(outputs.get(region.index()), last));
-          case SCRATCH -> new Job.Scratch(cut.scratchBytes);
+  private int buffer(Region region) {
+    return switch (region.kind()) {
+      case CONSTANT -> TABLE;
+      case INPUT ->
+          add(
+              region,
+              () -> {
+                TensorColumn input = cut.source.tensors(region.index());
+                int start = RowTable.start(input, cut.from);
+                return new Job.Read(
+                    input.data(), start, end(input, cut.from + cut.rows() - 1) - start);
+              });
+      case OUTPUT ->
+          add(
+              region,
+              () -> {
+                TensorColumn output = outputs.get(region.index());
+                return new Job.Write(output.data(), end(output, cut.rows() - 1));
+              });
+      case SCRATCH -> add(SCRATCH, () -> new Job.Scratch(cut.scratchBytes));
+    };
+  }
+
+  private int add(Region region, Supplier<Job.Buffer> buffer) {
+    return bufferOf.computeIfAbsent(
+        region,
+        any -> {
+          buffers.add(buffer.get());
+          return buffers.size() - 1;
         });
-    return buffers.size() - 1;
   }
 
   private static long end(TensorColumn column, int row) {
     return (long) column.offset(row) + column.bytes(row);
   }
 
-  /** Runs on any thread. */
-  Timing run() {
-    return launches.isEmpty()
-        ? new Timing(0, 0, 0, 0, 0)
-        : context.backend().run(new Job(buffers, launches));
+  void start() {
+    if (!launches.isEmpty()) {
+      running = context.backend().start(new Job(buffers, launches));
+    }
   }
 
-  void report(Timing timing, Metrics metrics) {
+  /** Waits for the results. */
+  void await(Metrics metrics) {
+    Backend.Running awaited = running;
+    running = IDLE;
+    Timing timing = awaited.await();
     metrics.add(Metric.BATCHES, 1);
     metrics.add(Metric.KERNEL_LAUNCHES, launches.size());
     metrics.add(Metric.UPLOAD_BYTES, timing.uploadBytes());
@@ -141,8 +155,11 @@ final class Work implements AutoCloseable {
     return outputs;
   }
 
+  /** Waits for the job first, so that no buffer is reused while a transfer is in flight. */
   @Override
   public void close() {
-    owned.close();
+    try (owned) {
+      running.await();
+    }
   }
 }
