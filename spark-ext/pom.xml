@@ -57,6 +57,9 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <!-- JNA's choice of licences; NOTICE says which one applies. -->
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/LGPL2.1</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -33,7 +33,7 @@ public final class HostMemory {
    * Returns memory of any content. It never waits, so pools cannot deadlock. The caller closes it.
    */
   public ArrowBuf allocate(long bytes) {
-    SlabPool<HostSlab>.Lease fast = pinned == null ? null : pinned.tryLease(bytes);
+    SlabPool<HostSlab>.Lease fast = tryPinned(bytes);
     SlabPool<HostSlab>.Lease lease = fast != null ? fast : ordinary.lease(bytes);
     return allocator.wrapForeignAllocation(
         new ForeignAllocation(lease.bytes(), lease.slab().address()) {
@@ -42,6 +42,14 @@ public final class HostMemory {
             lease.close();
           }
         });
+  }
+
+  private SlabPool<HostSlab>.@Nullable Lease tryPinned(long bytes) {
+    try {
+      return pinned == null ? null : pinned.tryLease(bytes);
+    } catch (IllegalStateException refusedByTheDriver) {
+      return null;
+    }
   }
 
   /** Returns the bytes handed out and not yet closed. */

@@ -117,8 +117,12 @@ final class Flight implements Backend.Running {
     return Objects.requireNonNull(timing);
   }
 
-  /** Fails for a command that did not complete, because only a complete one has times. */
+  /** Fails for a command that failed. NVIDIA's events can lag behind their finished queue. */
   private static long nanos(List<cl_event> events) {
+    if (!events.isEmpty()) {
+      Status.check(
+          "clWaitForEvents", CL.clWaitForEvents(events.size(), events.toArray(new cl_event[0])));
+    }
     long total = 0;
     for (cl_event event : events) {
       total +=

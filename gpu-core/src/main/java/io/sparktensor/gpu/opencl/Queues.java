@@ -39,7 +39,12 @@ final class Queues {
 
     @Override
     public void close() {
-      finish();
+      try {
+        finish();
+      } catch (IllegalStateException e) {
+        CL.clReleaseCommandQueue(queue);
+        throw e;
+      }
       idle.push(queue);
     }
   }
