@@ -13,7 +13,9 @@ import io.sparktensor.spark.catalyst.result.OutputRow;
 import io.sparktensor.spark.catalyst.result.ResultWriter;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -42,6 +44,7 @@ final class PartitionRun {
   private final List<PieceColumn> tensors = new ArrayList<>();
   private final List<PieceColumn> values = new ArrayList<>();
   private PassedRows passed = new PassedRows();
+  private @Nullable PieceColumn expendable;
   private int from;
   private int rows;
   private boolean finished;
@@ -135,12 +138,23 @@ final class PartitionRun {
       (result.isTensor() ? tensors : values)
           .add(new PieceColumn(result.field(), column, 0, result.writer()));
     }
+    expendable =
+        tensors.stream()
+            .filter(source -> usesOf(source.column()) == 1)
+            .max(Comparator.comparingLong(source -> source.column().data().capacity()))
+            .orElse(null);
     piece
         .batch()
         .shared()
         .forEach(
             (field, column) ->
                 tensors.add(new PieceColumn(field, column, from, ResultWriter.ofTensors())));
+  }
+
+  private long usesOf(TensorColumn column) {
+    return Stream.concat(tensors.stream(), values.stream())
+        .filter(source -> source.column().equals(column))
+        .count();
   }
 
   List<DataType> types() {
@@ -159,11 +173,18 @@ final class PartitionRun {
     return tensors;
   }
 
-  /** Returns a row of the piece, which is good until the next is asked for. */
+  /**
+   * Returns a row of the piece, which is good until the next is asked for or the piece ends. Rows
+   * must be asked for in order and once each: the largest result is not copied, and each row is
+   * built over the one before it.
+   */
   UnsafeRow row(int row) {
     start(row);
-    write(tensors, row);
-    return output.row();
+    PieceColumn last = expendable;
+    write(tensors, row, last);
+    return last == null || last.column().isNull(row)
+        ? output.row()
+        : last.writer().finish(last.column(), row, output, last.field());
   }
 
   /** As {@link #row}, with NULL in place of {@link #tensors}. */
@@ -174,14 +195,15 @@ final class PartitionRun {
 
   private void start(int row) {
     passed.copyTo(from + row, output);
-    write(values, row);
+    write(values, row, null);
     metrics.addOutputRows(1);
   }
 
-  private void write(List<PieceColumn> columns, int row) {
+  private void write(List<PieceColumn> columns, int row, @Nullable PieceColumn except) {
     for (int index = 0; index < columns.size(); index++) {
       PieceColumn source = columns.get(index);
-      if (!source.column().isNull(source.from() + row)) {
+      if ((except == null || source.field() != except.field())
+          && !source.column().isNull(source.from() + row)) {
         source.writer().write(source.column(), source.from() + row, output, source.field());
       }
     }

@@ -29,6 +29,23 @@ public final class OutputRow {
     return row;
   }
 
+  /**
+   * Returns the row with a last field that ends in {@code bytes} of native memory, without copying
+   * those: the row so far and the field's {@code header} are written over what precedes them.
+   */
+  UnsafeRow endingAt(int field, byte[] header, int headerBytes, long address, int bytes) {
+    set(field, locator(size, (long) headerBytes + bytes));
+    long start = address - headerBytes - size;
+    Platform.copyMemory(buffer, Platform.BYTE_ARRAY_OFFSET, null, start, size);
+    Platform.copyMemory(header, Platform.BYTE_ARRAY_OFFSET, null, start + size, headerBytes);
+    row.pointTo(null, start, size + headerBytes + bytes);
+    return row;
+  }
+
+  int size() {
+    return size;
+  }
+
   /** Returns the row's bytes, which {@link #reserve} may move. */
   byte[] buffer() {
     return buffer;

@@ -1,11 +1,11 @@
 package io.sparktensor.spark.catalyst.result;
 
 import io.sparktensor.gpu.batch.TensorColumn;
-import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.ir.TensorText;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -13,6 +13,15 @@ import org.apache.spark.unsafe.types.UTF8String;
 public interface ResultWriter {
   /** Writes a row of {@code column} that is not NULL. */
   void write(TensorColumn column, int row, OutputRow output, int field);
+
+  /**
+   * Writes a row's last field and returns the row. To spare a copy, the row may be built in the
+   * column's own memory, over its earlier rows, so the caller must have no more use for those.
+   */
+  default UnsafeRow finish(TensorColumn column, int row, OutputRow output, int field) {
+    write(column, row, output, field);
+    return output.row();
+  }
 
   /** Returns a writer for a function's results, whose errors name the function. */
   static ResultWriter of(Declaration function) {
@@ -24,13 +33,7 @@ public interface ResultWriter {
           case ITEM -> ResultWriter::writeItem;
           case STRING -> ResultWriter::writeText;
         };
-    return (column, row, output, field) -> {
-      try {
-        writer.write(column, row, output, field);
-      } catch (TensorException e) {
-        throw e.in(function.name());
-      }
-    };
+    return new NamedWriter(function.name(), writer);
   }
 
   /** Returns a writer of tensor structs. */

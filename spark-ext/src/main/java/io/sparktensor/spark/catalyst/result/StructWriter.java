@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,22 @@ final class StructWriter implements ResultWriter {
     byte[] buffer = output.buffer();
     Platform.copyMemory(header.array(), Platform.BYTE_ARRAY_OFFSET, buffer, offset, headerBytes);
     Platform.copyMemory(null, column.address(row), buffer, offset + headerBytes, type.bytes());
+  }
+
+  @Override
+  @SuppressWarnings("ByteBufferBackingArray") // allocated above, so its offset is 0
+  public UnsafeRow finish(TensorColumn column, int row, OutputRow output, int field) {
+    TensorType type = column.type(row);
+    if (!type.equals(headerType)) {
+      describe(type);
+    }
+    long before = (long) output.size() + headerBytes;
+    // Padding after the data would overwrite the next row.
+    boolean inPlace =
+        type.bytes() % Long.BYTES == 0 && before <= Math.min(column.offset(row), type.bytes());
+    return inPlace
+        ? output.endingAt(field, header.array(), headerBytes, column.address(row), type.bytes())
+        : ResultWriter.super.finish(column, row, output, field);
   }
 
   private void describe(TensorType type) {
