@@ -30,7 +30,7 @@ final class ConversionFunctions {
       List.of(
           function("tensor", VALUES, OPTIONAL_DTYPE)
               .doc(
-                  "Builds a tensor from a number or nested arrays. Without dtype, the SQL type gives it, and a decimal gives float64.")
+                  "Builds a tensor from a number or nested arrays. Without dtype, the SQL type gives it, and a decimal gives float64. With dtype, an array column is converted as by tensor_cast. Decimals of scale 0 keep every digit or are an error: give them a literal integer dtype that holds them.")
               .example(
                   "tensor_to_string(tensor(array(array(1, 2), array(3, 4)), 'uint8'))",
                   "uint8[2, 2] [[1, 2], [3, 4]]")
@@ -58,14 +58,15 @@ final class ConversionFunctions {
           function("tensor_to_array", T, TYPE, NDIM)
               .giving(Result.ARRAY)
               .doc(
-                  "Gives the elements as a flat SQL array, or nested when ndim is the tensor's rank. They are converted as by tensor_cast; type is a SQL or NumPy name, such as 'float' or 'float32'.")
+                  "Gives the elements as a flat SQL array, or nested when ndim is the tensor's rank. They are converted as by tensor_cast, but an integer that type cannot hold is an error; type is a SQL or NumPy name, such as 'float' or 'float32'.")
               .example(
                   "tensor_to_array(tensor(array(array(1, 2), array(3, 4))), 'int', 2)",
                   "[[1, 2], [3, 4]]")
               .as(a -> Conversions.toArray(a.get(T), a.get(TYPE).dtype(), a.get(NDIM).intValue())),
           function("tensor_item", T, TYPE)
               .giving(Result.ITEM)
-              .doc("Gives the only element as a SQL value, converted as by tensor_cast.")
+              .doc(
+                  "Gives the only element as a SQL value, converted as by tensor_cast, but an integer that type cannot hold is an error. A tensor of rank 0 is an operand as it is, and fuses only without tensor_item.")
               .example("tensor_item(tensor_sum(tensor(array(1, 2, 3))))", "6.0")
               .as(a -> Conversions.item(a.get(T), a.get(TYPE).dtype())),
           function("tensor_to_string", T)

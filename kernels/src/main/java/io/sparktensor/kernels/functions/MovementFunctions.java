@@ -64,7 +64,8 @@ final class MovementFunctions {
                       Cropping.randomCrop(
                           a.get(T), a.get(LENGTHS), a.get(KEY), a.get(SEED), a.axes(AXES))),
           function("tensor_slice", T, STARTS, ENDS, AXES, STEPS)
-              .doc("Takes Python's slice start:end:step of each leading axis, or of each of axes.")
+              .doc(
+                  "Takes Python's slice start:end:step of each leading axis, or of each of axes. For an open end write a large number, such as 2147483647, or its negative with a negative step.")
               .example(
                   "tensor_to_array(tensor_slice(tensor(sequence(0, 9)), array(1), array(-1), steps => array(3)), 'int')",
                   "[1, 4, 7]")

@@ -44,7 +44,7 @@ public final class Conversions {
           "ndim is %s, but shape %s has %s axes; ndim 1 flattens any tensor"
               .formatted(ndim, t.shape(), t.rank()));
     }
-    return Casts.cast(ndim == 1 ? Reindex.reshaping(t, Shape.of(t.shape().size())) : t, dtype);
+    return forSql(ndim == 1 ? Reindex.reshaping(t, Shape.of(t.shape().size())) : t, dtype);
   }
 
   public static Node item(Node t, DType dtype) {
@@ -52,6 +52,15 @@ public final class Conversions {
       throw new TensorException(
           "shape %s has %s elements, not one".formatted(t.shape(), t.shape().size()));
     }
-    return Casts.cast(Reindex.reshaping(t, Shape.SCALAR), dtype);
+    return forSql(Reindex.reshaping(t, Shape.SCALAR), dtype);
+  }
+
+  /** Leaves integers that {@code dtype} might not hold, for the result's writer to check. */
+  private static Node forSql(Node t, DType dtype) {
+    boolean mightNotFit =
+        dtype.isSignedInteger()
+            && ((t.dtype().isSignedInteger() && t.dtype().bytes() > dtype.bytes())
+                || (t.dtype().isUnsignedInteger() && t.dtype().bytes() >= dtype.bytes()));
+    return mightNotFit ? t : Casts.cast(t, dtype);
   }
 }

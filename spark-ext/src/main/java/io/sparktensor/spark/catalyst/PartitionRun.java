@@ -70,7 +70,7 @@ final class PartitionRun {
         if (!outputs.contains(formula)) {
           outputs.add(formula);
         }
-        ResultWriter writer = ResultWriter.of(call.declaration());
+        ResultWriter writer = ResultWriter.of(call.declaration(), call.dataType());
         results.add(new Result(field, outputs.indexOf(formula), TensorCall.fuses(call), writer));
         passing.set(field, new Literal(null, call.dataType()));
       }

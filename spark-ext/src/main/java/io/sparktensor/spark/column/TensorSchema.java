@@ -31,6 +31,20 @@ public final class TensorSchema {
         && isPartOfTensor(struct);
   }
 
+  /** Tells whether a type is a tensor but for a shape of BIGINT, which PySpark infers. */
+  public static boolean isTensorWithLongShape(DataType type) {
+    return type instanceof StructType struct
+        && struct.size() == TYPE.size()
+        && Stream.of(struct.fieldNames()).distinct().count() == TYPE.size()
+        && Arrays.stream(struct.fields())
+            .allMatch(
+                field -> field.name().equals(SHAPE) ? isLongs(field.dataType()) : isField(field));
+  }
+
+  private static boolean isLongs(DataType type) {
+    return type instanceof ArrayType array && array.elementType().equals(DataTypes.LongType);
+  }
+
   /** Tells whether a type is a struct of some of the three fields, in any order. */
   public static boolean isPartOfTensor(DataType type) {
     return type instanceof StructType struct

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.SparkThrowableHelper;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -65,8 +66,13 @@ class AnalysisTest {
           """)
   void refusesBadArgumentsAtAnalysis(String call, String subject, String detail) {
     assertThatThrownBy(() -> spark.sql("SELECT " + call + " FROM vectors"))
-        .isInstanceOf(AnalysisException.class)
-        .hasMessageContainingAll(subject, detail);
+        .hasMessageContainingAll(subject, detail)
+        .isInstanceOfSatisfying(
+            AnalysisException.class,
+            // PySpark builds the message again, from the condition.
+            e ->
+                assertThat(SparkThrowableHelper.getMessage(e.getCondition(), e.messageParameters()))
+                    .contains(subject, detail));
   }
 
   @Test

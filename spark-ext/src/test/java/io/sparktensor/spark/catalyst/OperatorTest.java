@@ -187,7 +187,11 @@ class OperatorTest {
     builder.appendMany(new TensorType(DType.UINT8, Shape.of(100)), 3);
     Operand operand =
         new Operand(
-            new BoundReference(0, TensorSchema.TYPE, true), Operand.Form.TENSOR, "tensor_sum", "t");
+            new BoundReference(0, TensorSchema.TYPE, true),
+            Operand.Form.TENSOR,
+            "tensor_sum",
+            "t",
+            null);
     try (TensorColumn scanned = builder.build();
         Feeders feeders = new Feeders(List.of(operand), memory, 1000)) {
       ColumnVector[] vectors = {new TensorColumnVector(scanned, TensorSchema.TYPE)};

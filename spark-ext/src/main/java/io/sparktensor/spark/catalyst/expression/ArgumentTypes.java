@@ -26,7 +26,10 @@ final class ArgumentTypes {
 
   private static boolean accepts(Parameter.Kind kind, DataType type) {
     return switch (kind) {
-      case TENSOR -> TensorSchema.isTensor(type) || isNumbers(type);
+      case TENSOR ->
+          TensorSchema.isTensor(type)
+              || TensorSchema.isTensorWithLongShape(type)
+              || isNumbers(type);
       case BYTES -> type instanceof BinaryType;
       case NUMBER -> SqlNumbers.isNumber(type);
       case SEED, INTEGER -> SqlNumbers.isInteger(type);

@@ -33,6 +33,9 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
   /** A constant result is folded if it has at most this many more elements than its literals. */
   private static final long MAX_FOLDED_GROWTH = 4096;
 
+  /** PySpark needs an error to have one of Spark's conditions. This one's text is all ours. */
+  private static final String CONDITION = "USER_RAISED_EXCEPTION";
+
   private final Declaration function;
 
   public CallBuilder(Declaration function) {
@@ -64,8 +67,8 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
               Option.empty(),
               Option.empty(),
               Option.<Throwable>apply(named),
-              Option.empty(),
-              Map$.MODULE$.<String, String>empty(),
+              Option.apply(CONDITION),
+              Map$.MODULE$.<String, String>empty().updated("errorMessage", named.getMessage()),
               new QueryContext[0]));
     }
   }

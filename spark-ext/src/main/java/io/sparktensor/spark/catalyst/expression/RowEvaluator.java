@@ -52,7 +52,7 @@ final class RowEvaluator {
     feeders = new Feeders(inputs, context.memory(), 0);
     // It holds no native memory between calls, so it needs no closing.
     evaluator = new Evaluator(context, outputs, Options.DEFAULT, Metrics.NONE);
-    writer = ResultWriter.of(call.declaration());
+    writer = ResultWriter.of(call.declaration(), call.dataType());
   }
 
   /** Returns a value of the caller's own. Constant calls are given no row. */

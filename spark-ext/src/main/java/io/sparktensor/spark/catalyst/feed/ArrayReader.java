@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.unsafe.Platform;
@@ -23,7 +24,7 @@ final class ArrayReader implements TensorReader {
   private @Nullable TensorType lastType;
   private ArrayData values = new UnsafeArrayData();
 
-  ArrayReader(ArrayType type) {
+  ArrayReader(ArrayType type, @Nullable DType decimalsAs) {
     int rank = 0;
     DataType element = type;
     while (element instanceof ArrayType array) {
@@ -32,7 +33,8 @@ final class ArrayReader implements TensorReader {
     }
     elementType = element;
     // Only array() has no element type, and NumPy makes an empty list float64.
-    dtype = element instanceof NullType ? DType.FLOAT64 : SqlNumbers.dtype(element);
+    DType own = element instanceof NullType ? DType.FLOAT64 : SqlNumbers.dtype(element);
+    dtype = decimalsAs == null ? own : decimalsAs;
     lengths = new int[rank];
     lastLengths = new int[rank];
   }
@@ -101,6 +103,11 @@ final class ArrayReader implements TensorReader {
   }
 
   private void put(ArrayData array, int index, @Nullable Object base, long offset) {
+    if (elementType instanceof DecimalType decimal && !dtype.isFloat()) {
+      Decimal value = array.getDecimal(index, decimal.precision(), decimal.scale());
+      Decimals.put(value, decimal, dtype, base, offset);
+      return;
+    }
     switch (dtype) {
       case BOOL -> Platform.putBoolean(base, offset, array.getBoolean(index));
       case INT8 -> Platform.putByte(base, offset, array.getByte(index));

@@ -10,6 +10,8 @@ import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.execution.vectorized.OffHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -69,6 +71,12 @@ final class Cell {
       return reusedArray;
     }
     return row.getArray(position);
+  }
+
+  Decimal decimal(DecimalType type) {
+    return vector != null
+        ? vector.getDecimal(position, type.precision(), type.scale())
+        : row.getDecimal(position, type.precision(), type.scale());
   }
 
   /** Points {@code span} at this cell's text. */

@@ -19,14 +19,21 @@ import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An argument that Spark evaluates and a formula reads, either as a constant or as an input.
  *
  * @param function the function that errors name
  * @param parameter the parameter that errors name
+ * @param decimalsAs the integer dtype that a tensor of decimals is read as, or null for float64
  */
-public record Operand(Expression expression, Form form, String function, String parameter) {
+public record Operand(
+    Expression expression,
+    Form form,
+    String function,
+    String parameter,
+    @Nullable DType decimalsAs) {
   /** What the formula receives. */
   public enum Form {
     TENSOR,
@@ -75,7 +82,7 @@ public record Operand(Expression expression, Form form, String function, String 
   private Formula tensor(InternalRow row, boolean weak) {
     Cell cell = new Cell();
     cell.pointTo(row, 0);
-    TensorReader reader = TensorReader.of(expression.dataType());
+    TensorReader reader = TensorReader.of(this);
     TensorType type = reader.read(cell);
     if (type == null) {
       return new Formula.Null();

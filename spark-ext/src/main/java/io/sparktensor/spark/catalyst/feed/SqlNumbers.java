@@ -4,6 +4,7 @@ import io.sparktensor.kernels.DType;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -43,7 +44,12 @@ public final class SqlNumbers {
     return DTYPES.keySet().stream().filter(type -> dtype(type) == dtype).findAny().orElseThrow();
   }
 
-  static DType dtype(DataType type) {
+  /** Returns what nested arrays hold, or any other type itself. */
+  public static DataType element(DataType type) {
+    return type instanceof ArrayType array ? element(array.elementType()) : type;
+  }
+
+  public static DType dtype(DataType type) {
     return type instanceof DecimalType ? DType.FLOAT64 : Objects.requireNonNull(DTYPES.get(type));
   }
 
@@ -59,7 +65,7 @@ public final class SqlNumbers {
       return Double.doubleToRawLongBits(values.getFloat(index));
     } else if (type instanceof DecimalType decimal) {
       Decimal value = values.getDecimal(index, decimal.precision(), decimal.scale());
-      return Double.doubleToRawLongBits(value.toDouble());
+      return Double.doubleToRawLongBits(Decimals.toDouble(value, decimal));
     } else if (type instanceof ShortType) {
       return values.getShort(index);
     } else if (type instanceof ByteType) {

@@ -5,6 +5,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.column.TensorSchema;
 import java.nio.charset.StandardCharsets;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.StructType;
@@ -21,6 +22,7 @@ final class StructReader implements TensorReader {
   private final int dtypeField;
   private final int shapeField;
   private final int dataField;
+  private final boolean longShape;
   private final Cell field = new Cell();
   private final Span name = new Span();
   private final Span data = new Span();
@@ -31,6 +33,7 @@ final class StructReader implements TensorReader {
     dtypeField = struct.fieldIndex("dtype");
     shapeField = struct.fieldIndex("shape");
     dataField = struct.fieldIndex("data");
+    longShape = TensorSchema.isTensorWithLongShape(struct);
   }
 
   @Override
@@ -69,7 +72,7 @@ final class StructReader implements TensorReader {
       if (shape.isNullAt(axis)) {
         throw new TensorException("a tensor's shape has NULL as the length of axis " + axis);
       }
-      lengths[axis] = shape.getInt(axis);
+      lengths[axis] = length(shape, axis);
     }
     byte[] text = name.head(MAX_NAME_BYTES);
     DType dtype = DType.of(new String(text, StandardCharsets.UTF_8));
@@ -78,12 +81,16 @@ final class StructReader implements TensorReader {
     return lastType;
   }
 
-  private static boolean equal(Shape known, ArrayData shape) {
+  private long length(ArrayData shape, int axis) {
+    return longShape ? shape.getLong(axis) : shape.getInt(axis);
+  }
+
+  private boolean equal(Shape known, ArrayData shape) {
     if (shape.numElements() != known.rank()) {
       return false;
     }
     for (int axis = 0; axis < known.rank(); axis++) {
-      if (shape.isNullAt(axis) || shape.getInt(axis) != known.length(axis)) {
+      if (shape.isNullAt(axis) || length(shape, axis) != known.length(axis)) {
         return false;
       }
     }

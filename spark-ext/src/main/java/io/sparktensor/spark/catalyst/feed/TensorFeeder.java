@@ -25,7 +25,7 @@ final class TensorFeeder extends Feeder {
     this.memory = memory;
     this.batchBytes = batchBytes;
     this.evenShare = batchBytes / tensorOperands;
-    this.reader = TensorReader.of(operand.expression().dataType());
+    this.reader = TensorReader.of(operand);
     this.builder = new TensorColumnBuilder(memory, evenShare);
   }
 

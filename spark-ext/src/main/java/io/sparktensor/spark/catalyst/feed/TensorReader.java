@@ -1,8 +1,10 @@
 package io.sparktensor.spark.catalyst.feed;
 
+import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.TensorType;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -14,11 +16,18 @@ interface TensorReader {
   /** Copies the elements of the tensor last read, to memory as {@link Platform} addresses it. */
   void copyTo(@Nullable Object base, long offset);
 
-  /** Returns a reader of binary values, of nested arrays or of tensor structs. */
-  static TensorReader of(DataType type) {
+  /** Returns a reader of binary values, nested arrays, decimals or tensor structs. */
+  static TensorReader of(Operand operand) {
+    DataType type = operand.expression().dataType();
+    DType decimalsAs = operand.decimalsAs();
+    if (type instanceof DecimalType decimal && decimalsAs != null) {
+      return new DecimalReader(decimal, decimalsAs);
+    }
     if (type instanceof StructType struct) {
       return new StructReader(struct);
     }
-    return type instanceof ArrayType array ? new ArrayReader(array) : new BinaryReader();
+    return type instanceof ArrayType array
+        ? new ArrayReader(array, decimalsAs)
+        : new BinaryReader();
   }
 }

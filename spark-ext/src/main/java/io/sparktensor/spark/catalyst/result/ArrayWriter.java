@@ -11,10 +11,16 @@ final class ArrayWriter implements ResultWriter {
   /** The bytes of one array on each axis, with all that it holds. */
   private final long[] sizes = new long[Shape.MAX_RANK];
 
+  private final DType element;
+
+  ArrayWriter(DType element) {
+    this.element = element;
+  }
+
   @Override
   public void write(TensorColumn column, int row, OutputRow output, int field) {
     TensorType type = column.type(row);
-    long elementBytes = type.dtype().bytes();
+    long elementBytes = element.bytes();
     for (int axis = type.shape().rank() - 1; axis >= 0; axis--) {
       long length = type.shape().length(axis);
       long size = headerBytes(length) + OutputRow.padded(length * elementBytes);
@@ -48,20 +54,21 @@ final class ArrayWriter implements ResultWriter {
     return next;
   }
 
-  private static long writeElements(
-      DType dtype, int length, long address, byte[] buffer, long offset) {
-    long bytes = (long) length * dtype.bytes();
+  private long writeElements(DType dtype, int length, long address, byte[] buffer, long offset) {
+    long bytes = (long) length * element.bytes();
     if (bytes > 0) {
       Platform.putLong(buffer, offset + OutputRow.padded(bytes) - Long.BYTES, 0);
     }
-    if (dtype == DType.BOOL) {
+    if (dtype != element) {
+      Narrowing.copy(dtype, address, length, element, buffer, offset);
+    } else if (dtype == DType.BOOL) {
       for (int index = 0; index < length; index++) {
         Platform.putBoolean(buffer, offset + index, Platform.getByte(null, address + index) != 0);
       }
     } else {
       Platform.copyMemory(null, address, buffer, offset, bytes);
     }
-    return address + bytes;
+    return address + (long) length * dtype.bytes();
   }
 
   /** A word for the length, then a NULL bit for each element. */

@@ -1,11 +1,14 @@
 package io.sparktensor.spark.catalyst.result;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.ir.TensorText;
+import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -24,13 +27,13 @@ public interface ResultWriter {
   }
 
   /** Returns a writer for a function's results, whose errors name the function. */
-  static ResultWriter of(Declaration function) {
+  static ResultWriter of(Declaration function, DataType type) {
     ResultWriter writer =
         switch (function.result()) {
           case TENSOR -> new StructWriter();
-          case ARRAY -> new ArrayWriter();
+          case ARRAY -> new ArrayWriter(SqlNumbers.dtype(SqlNumbers.element(type)));
           case BYTES -> ResultWriter::writeBytes;
-          case ITEM -> ResultWriter::writeItem;
+          case ITEM -> itemWriter(SqlNumbers.dtype(type));
           case STRING -> ResultWriter::writeText;
         };
     return new NamedWriter(function.name(), writer);
@@ -44,6 +47,18 @@ public interface ResultWriter {
   private static void writeBytes(TensorColumn column, int row, OutputRow output, int field) {
     long offset = output.reserve(field, column.bytes(row));
     Platform.copyMemory(null, column.address(row), output.buffer(), offset, column.bytes(row));
+  }
+
+  private static ResultWriter itemWriter(DType item) {
+    long mask = -1L >>> (Long.SIZE - Byte.SIZE * item.bytes());
+    return (column, row, output, field) -> {
+      DType dtype = column.type(row).dtype();
+      if (dtype == item) {
+        writeItem(column, row, output, field);
+      } else {
+        output.set(field, Narrowing.read(dtype, column.address(row), item) & mask);
+      }
+    };
   }
 
   private static void writeItem(TensorColumn column, int row, OutputRow output, int field) {

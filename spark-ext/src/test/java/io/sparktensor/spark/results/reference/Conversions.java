@@ -113,6 +113,15 @@ final class Conversions {
 
   private static NaiveTensor inSqlType(Arguments arguments) {
     NaiveTensor t = arguments.tensor("t").cast(SQL_TYPES.get(arguments.text("type", "double")));
+    NaiveTensor source = arguments.tensor("t");
+    if (t.dtype().isSignedInteger() && !source.dtype().isFloat()) {
+      Refusal.unless(
+          source.elements().stream()
+              .map(Element::whole)
+              .toList()
+              .equals(t.elements().stream().map(Element::whole).toList()),
+          "the SQL type cannot hold an integer");
+    }
     // Spark may replace a NaN with its own.
     return new NaiveTensor(
         t.dtype(),
