@@ -1,0 +1,2 @@
+/** Encodes tensors as npy, npz, safetensors and Arrow files: tensors in, bytes out. Internal. */
+package io.sparktensor.spark.format.write;
