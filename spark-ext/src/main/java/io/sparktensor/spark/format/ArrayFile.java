@@ -3,7 +3,6 @@ package io.sparktensor.spark.format;
 import io.sparktensor.kernels.TensorException;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.HexFormat;
 import java.util.List;
 
 /** A file of named arrays. It borrows the file's bytes until it is closed. */
@@ -26,6 +25,10 @@ public interface ArrayFile extends Closeable {
   @Override
   default void close() throws IOException {}
 
+  static boolean recognizes(ByteSource file) throws IOException {
+    return Npy.recognizes(file) || Npz.recognizes(file) || Safetensors.recognizes(file);
+  }
+
   /** Tells the format from the first bytes. The caller closes the result. */
   static ArrayFile open(ByteSource file, String fileName) throws IOException {
     if (Npy.recognizes(file)) {
@@ -34,10 +37,9 @@ public interface ArrayFile extends Closeable {
     if (Npz.recognizes(file)) {
       return new Npz(file);
     }
-    throw new TensorException(
-        "not a .npy or .npz file: it starts with the bytes [%s]; option pathGlobFilter picks files"
-            .formatted(
-                HexFormat.ofDelimiter(" ")
-                    .formatHex(file.read(0, (int) Math.min(8, file.size())).array())));
+    if (Safetensors.recognizes(file)) {
+      return new Safetensors(file);
+    }
+    throw new TensorException("not a .npy, .npz or .safetensors file");
   }
 }

@@ -16,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 final class ArraySplit implements SplitReader {
   private final Scan scan;
   private final PartitionedFile split;
+  private final ByteSource bytes;
   private final Scope file = new Scope();
   private @Nullable Iterator<ArrayFile.Entry> entries;
   private @Nullable ArrayBatches array;
 
-  ArraySplit(Scan scan, PartitionedFile split) {
+  ArraySplit(Scan scan, PartitionedFile split, ByteSource bytes) {
+    this.bytes = bytes;
     this.scan = scan;
     this.split = split;
   }
@@ -44,7 +46,6 @@ final class ArraySplit implements SplitReader {
   }
 
   private List<ArrayFile.Entry> open() throws IOException {
-    ByteSource bytes = file.own(TaskFile.open(split, scan.hadoopConf().value().value()));
     List<ArrayFile.Entry> all = file.own(ArrayFile.open(bytes, split.toPath().getName())).entries();
     try {
       return scan.options().pick(all);

@@ -19,11 +19,13 @@ import scala.jdk.javaapi.CollectionConverters;
  * The options of a read, checked on the driver.
  *
  * @param name the arrays to read, or null for all
+ * @param mode how images are decoded
  * @param returningBatch whether Spark wants batches, not rows
  */
 record ReadOptions(
     boolean split,
     @Nullable String name,
+    String mode,
     boolean verifyChecksum,
     boolean ignoreCorruptFiles,
     boolean returningBatch)
@@ -36,6 +38,7 @@ record ReadOptions(
     return new ReadOptions(
         flag(options, "split", true),
         options.get("name"),
+        options.getOrDefault("mode", "RGB"),
         flag(options, "verifyChecksum", true),
         new FileSourceOptions(given).ignoreCorruptFiles(),
         flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));

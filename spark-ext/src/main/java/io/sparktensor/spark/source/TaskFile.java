@@ -13,7 +13,6 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,15 +30,14 @@ final class TaskFile implements ByteSource {
 
   /** The caller closes the file. */
   @SuppressWarnings("deprecation") // Spark takes a task's input bytes from these statistics.
-  static ByteSource open(PartitionedFile split, Configuration conf) throws IOException {
-    Path path = split.toPath();
+  static ByteSource open(Path path, long size, Configuration conf) throws IOException {
     if (!"file".equals(path.toUri().getScheme())) {
-      return new TaskFile(new Remote(path.getFileSystem(conf).open(path), split.fileSize()), null);
+      return new TaskFile(new Remote(path.getFileSystem(conf).open(path), size), null);
     }
     // Hadoop's stream would copy every byte through the heap.
     FileInputStream stream = new FileInputStream(path.toUri().getPath());
     return new TaskFile(
-        new ChannelSource(stream.getChannel(), split.fileSize()),
+        new ChannelSource(stream.getChannel(), size),
         FileSystem.getStatistics("file", RawLocalFileSystem.class));
   }
 

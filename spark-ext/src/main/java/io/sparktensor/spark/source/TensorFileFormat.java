@@ -2,7 +2,10 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.settings.TaskSettings;
-import java.util.Arrays;
+import io.sparktensor.spark.sink.TensorSink;
+import java.io.IOException;
+import java.util.List;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -25,7 +28,10 @@ import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
-/** {@code spark.read.format("tensor")}. Spark lists, splits and packs the files. */
+/**
+ * {@code format("tensor")}. The first file gives the columns; Spark lists, splits and packs the
+ * files.
+ */
 public final class TensorFileFormat implements FileFormat, DataSourceRegister {
   @Override
   public String shortName() {
@@ -35,12 +41,21 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
   @Override
   public Option<StructType> inferSchema(
       SparkSession session, Map<String, String> options, Seq<FileStatus> files) {
-    if (!ReadOptions.of(options).ignoreCorruptFiles()) {
+    boolean lenient = ReadOptions.of(options).ignoreCorruptFiles();
+    List<FileStatus> sorted = CollectionConverters.asJava(files).stream().sorted().toList();
+    for (FileStatus file : sorted) {
       // Spark gives no task a file without bytes, so this is the only chance to refuse one.
-      for (FileStatus file : CollectionConverters.asJava(files)) {
-        if (file.getLen() == 0) {
-          throw new TensorException("not a .npy or .npz file: it is empty")
-              .in(file.getPath().toString());
+      if (file.getLen() == 0 && !lenient) {
+        throw FileKind.unknown("it is empty").in(file.getPath().toString());
+      }
+    }
+    Configuration conf = session.sessionState().newHadoopConfWithOptions(options);
+    for (FileStatus file : sorted) {
+      try {
+        return Option.apply(FileKind.schema(session, file, conf));
+      } catch (TensorException | IOException e) {
+        if (!lenient) {
+          throw ExceptionUtils.asRuntimeException(e);
         }
       }
     }
@@ -67,9 +82,10 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
       Seq<Filter> filters,
       Map<String, String> options,
       Configuration hadoopConf) {
+    ParquetSplit.configure(session, hadoopConf);
     return new Scan(
         requiredSchema,
-        Arrays.stream(requiredSchema.fields()).map(ArrayColumn::of).toList(),
+        dataSchema,
         partitionSchema,
         ReadOptions.of(options),
         TaskSettings.of(session.sessionState().conf()),
@@ -77,20 +93,10 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
             .broadcast(new SerializableConfiguration(hadoopConf)));
   }
 
-  /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */
-  @Override
-  public boolean allowDuplicatedColumnNames() {
-    throw cannotWrite();
-  }
-
   @Override
   public OutputWriterFactory prepareWrite(
       SparkSession session, Job job, Map<String, String> options, StructType schema) {
-    throw cannotWrite();
-  }
-
-  private static TensorException cannotWrite() {
-    return new TensorException("the tensor format only reads; write tensor columns as Parquet");
+    return TensorSink.prepare(session, job, options, schema);
   }
 
   /** Spark compares formats when it reuses an exchange or looks a plan up in its cache. */

@@ -1,0 +1,36 @@
+package io.sparktensor.spark.source;
+
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.spark.format.ByteSource;
+import java.io.IOException;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a split's file, and leaves the rest to the reader of its kind. */
+final class AnySplit implements SplitReader {
+  private final Scan scan;
+  private final PartitionedFile split;
+  private final Scope owned = new Scope();
+  private @Nullable SplitReader reader;
+
+  AnySplit(Scan scan, PartitionedFile split) {
+    this.scan = scan;
+    this.split = split;
+  }
+
+  @Override
+  public @Nullable Vectors next() throws IOException {
+    if (reader == null) {
+      ByteSource file =
+          owned.own(
+              TaskFile.open(split.toPath(), split.fileSize(), scan.hadoopConf().value().value()));
+      reader = owned.own(FileKind.of(file).reader(scan, split, file));
+    }
+    return reader.next();
+  }
+
+  @Override
+  public void close() {
+    owned.close();
+  }
+}
