@@ -30,6 +30,15 @@ public final class OpenClBackend implements Backend {
 
   /** With {@code asGpu}, a CPU device gets a GPU's schedules and transfers, which tests them. */
   public OpenClBackend(OpenClDevice device, boolean asGpu) {
+    this(
+        device,
+        asGpu,
+        Math.min(device.memoryBytes() / 4, MAX_DEVICE_LIMIT),
+        Math.min(device.memoryBytes() / 4, PINNED_LIMIT));
+  }
+
+  /** Bounds the two pools, in bytes. */
+  public OpenClBackend(OpenClDevice device, boolean asGpu, long deviceLimit, long pinnedLimit) {
     this.device = device;
     this.asGpu = asGpu;
     cl_context_properties properties = new cl_context_properties();
@@ -43,12 +52,8 @@ public final class OpenClBackend implements Backend {
                         CL.clCreateContext(
                             properties, 1, new cl_device_id[] {device.id}, null, null, status)));
     this.queues = new Queues(context, device);
-    this.deviceMemory =
-        new DeviceMemory(context, Math.min(device.memoryBytes() / 4, MAX_DEVICE_LIMIT));
-    this.hostMemory =
-        asGpu
-            ? new HostMemory(this::pin, Math.min(device.memoryBytes() / 4, PINNED_LIMIT))
-            : new HostMemory();
+    this.deviceMemory = new DeviceMemory(context, deviceLimit);
+    this.hostMemory = asGpu ? new HostMemory(this::pin, pinnedLimit) : new HostMemory();
   }
 
   @Override

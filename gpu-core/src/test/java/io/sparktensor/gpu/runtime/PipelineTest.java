@@ -5,7 +5,11 @@ import static io.sparktensor.kernels.Expr.call;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sparktensor.gpu.Device;
+import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.opencl.Discovery;
+import io.sparktensor.gpu.opencl.OpenClBackend;
 import io.sparktensor.gpu.testing.Cell;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
@@ -15,8 +19,11 @@ import io.sparktensor.kernels.ir.Shape;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -73,6 +80,29 @@ class PipelineTest {
       }
       assertThat(Devices.leasedBytes()).isZero();
     }
+  }
+
+  @Test
+  void tasksWithSeveralPipelinesShareADeviceThatHoldsOneJob() {
+    Device device = TestDevices.context("opencl").device();
+    Backend backend = new OpenClBackend(Discovery.devices().devices().get(0), true, 4096, 16_384);
+    Context cramped = new Context(device, backend);
+    Runnable task =
+        () -> {
+          try (Pipeline<Batch> first = pipeline(cramped, List.of(numbered(0, 90)));
+              Pipeline<Batch> second = pipeline(cramped, List.of(numbered(100, 190)))) {
+            for (int row = 0; row < 90; row += 3) {
+              assertThat(Cell.read(first.next().outputs().get(0), 2).bits(0)).isEqualTo(row + 2);
+              assertThat(Cell.read(second.next().outputs().get(0), 2).bits(0)).isEqualTo(row + 102);
+            }
+          }
+        };
+    Stream.generate(() -> CompletableFuture.runAsync(task, job -> new Thread(job).start()))
+        .limit(4)
+        .toList()
+        .forEach(CompletableFuture::join);
+    assertThat(backend.leasedDeviceBytes()).isZero();
+    assertThat(cramped.memory().allocatedBytes()).isZero();
   }
 
   @ParameterizedTest
