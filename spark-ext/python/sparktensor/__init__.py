@@ -1,0 +1,46 @@
+"""Tensor columns for Apache Spark, computed on the GPU.
+
+`session()` gives a ready Spark session, and `sparktensor.functions` has the functions.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sparktensor import functions
+    from sparktensor._arrays import TENSOR_TYPE, to_arrow, view
+    from sparktensor._convert import from_numpy, from_vector, iter_numpy, to_numpy, to_vector
+    from sparktensor._session import device, install, jar_path, session
+    from sparktensor._show import show
+else:
+    # Names load on first use, so that sparktensor.torch works where PySpark is absent.
+    def __getattr__(name: str) -> object:
+        if name in ("functions", "torch"):
+            return import_module(f"sparktensor.{name}")
+        if name in __all__:
+            for home in ("_arrays", "_session", "_convert", "_show"):
+                members = vars(import_module(f"sparktensor.{home}"))
+                if name in members:
+                    return members[name]
+        raise AttributeError(f"module 'sparktensor' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "TENSOR_TYPE",
+    "device",
+    "from_numpy",
+    "from_vector",
+    "functions",
+    "install",
+    "iter_numpy",
+    "jar_path",
+    "session",
+    "show",
+    "to_arrow",
+    "to_numpy",
+    "to_vector",
+    "view",
+]

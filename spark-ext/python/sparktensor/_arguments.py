@@ -1,0 +1,69 @@
+"""Turns Python arguments into a call by the function's name, which Spark Connect can carry too."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from sparktensor._arrays import canonical
+
+Operand = Column | str | float | Sequence[Any] | NDArray[Any] | np.generic | None
+Value = Operand | bytes
+Text = Column | str | np.dtype[Any] | type | None
+
+
+def call(function: str, *arguments: Column | None) -> Column:
+    """Calls a function by position; None stands for an argument that is left out."""
+    given = list(arguments)
+    while given and given[-1] is None:
+        given.pop()
+    # NULL would make the result NULL, so an empty struct holds the place.
+    return F.call_function(function, *(F.struct() if each is None else each for each in given))
+
+
+def optional(convert: Callable[[Any], Column], argument: object, default: object) -> Column | None:
+    if argument is None or (type(argument) is type(default) and repr(argument) == repr(default)):
+        return None
+    return convert(argument)
+
+
+def operand(argument: Operand) -> Column:
+    """Converts a tensor argument. What comes from NumPy keeps its dtype, as one binary literal."""
+    if not isinstance(argument, np.ndarray | np.generic):
+        return value(argument)
+    array = canonical(argument)
+    return call("tensor_from_bytes", F.lit(array.tobytes()), text(array.dtype), value(array.shape))
+
+
+def operands(argument: Operand) -> Column:
+    if isinstance(argument, list | tuple):
+        return F.array(*map(operand, argument))
+    return value(argument)
+
+
+def text(argument: Text) -> Column:
+    if isinstance(argument, np.dtype | type):
+        return F.lit(np.dtype(argument).name)
+    return F.lit(argument)
+
+
+def value(argument: Value) -> Column:
+    """Converts a setting or a weak number. A string names a column."""
+    if isinstance(argument, str):
+        return F.col(argument)
+    if isinstance(argument, np.ndarray | np.generic):
+        return value(argument.tolist())
+    if isinstance(argument, list | tuple | range):
+        return F.array(*map(value, argument))
+    if isinstance(argument, int) and not -(2**31) <= argument < 2**31:
+        # lit refuses what is past int64, and its BIGINT would make a list strong.
+        return F.expr(f"{argument:d}")
+    if argument is None or isinstance(argument, Column | int | float | bytes | bytearray):
+        return F.lit(argument)
+    raise TypeError(
+        "an argument must be a column, a column's name, a number, a list or a NumPy array,"
+        f" not {type(argument).__name__}"
+    )

@@ -1,0 +1,140 @@
+"""Gives Spark sessions the jar and the extension."""
+
+import copy
+import os
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+_EXTENSION = "io.sparktensor.spark.TensorExtensions"
+_TENSORS = "io.sparktensor.spark.Tensors"
+_SUBMIT_LOADERS = (
+    "org.apache.spark.util.MutableURLClassLoader",
+    "org.apache.spark.util.ChildFirstURLClassLoader",
+)
+
+
+def jar_path() -> str:
+    """Returns the path of the jar, for `spark-submit --jars` or a cluster's libraries."""
+    package = Path(__file__).resolve().parent
+    for folder in (package, package.parents[1] / "target"):  # installed, or in a checkout
+        for jar in folder.glob("spark-tensor-*.jar"):
+            return str(jar)
+    raise FileNotFoundError(
+        f"there is no spark-tensor jar in {package}; install the sparktensor wheel,"
+        " or in a checkout run: mvn package -DskipTests"
+    )
+
+
+def session(builder: SparkSession.Builder | None = None) -> SparkSession:
+    """Returns a session that has the tensor functions and the data source.
+
+    Other extensions and jars stay, whether they come from `builder`, `spark-submit` or
+    `spark-defaults.conf`. A session that already runs is equipped as by `install`.
+    """
+    builder = copy.copy(builder or SparkSession.builder)
+    options = builder._options = dict(builder._options)
+    remote = _remote(options)
+    if remote is None:
+        _prepare_jvm(options)
+    elif not remote.startswith("sc://"):  # PySpark starts a Connect server of its own
+        _extend(options, "spark.jars", None, Path(jar_path()).as_uri())
+        _extend(options, "spark.sql.extensions", None, _EXTENSION)
+    spark = builder.getOrCreate()
+    install(spark)
+    return spark
+
+
+def install(spark: SparkSession) -> None:
+    """Equips a running session, with the same fused execution as `session` gives.
+
+    Loads the jar if Spark lacks it. A second call changes nothing, and `newSession()` needs a call
+    of its own. A Spark Connect server cannot be equipped from a client, so there this only checks.
+    """
+    if _is_connect(spark):
+        if not spark.catalog.functionExists("tensor_from_bytes"):
+            raise RuntimeError(f"the Spark Connect server lacks spark-tensor; {_fix('it')}")
+        return
+    jvm: Any = spark._jvm
+    if not _has_jar(jvm):
+        _load_jar(jvm)
+        spark.sparkContext._jsc.addJar(Path(jar_path()).as_uri())
+    if _added_late(spark):
+        # A session's queries see only the jars of the start and those added through that session.
+        spark._jsparkSession.sessionState().resourceLoader().addJar(Path(jar_path()).as_uri())
+    getattr(jvm, _TENSORS).install(spark._jsparkSession)
+
+
+def device(spark: SparkSession) -> str:
+    """Names the device that the executors choose under `spark.tensor.device`. Runs a tiny job."""
+    if _is_connect(spark):
+        raise RuntimeError("device needs a classic session; see the metrics of TensorExec instead")
+    return str(getattr(spark._jvm, _TENSORS).device(spark._jsparkSession))
+
+
+def _is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def _remote(options: dict[str, Any]) -> str | None:
+    """Returns where `getOrCreate` would look for Spark Connect, or None for a classic session."""
+    remote = options.get("spark.remote", os.environ.get("SPARK_REMOTE"))
+    mode = options.get("spark.api.mode", os.environ.get("SPARK_API_MODE", ""))
+    if remote is None and mode.lower() == "connect":
+        return "local"
+    return None if remote is None else str(remote)
+
+
+def _prepare_jvm(options: dict[str, Any]) -> None:
+    from pyspark import SparkConf, SparkContext  # which a Connect-only client lacks
+
+    if SparkContext._active_spark_context is not None:
+        return
+    # Only the started JVM knows what spark-submit and spark-defaults.conf have set.
+    SparkContext._ensure_initialized(conf=SparkConf().setAll(list(options.items())))
+    started = SparkConf()
+    jvm: Any = SparkContext._jvm
+    if not _has_jar(jvm):
+        _load_jar(jvm)
+    if _loaded_here(jvm):
+        _extend(options, "spark.jars", started.get("spark.jars"), Path(jar_path()).as_uri())
+    _extend(options, "spark.sql.extensions", started.get("spark.sql.extensions"), _EXTENSION)
+
+
+def _extend(options: dict[str, Any], key: str, inherited: str | None, ours: str) -> None:
+    entries = f"{inherited or ''},{options.get(key) or ''},{ours}".split(",")
+    options[key] = ",".join(dict.fromkeys(entry.strip() for entry in entries if entry.strip()))
+
+
+def _has_jar(jvm: Any) -> bool:
+    loader = jvm.Thread.currentThread().getContextClassLoader()
+    return loader.getResource(_TENSORS.replace(".", "/") + ".class") is not None
+
+
+def _load_jar(jvm: Any) -> None:
+    """Adds the jar to the loader that holds `--jars`, which every thread of the driver sees."""
+    loader = jvm.Thread.currentThread().getContextClassLoader()
+    while loader is not None and loader.getClass().getName() not in _SUBMIT_LOADERS:
+        loader = loader.getParent()
+    if loader is None:
+        raise RuntimeError(f"this driver cannot load a jar while it runs; {_fix('Spark')}")
+    loader.addURL(jvm.java.net.URL(Path(jar_path()).as_uri()))
+    jvm.System.setProperty("sparktensor.loaded", "true")
+
+
+def _loaded_here(jvm: Any) -> bool:
+    """Tells whether `_load_jar` brought the jar, so that nobody else sends it to the executors."""
+    return jvm.System.getProperty("sparktensor.loaded") is not None
+
+
+def _added_late(spark: SparkSession) -> bool:
+    if not _loaded_here(spark._jvm):
+        return False
+    jar = Path(jar_path()).as_uri()
+    at_start = (spark.sparkContext.getConf().get("spark.jars") or "").split(",")
+    return jar not in at_start
+
+
+def _fix(server: str) -> str:
+    return f"start {server} with --jars {jar_path()} --conf spark.sql.extensions={_EXTENSION}"
