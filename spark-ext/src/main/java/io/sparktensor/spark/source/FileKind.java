@@ -52,7 +52,7 @@ enum FileKind {
       return switch (of(file)) {
         case ARRAYS, IMAGE -> ArrayColumn.SCHEMA;
         case ARROW -> ArrowSplit.schema(file);
-        case PARQUET -> ParquetSplit.schema(session, status, conf);
+        case PARQUET -> ParquetSplit.schema(session, status, file);
       };
     } catch (TensorException e) {
       throw e.in(status.getPath().toString());
@@ -69,7 +69,7 @@ enum FileKind {
       case ARRAYS -> new ArraySplit(scan, split, file);
       case IMAGE -> new ImageSplit(scan, split, file);
       case ARROW -> new ArrowSplit(scan, split, file);
-      case PARQUET -> new ParquetSplit(scan, split);
+      case PARQUET -> new ParquetSplit(scan, split, file);
     };
   }
 }

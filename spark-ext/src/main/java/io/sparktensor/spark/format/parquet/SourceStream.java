@@ -1,0 +1,60 @@
+package io.sparktensor.spark.format.parquet;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ByteSource;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+
+/**
+ * A range of a file as a stream. A failed read is unchecked, so that it is not taken for damage,
+ * which parquet-mr reports as an {@link IOException}.
+ */
+final class SourceStream extends InputStream {
+  /** A channel stages each read into the heap in a native buffer of the same size. */
+  private static final int MAX_READ_BYTES = 1 << 20;
+
+  private final ByteSource file;
+  private final long end;
+  private long position;
+
+  private SourceStream(ByteSource file, long start, long length) {
+    this.file = file;
+    this.position = start;
+    this.end = start + length;
+  }
+
+  /** Borrows {@code file}. */
+  static InputStream buffered(ByteSource file, long start, long length) {
+    if (start < 0 || length < 0 || length > file.size() - start) {
+      throw new TensorException(
+          "the footer puts %s bytes at position %s, but the file has %s"
+              .formatted(length, start, file.size()));
+    }
+    int buffer = (int) Math.max(1, Math.min(length, file.shortestRead()));
+    return new BufferedInputStream(new SourceStream(file, start, length), buffer);
+  }
+
+  @Override
+  public int read() {
+    byte[] one = new byte[1];
+    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+  }
+
+  @Override
+  public int read(byte[] target, int offset, int length) {
+    if (position == end && length > 0) {
+      return -1;
+    }
+    int count = (int) Math.min(Math.min(length, MAX_READ_BYTES), end - position);
+    try {
+      file.read(position, ByteBuffer.wrap(target, offset, count).slice());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    position += count;
+    return count;
+  }
+}
