@@ -1,20 +1,70 @@
 package io.sparktensor.spark.sink;
 
-import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.List;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.types.StructType;
+import scala.collection.immutable.Map;
 
-/** Not yet written. */
-public final class TensorSink {
-  private TensorSink() {}
+/** One write: checked on the driver, then sent to each task to make a writer for each file. */
+public final class TensorSink extends OutputWriterFactory {
+  private static final long serialVersionUID = 1L;
 
+  private final OutputFormat format;
+  private final String timeZone;
+
+  private TensorSink(OutputFormat format, String timeZone) {
+    this.format = format;
+    this.timeZone = timeZone;
+  }
+
+  /** Checks the options and the types of the columns, which exclude the partition columns. */
   public static OutputWriterFactory prepare(
-      SparkSession session,
-      Job job,
-      scala.collection.immutable.Map<String, String> options,
-      StructType schema) {
-    throw new TensorException("the tensor format only reads");
+      SparkSession session, Job job, Map<String, String> options, StructType schema) {
+    OutputFormat format = OutputFormat.of(options);
+    format.check(schema);
+    return new TensorSink(format, session.sessionState().conf().sessionLocalTimeZone());
+  }
+
+  /**
+   * Applies the checks of {@link #prepare} to the write that this thread is running. An overwrite
+   * deletes the old files before Spark shows a format the options and columns, so they are taken
+   * from the query.
+   */
+  public static void checkRunningWrite() {
+    String id =
+        SparkSession.active().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
+    QueryExecution query = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
+    if (query != null && query.analyzed() instanceof InsertIntoHadoopFsRelationCommand write) {
+      List<Attribute> columns = Scala.list(write.outputColumns());
+      for (Attribute partition : Scala.list(write.partitionColumns())) {
+        columns.removeIf(column -> column.exprId().equals(partition.exprId()));
+      }
+      OutputFormat.of(write.options()).check(DataTypeUtils.fromAttributes(Scala.seq(columns)));
+    }
+  }
+
+  @Override
+  public String getFileExtension(TaskAttemptContext context) {
+    return "." + format;
+  }
+
+  @Override
+  public OutputWriter newInstance(String path, StructType schema, TaskAttemptContext context) {
+    Spills spills = new Spills();
+    FileContent content =
+        format == OutputFormat.ARROW
+            ? new ArrowContent(schema, timeZone, spills)
+            : new ArrayContent(format, schema, spills);
+    return new TensorWriter(path, context.getConfiguration(), content, spills);
   }
 }

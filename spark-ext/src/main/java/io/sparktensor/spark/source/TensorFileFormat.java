@@ -93,6 +93,13 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
             .broadcast(new SerializableConfiguration(hadoopConf)));
   }
 
+  /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */
+  @Override
+  public boolean allowDuplicatedColumnNames() {
+    TensorSink.checkRunningWrite();
+    return false;
+  }
+
   @Override
   public OutputWriterFactory prepareWrite(
       SparkSession session, Job job, Map<String, String> options, StructType schema) {

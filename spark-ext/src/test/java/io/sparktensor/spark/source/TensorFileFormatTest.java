@@ -307,23 +307,6 @@ class TensorFileFormatTest {
     }
   }
 
-  @Test
-  void anOverwriteIsRefusedBeforeItDeletesAnything() throws IOException {
-    String file = write("a.npy", array());
-
-    assertThat(
-            messageOf(
-                () ->
-                    spark
-                        .range(1)
-                        .write()
-                        .format("tensor")
-                        .mode("overwrite")
-                        .save(folder.toString())))
-        .contains("only reads");
-    assertThat(Path.of(file)).exists();
-  }
-
   private static byte[] array() {
     return npy("<i4", false, VALUES, 1000, 6, 50);
   }

@@ -2,12 +2,14 @@ package io.sparktensor.spark.format.write;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.StringJoiner;
 
-/** The header of an npy file, as {@code numpy.save} writes it for a row-major array. */
+/** An npy file, as {@code numpy.save} writes it for a row-major array. */
 public final class NpyEncoding {
   private static final byte[] MAGIC_AND_VERSION = {(byte) 0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0};
   private static final int ALIGNMENT = 64;
@@ -39,6 +41,17 @@ public final class NpyEncoding {
         .putShort((short) text.length)
         .put(text)
         .array();
+  }
+
+  /** Borrows {@code output}. */
+  public static void write(OutputArray array, OutputStream output) throws IOException {
+    output.write(header(array.dtype(), array.shape()));
+    array.elements().writeTo(output);
+  }
+
+  /** Refuses a dtype that {@link #header} would refuse. */
+  public static void checkDtype(DType dtype) {
+    descriptor(dtype);
   }
 
   private static String descriptor(DType dtype) {

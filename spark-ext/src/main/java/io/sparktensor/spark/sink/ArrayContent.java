@@ -1,0 +1,103 @@
+package io.sparktensor.spark.sink;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.catalyst.feed.TensorField;
+import io.sparktensor.spark.format.write.NpyEncoding;
+import io.sparktensor.spark.format.write.NpzEncoding;
+import io.sparktensor.spark.format.write.OutputArray;
+import io.sparktensor.spark.format.write.SafetensorsEncoding;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of an npy, npz or safetensors file: each column is stacked into one array. */
+final class ArrayContent implements FileContent {
+  private final OutputFormat format;
+  private final List<Column> columns = new ArrayList<>();
+  private ByteBuffer cell = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+  private long rows;
+
+  /** {@code tensors} is null for a column of numbers, whose type is seen from the start. */
+  private record Column(String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
+
+  ArrayContent(OutputFormat format, StructType schema, Spills spills) {
+    this.format = format;
+    for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
+      DataType type = schema.apply(ordinal).dataType();
+      SeenTypes types = new SeenTypes(format);
+      TensorField tensors = null;
+      if (OutputFormat.isTensor(type)) {
+        tensors = new TensorField(schema, ordinal);
+      } else {
+        types.add(new TensorType(NumberColumns.dtype(type), Shape.SCALAR));
+      }
+      columns.add(new Column(schema.apply(ordinal).name(), tensors, types, spills.create()));
+    }
+  }
+
+  @Override
+  public void add(InternalRow row) throws IOException {
+    for (int ordinal = 0; ordinal < columns.size(); ordinal++) {
+      Column column = columns.get(ordinal);
+      try {
+        int bytes = fillCell(row, ordinal, column);
+        column.spill().output().write(cell.array(), 0, bytes);
+      } catch (TensorException e) {
+        throw e.in("column " + column.name());
+      }
+    }
+    rows++;
+  }
+
+  private int fillCell(InternalRow row, int ordinal, Column column) {
+    TensorField tensors = column.tensors();
+    if (tensors == null) {
+      if (row.isNullAt(ordinal)) {
+        throw cannotHoldNull();
+      }
+      DType dtype = column.types().first().dtype();
+      cell.putLong(0, NumberColumns.bits(row, ordinal, dtype));
+      return dtype.bytes();
+    }
+    TensorType type = tensors.read(row);
+    if (type == null) {
+      throw cannotHoldNull();
+    }
+    column.types().add(type);
+    if (type.bytes() > cell.capacity()) {
+      cell = ByteBuffer.allocate(type.bytes()).order(ByteOrder.LITTLE_ENDIAN);
+    }
+    tensors.copyTo(cell.array());
+    return type.bytes();
+  }
+
+  private TensorException cannotHoldNull() {
+    return new TensorException(
+        format + " cannot hold NULL; filter those rows out, use coalesce, or use format arrow");
+  }
+
+  @Override
+  public void writeTo(OutputStream output) throws IOException {
+    List<OutputArray> arrays = new ArrayList<>();
+    for (Column column : columns) {
+      arrays.add(
+          new OutputArray(column.name(), rows, column.types().first(), column.spill()::copyTo));
+    }
+    switch (format) {
+      case NPY -> NpyEncoding.write(arrays.get(0), output);
+      case NPZ -> NpzEncoding.write(arrays, output);
+      case SAFETENSORS -> SafetensorsEncoding.write(arrays, output);
+      case ARROW -> throw new IllegalStateException("Arrow holds rows, not arrays");
+    }
+  }
+}

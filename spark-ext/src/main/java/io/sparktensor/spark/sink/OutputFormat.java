@@ -1,0 +1,93 @@
+package io.sparktensor.spark.sink;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.format.write.NpzEncoding;
+import io.sparktensor.spark.format.write.SafetensorsEncoding;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.SparkUnsupportedOperationException;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.ArrowUtils;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** The values of the option {@code format}, and which columns each can hold. */
+enum OutputFormat {
+  ARROW,
+  NPZ,
+  NPY,
+  SAFETENSORS;
+
+  static OutputFormat of(scala.collection.immutable.Map<String, String> options) {
+    String text =
+        new CaseInsensitiveStringMap(CollectionConverters.asJava(options))
+            .getOrDefault("format", ARROW.toString());
+    for (OutputFormat format : values()) {
+      if (text != null && format.toString().equalsIgnoreCase(text.strip())) {
+        return format;
+      }
+    }
+    throw new TensorException("'" + text + "' cannot be written; use one of " + List.of(values()))
+        .in("option format");
+  }
+
+  static boolean isTensor(DataType type) {
+    return TensorSchema.isTensor(type) || TensorSchema.isTensorWithLongShape(type);
+  }
+
+  void check(StructType schema) {
+    if (this == NPY && schema.size() != 1) {
+      throw new TensorException(
+          "an npy file holds one column, but there are %s: %s; select one, or use format npz"
+              .formatted(schema.size(), List.of(schema.fieldNames())));
+    }
+    for (StructField column : schema.fields()) {
+      try {
+        switch (this) {
+          case ARROW -> checkArrowType(column.dataType());
+          case NPY -> checkArrayType(column.dataType());
+          case NPZ -> {
+            checkArrayType(column.dataType());
+            NpzEncoding.checkName(column.name());
+          }
+          case SAFETENSORS -> {
+            checkArrayType(column.dataType());
+            SafetensorsEncoding.checkName(column.name());
+          }
+        }
+      } catch (TensorException e) {
+        throw e.in("column " + column.name());
+      }
+    }
+  }
+
+  private static void checkArrowType(DataType type) {
+    try {
+      ArrowUtils.toArrowSchema(new StructType().add("column", type), "UTC", true, false);
+    } catch (SparkUnsupportedOperationException e) {
+      throw new TensorException("arrow cannot hold " + type.sql() + "; cast or drop the column", e);
+    }
+  }
+
+  private void checkArrayType(DataType type) {
+    if (isTensor(type) || NumberColumns.holds(type)) {
+      return;
+    }
+    String wayOut =
+        type instanceof DecimalType
+            ? "cast it to DOUBLE or BIGINT"
+            : "make it a tensor or a number, drop it, name it in partitionBy";
+    throw new TensorException(
+        "%s holds tensors, integers, floats and booleans, not %s; %s, or use format arrow"
+            .formatted(this, type.sql(), wayOut));
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
