@@ -32,6 +32,8 @@ def optional(convert: Callable[[Any], Column], argument: object, default: object
 
 def operand(argument: Operand) -> Column:
     """Converts a tensor argument. What comes from NumPy keeps its dtype, as one binary literal."""
+    if isinstance(argument, int) and 2**63 <= argument < 2**64:
+        argument = np.uint64(argument)  # as a weak number it would be a float, and lose digits
     if not isinstance(argument, np.ndarray | np.generic):
         return value(argument)
     array = canonical(argument)

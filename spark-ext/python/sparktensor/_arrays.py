@@ -37,16 +37,14 @@ def view(tensors: Any, *, ragged: bool = False) -> Array:
     With `ragged`, rows may differ in shape and dtype, or be NULL. The result is then an object
     array that holds a view of each row, or None, and nothing is copied.
     """
-    if isinstance(tensors, pa.ChunkedArray) and tensors.num_chunks == 1:
-        tensors = tensors.chunk(0)
     if isinstance(tensors, pa.Array | pa.ChunkedArray):
         if not is_tensor_type(tensors.type):
             raise TypeError(f"expected a tensor column, {TENSOR_TYPE}, not {tensors.type}")
-        if not ragged and isinstance(tensors, pa.Array):
-            whole = _view_uniform(tensors)
-            if whole is not None:
-                return whole
-        rows = [_view_scalar(row) for row in tensors]
+        chunks = tensors.chunks if isinstance(tensors, pa.ChunkedArray) else [tensors]
+        whole = _view_uniform(chunks[0]) if len(chunks) == 1 and not ragged else None
+        if whole is not None:
+            return whole
+        rows = [row for chunk in chunks for row in _view_rows(chunk)]
     else:
         fields = _fields(tensors)
         if fields is None:
@@ -132,32 +130,46 @@ def _fields(tensors: Any) -> list[Any] | None:
     return list(tensors) if is_triple and isinstance(tensors[0], str | np.ndarray) else None
 
 
+def _binary(data: pa.Array) -> tuple[Array, memoryview]:
+    """Returns where each row starts, and the last ends, and the bytes that these index."""
+    if data.type not in (pa.binary(), pa.large_binary()):
+        raise TypeError(f"a tensor's data is binary, not {data.type}")
+    _, offsets, values = data.buffers()
+    offset_type = np.int32 if data.type == pa.binary() else np.int64
+    bounds = np.frombuffer(offsets, offset_type, data.offset + len(data) + 1)[data.offset :]
+    return bounds, memoryview(values or b"")
+
+
 def _view_uniform(column: pa.StructArray) -> Array | None:
     """Returns one view of all rows, or None if they differ or one is NULL."""
     dtypes, shapes, data = column.flatten()
     count = len(column)
-    offset_type = {pa.binary(): np.int32, pa.large_binary(): np.int64}.get(data.type)
-    if offset_type is None or count == 0 or any(f.null_count for f in (dtypes, shapes, data)):
+    if count == 0 or any(field.null_count for field in (dtypes, shapes, data)):
         return None
-    first = _view_scalar(column[0])
+    (first,) = _view_rows(column[:1])
     assert first is not None
-    offsets = np.frombuffer(data.buffers()[1], offset_type, data.offset + count + 1)[data.offset :]
+    bounds, values = _binary(data)
     lengths = shapes.flatten().to_numpy(zero_copy_only=False)
     if (
         len(dtypes.unique()) > 1
-        or np.any(np.diff(offsets) != first.nbytes)
+        or np.any(np.diff(bounds) != first.nbytes)
         or np.any(shapes.value_lengths().to_numpy() != first.ndim)
         or np.any(lengths.reshape(count, first.ndim) != first.shape)
     ):
         return None
-    elements = np.frombuffer(data.buffers()[2] or b"", first.dtype, count * first.size, offsets[0])
-    return elements.reshape(count, *first.shape)
+    return np.frombuffer(values[bounds[0] : bounds[-1]], first.dtype).reshape(count, *first.shape)
 
 
-def _view_scalar(row: pa.StructScalar) -> Array | None:
-    if not row.is_valid or not row["data"].is_valid:
-        return None
-    return _view_row(row["dtype"].as_py(), row["shape"].as_py(), row["data"].as_buffer())
+def _view_rows(column: pa.StructArray) -> list[Array | None]:
+    if len(column) == 0:
+        return []
+    dtypes, shapes, data = column.flatten()
+    bounds, values = _binary(data)
+    rows = zip(dtypes.tolist(), shapes.tolist(), data.is_valid().tolist(), bounds, bounds[1:])
+    return [
+        _view_row(dtype, shape, values[start:end]) if is_valid else None
+        for dtype, shape, is_valid, start, end in rows
+    ]
 
 
 def _view_row(dtype: str, shape: Any, data: Any) -> Array | None:

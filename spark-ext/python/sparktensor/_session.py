@@ -39,7 +39,7 @@ def session(builder: SparkSession.Builder | None = None) -> SparkSession:
     if remote is None:
         _prepare_jvm(options)
     elif not remote.startswith("sc://"):  # PySpark starts a Connect server of its own
-        _extend(options, "spark.jars", None, Path(jar_path()).as_uri())
+        _extend(options, "spark.jars", None, _jar_uri())
         _extend(options, "spark.sql.extensions", None, _EXTENSION)
     spark = builder.getOrCreate()
     install(spark)
@@ -59,10 +59,10 @@ def install(spark: SparkSession) -> None:
     jvm: Any = spark._jvm
     if not _has_jar(jvm):
         _load_jar(jvm)
-        spark.sparkContext._jsc.addJar(Path(jar_path()).as_uri())
+        spark.sparkContext._jsc.addJar(_jar_uri())
     if _added_late(spark):
         # A session's queries see only the jars of the start and those added through that session.
-        spark._jsparkSession.sessionState().resourceLoader().addJar(Path(jar_path()).as_uri())
+        spark._jsparkSession.sessionState().resourceLoader().addJar(_jar_uri())
     getattr(jvm, _TENSORS).install(spark._jsparkSession)
 
 
@@ -71,6 +71,10 @@ def device(spark: SparkSession) -> str:
     if _is_connect(spark):
         raise RuntimeError("device needs a classic session; see the metrics of TensorExec instead")
     return str(getattr(spark._jvm, _TENSORS).device(spark._jsparkSession))
+
+
+def _jar_uri() -> str:
+    return Path(jar_path()).as_uri()
 
 
 def _is_connect(spark: SparkSession) -> bool:
@@ -91,14 +95,23 @@ def _prepare_jvm(options: dict[str, Any]) -> None:
 
     if SparkContext._active_spark_context is not None:
         return
-    # Only the started JVM knows what spark-submit and spark-defaults.conf have set.
-    SparkContext._ensure_initialized(conf=SparkConf().setAll(list(options.items())))
+    # Only the started JVM knows what spark-submit and spark-defaults.conf have set, and only
+    # if the builder's lists do not replace theirs. Jars that need fetching must go to it, though.
+    jars = [jar.strip() for jar in (options.get("spark.jars") or "").split(",") if jar.strip()]
+    paths = [Path(jar.removeprefix("file://")) for jar in jars]
+    are_local = all(path.is_file() for path in paths)
+    merged = ("spark.sql.extensions", "spark.jars") if are_local else ("spark.sql.extensions",)
+    launch = [(key, value) for key, value in options.items() if key not in merged]
+    SparkContext._ensure_initialized(conf=SparkConf().setAll(launch))
     started = SparkConf()
     jvm: Any = SparkContext._jvm
+    if are_local:
+        for path in paths:
+            _add_to_driver(jvm, path.resolve().as_uri())
     if not _has_jar(jvm):
         _load_jar(jvm)
-    if _loaded_here(jvm):
-        _extend(options, "spark.jars", started.get("spark.jars"), Path(jar_path()).as_uri())
+    ours = _jar_uri() if _loaded_here(jvm) else ""
+    _extend(options, "spark.jars", started.get("spark.jars"), ours)
     _extend(options, "spark.sql.extensions", started.get("spark.sql.extensions"), _EXTENSION)
 
 
@@ -113,14 +126,18 @@ def _has_jar(jvm: Any) -> bool:
 
 
 def _load_jar(jvm: Any) -> None:
-    """Adds the jar to the loader that holds `--jars`, which every thread of the driver sees."""
+    _add_to_driver(jvm, _jar_uri())
+    jvm.System.setProperty("sparktensor.loaded", "true")
+
+
+def _add_to_driver(jvm: Any, uri: str) -> None:
+    """Adds a jar to the loader that holds `--jars`, which every thread of the driver sees."""
     loader = jvm.Thread.currentThread().getContextClassLoader()
     while loader is not None and loader.getClass().getName() not in _SUBMIT_LOADERS:
         loader = loader.getParent()
     if loader is None:
-        raise RuntimeError(f"this driver cannot load a jar while it runs; {_fix('Spark')}")
-    loader.addURL(jvm.java.net.URL(Path(jar_path()).as_uri()))
-    jvm.System.setProperty("sparktensor.loaded", "true")
+        raise RuntimeError(f"this driver cannot load {uri} while it runs; {_fix('Spark')}")
+    loader.addURL(jvm.java.net.URL(uri))
 
 
 def _loaded_here(jvm: Any) -> bool:
@@ -131,9 +148,8 @@ def _loaded_here(jvm: Any) -> bool:
 def _added_late(spark: SparkSession) -> bool:
     if not _loaded_here(spark._jvm):
         return False
-    jar = Path(jar_path()).as_uri()
     at_start = (spark.sparkContext.getConf().get("spark.jars") or "").split(",")
-    return jar not in at_start
+    return _jar_uri() not in at_start
 
 
 def _fix(server: str) -> str:

@@ -1,0 +1,104 @@
+import ast
+import inspect
+
+import generate_functions
+import ml_dtypes
+import numpy as np
+import pytest
+import sparktensor
+from numpy.testing import assert_array_equal
+from pyspark.sql import functions as F
+from sparktensor import functions as T
+
+IMAGES = np.arange(48, dtype=np.float32).reshape(2, 4, 6)
+
+
+def test_module_is_current():
+    committed = generate_functions.MODULE.read_text(encoding="utf-8")
+    assert ast.dump(ast.parse(committed)) == ast.dump(ast.parse(generate_functions.source())), (
+        "run: python spark-ext/python/generate_functions.py"
+    )
+
+
+def test_every_declaration_has_a_function_with_its_parameters(spark):
+    declarations = spark._jvm.io.sparktensor.kernels.functions.Catalog.all()
+    declared = {
+        each.name(): [(parameter.name(), parameter.isOptional()) for parameter in each.parameters()]
+        for each in declarations
+    }
+    ours = {
+        name: [(p.name, p.default is not p.empty) for p in inspect.signature(f).parameters.values()]
+        for name, f in inspect.getmembers(T, inspect.isfunction)
+        if f.__doc__
+    }
+    assert ours == declared
+
+
+def check_arguments(spark):
+    df = sparktensor.from_numpy(spark, IMAGES)
+    weights = np.arange(24).reshape(4, 6)
+    cases = [
+        (T.tensor_sum("tensor", keepdims=True), IMAGES.sum((1, 2), keepdims=True)),
+        (T.tensor_max(F.col("tensor"), axes=np.int64(-1)), IMAGES.max(-1)),
+        (T.tensor_reshape("tensor", np.array([8, 3])), IMAGES.reshape(2, 8, 3)),
+        (
+            T.tensor_pad("tensor", [(1, 2)], value=7, axes=[1]),
+            np.pad(IMAGES, [(0, 0), (0, 0), (1, 2)], constant_values=7),
+        ),
+        (
+            T.tensor_pad("tensor", 1, "reflect"),
+            np.pad(IMAGES, [(0, 0), (1, 1), (1, 1)], "reflect"),
+        ),
+        (T.tensor_cast("tensor", np.uint8), IMAGES.astype(np.uint8)),
+        (T.tensor_random_flip("tensor", 0, 1.0, key="index"), IMAGES[:, ::-1]),
+        (T.tensor_mul("tensor", 0.1), IMAGES * 0.1),
+        (T.tensor_mul("tensor", [1, 0.1] * 3), IMAGES * np.float32([1, 0.1] * 3)),
+        (
+            T.tensor_mul("tensor", [2**40, -(2**40), 1] * 2),
+            IMAGES * np.float32([2**40, -(2**40), 1] * 2),
+        ),
+        (T.tensor_mul("tensor", np.float64(0.1)), IMAGES * np.float64(0.1)),
+        (T.tensor_add("tensor", np.asfortranarray(weights, ">i4")), IMAGES + weights),
+        (T.tensor_sub(weights[::-1, ::-1], "tensor"), weights[::-1, ::-1] - IMAGES),
+        (T.tensor_add("tensor", np.ones(6, ml_dtypes.bfloat16)), IMAGES + 1),
+        (T.tensor_add(np.uint64(0), 2**64 - 1), np.full(2, 2**64 - 1, np.uint64)),
+    ]
+    result = df.select([column.alias(f"c{i}") for i, (column, _) in enumerate(cases)])
+    arrays = sparktensor.to_numpy(result, result.columns)
+    for (column, expected), actual in zip(cases, arrays.values(), strict=True):
+        assert_array_equal(actual, expected, strict=True, err_msg=str(column))
+
+
+def test_arguments(spark):
+    check_arguments(spark)
+
+
+def test_an_argument_of_another_type_is_refused(spark):
+    with pytest.raises(TypeError, match="not dict"):
+        T.tensor_flip("tensor", {})
+
+
+def test_spark_connect(spark, monkeypatch, capsys):
+    from pyspark.sql.connect.session import SparkSession
+
+    scala_object = getattr(spark._jvm, "org.apache.spark.sql.connect.service.SparkConnectService$")
+    service = getattr(scala_object, "MODULE$")
+    service.start(spark._jsc.sc())
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    remote = SparkSession.builder.remote(f"sc://127.0.0.1:{service.localPort()}").create()
+    try:
+        sparktensor.install(remote)
+        check_arguments(remote)
+        df = sparktensor.from_numpy(remote, IMAGES)
+        assert_array_equal(list(sparktensor.iter_numpy(df, batch_size=1)), IMAGES[:, None])
+        vectors = df.select(sparktensor.to_vector("tensor").alias("v"))
+        back = sparktensor.to_numpy(vectors, sparktensor.from_vector("v"))
+        assert_array_equal(back, IMAGES.reshape(2, -1))
+        sparktensor.show(df)
+        assert "float32[4, 6]" in capsys.readouterr().out
+
+        remote.sql("DROP TEMPORARY FUNCTION tensor_from_bytes").collect()
+        with pytest.raises(RuntimeError, match="--jars .*spark-tensor.*TensorExtensions"):
+            sparktensor.install(remote)
+    finally:
+        remote.stop()

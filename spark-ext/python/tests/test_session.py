@@ -1,0 +1,99 @@
+"""Starting a session needs a JVM of its own, so most of these run a script."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyspark
+import pytest
+import sparktensor
+
+PRELUDE = """
+import sys
+from pyspark.sql import SparkSession
+import sparktensor
+from sparktensor import functions as T
+
+def check(spark):
+    df = spark.read.format("tensor").load("rows.npy")
+    df = df.select(T.tensor_sum(T.tensor_mul("tensor", 2)).alias("tensor"))
+    assert "TensorExec" in df._jdf.queryExecution().executedPlan().toString()
+    assert sorted(sparktensor.to_numpy(df)) == [6, 24]
+    assert sparktensor.device(spark).startswith("JVM")
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    np.save(tmp_path / "rows.npy", np.arange(6).reshape(2, 3))
+
+    def run(script, defaults=""):
+        (tmp_path / "spark-defaults.conf").write_text(
+            f"spark.ui.enabled false\nspark.tensor.device jvm\n{defaults}"
+        )
+        environment = os.environ | {
+            "PYTHONPATH": str(Path(sparktensor.__file__).parents[1]),
+            "SPARK_CONF_DIR": str(tmp_path),
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            # What local-cluster needs to start its executors.
+            "SPARK_HOME": str(Path(pyspark.__file__).parent),
+            "SPARK_SCALA_VERSION": "2.13",
+        }
+        command = [sys.executable, "-c", PRELUDE + script]
+        subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=200)
+
+    return run
+
+
+def test_session_keeps_other_jars_and_extensions(run, tmp_path):
+    for name in ("default", "built"):
+        with zipfile.ZipFile(tmp_path / f"{name}.jar", "w") as jar:
+            jar.writestr(name, "")
+    # Spark only warns about an extension that it cannot find.
+    run(
+        """
+builder = SparkSession.builder.master("local[1]").config("spark.sql.extensions", "a.Built")
+spark = sparktensor.session(builder.config("spark.jars", "built.jar"))
+assert spark.conf.get("spark.sql.extensions").split(",")[:2] == ["a.Default", "a.Built"]
+jars = spark._jsc.sc().listJars().mkString()
+assert all(name in jars for name in ("default.jar", "built.jar", "spark-tensor")), jars
+assert spark._jvm.Thread.currentThread().getContextClassLoader().getResource("built")
+assert builder._options["spark.jars"] == "built.jar"
+check(spark.newSession())
+""",
+        defaults="spark.jars default.jar\nspark.sql.extensions a.Default",
+    )
+
+
+def test_install_brings_the_jar_to_a_running_cluster(run):
+    run(
+        """
+spark = SparkSession.builder.master("local-cluster[1,1,1024]").getOrCreate()
+assert spark.range(3).count() == 3
+sparktensor.install(spark)
+check(spark)
+assert sparktensor.session() is spark
+check(spark)
+spark.stop()
+"""
+    )
+
+
+def test_session_returns_the_one_that_runs(spark):
+    assert sparktensor.session() is spark
+
+
+def test_a_driver_that_cannot_load_the_jar_names_the_fix(spark):
+    thread = spark._jvm.Thread.currentThread()
+    loader = thread.getContextClassLoader()
+    thread.setContextClassLoader(spark._jvm.ClassLoader.getSystemClassLoader())
+    try:
+        with pytest.raises(
+            RuntimeError, match="start Spark with --jars .*spark-tensor.*Extensions"
+        ):
+            sparktensor.install(spark)
+    finally:
+        thread.setContextClassLoader(loader)
