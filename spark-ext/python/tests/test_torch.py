@@ -1,0 +1,187 @@
+"""The PyTorch data set, on files that Spark wrote."""
+
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sparktensor
+import torch
+from sparktensor.torch import Dataset
+from torch.utils.data import DataLoader
+
+ROWS = 23
+
+
+def write(df, folder, format="arrow", partitions=()):
+    df.write.format("tensor").option("format", format).partitionBy(*partitions).save(str(folder))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def labelled(spark):
+    return spark.range(0, ROWS, 1, 3).selectExpr(
+        "id",
+        "tensor(array(array(id, id + 1, id + 2), array(-id, 0, 1)), 'float32') AS image",
+        "tensor(array(id / 2), 'bfloat16') AS half",
+        "tensor(array(id % 2 = 0, id % 3 = 0)) AS flags",
+        "IF(id % 2 = 0, 'cat', 'dog/wolf') AS label",
+        "id % 3 AS fold",
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(labelled, tmp_path_factory):
+    return write(labelled, tmp_path_factory.mktemp("torch") / "rows")
+
+
+def ids(batches):
+    return [batch["id"].tolist() for batch in batches]
+
+
+def flat(batches):
+    return sum(ids(batches), [])
+
+
+def assert_rows_match_ids(batch):
+    keys = batch["id"].tolist()
+    expected = {
+        "image": torch.tensor([[[i, i + 1, i + 2], [-i, 0, 1]] for i in keys], dtype=torch.float32),
+        "half": torch.tensor([[i / 2] for i in keys], dtype=torch.bfloat16),
+        "flags": torch.tensor([[i % 2 == 0, i % 3 == 0] for i in keys]),
+        "fold": torch.tensor([i % 3 for i in keys]),
+    }
+    for name in batch.keys() - {"id", "label"}:
+        torch.testing.assert_close(batch[name], expected[name], rtol=0, atol=0)
+    assert batch["label"] == ["dog/wolf" if i % 2 else "cat" for i in keys]
+
+
+@pytest.mark.parametrize("format", ["arrow", "npz", "safetensors"])
+def test_shuffled_rows_keep_their_labels(labelled, tmp_path, format):
+    df = labelled.drop("half") if format == "npz" else labelled
+    batches = list(Dataset(write(df, tmp_path / "out", format, ["label", "fold"]), batch_size=4))
+
+    assert [len(batch) for batch in ids(batches)] == [4, 4, 4, 4, 4, 3]
+    assert sorted(flat(batches)) == list(range(ROWS))
+    for batch in batches:
+        assert batch.keys() == set(df.columns)
+        assert_rows_match_ids(batch)
+
+
+def test_npy_with_an_empty_first_file(labelled, tmp_path):
+    write(labelled.where("id + rand() >= 20").select("flags"), tmp_path / "out", "npy")
+    [batch] = Dataset(tmp_path / "out", shuffle=False)
+
+    assert batch["tensor"].tolist() == [[True, False], [False, True], [True, False]]
+
+
+def test_the_order_depends_on_seed_and_epoch(folder):
+    dataset = Dataset(folder, 4)
+    first = flat(dataset)
+    assert first == flat(dataset) == flat(pickle.loads(pickle.dumps(dataset)))
+    assert flat(Dataset(folder, 4, shuffle=False)) == list(range(ROWS)) != first
+    dataset.set_epoch(1)
+    assert len({tuple(first), tuple(flat(dataset)), tuple(flat(Dataset(folder, seed=1)))}) == 3
+    for batch in dataset:
+        assert_rows_match_ids(batch)
+
+
+@pytest.mark.parametrize("world_size", [1, 2, 5, 30])
+@pytest.mark.parametrize("drop_last", [False, True])
+def test_ranks_share_the_rows_in_equal_batches(folder, world_size, drop_last):
+    ranks = [
+        Dataset(folder, 2, rank=rank, world_size=world_size, drop_last=drop_last)
+        for rank in range(world_size)
+    ]
+    seen = [row for rank in ranks for row in flat(rank)]
+
+    assert len({tuple(map(len, ids(rank))) for rank in ranks}) == 1
+    assert len(ranks[0]) == len(ids(ranks[0]))
+    if drop_last:
+        assert len(set(seen)) == len(seen) == ROWS - ROWS % (2 * world_size)
+    else:
+        assert set(seen) == set(range(ROWS))
+        assert len(seen) < ROWS + world_size
+
+
+def test_the_rank_comes_from_a_process_group_that_starts_later(folder, monkeypatch):
+    dataset = Dataset(folder, 4, shuffle=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.distributed, "is_initialized", lambda: True)
+        patch.setattr(torch.distributed, "get_rank", lambda: 1)
+        patch.setattr(torch.distributed, "get_world_size", lambda: 2)
+        assert flat(dataset) == [*range(1, ROWS, 2), 0]
+        sent_to_worker = pickle.dumps(dataset)
+    assert flat(pickle.loads(sent_to_worker)) == [*range(1, ROWS, 2), 0]
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_workers_give_the_same_batches_in_each_epoch(folder, start):
+    dataset = Dataset(folder, 4)
+    loader = DataLoader(
+        dataset, None, num_workers=2, persistent_workers=True, multiprocessing_context=start
+    )
+    for epoch in range(2):
+        dataset.set_epoch(epoch)
+        assert ids(loader) == ids(dataset)
+
+
+def test_ragged_and_null_rows_are_refused_unless_left_out(spark, tmp_path):
+    df = spark.range(0, 4, 1, 2).selectExpr(
+        "id",
+        "tensor(sequence(0, id)) AS ragged",
+        "tensor(array_repeat(id, IF(id < 2, 1, 2))) AS apart",
+        "IF(id = 3, NULL, tensor(id)) AS gap",
+        "NULLIF(id, 3) AS number",
+    )
+    out = write(df, tmp_path / "out")
+
+    for column, message in {
+        "ragged": r"part-00000.*column ragged has both \[1\] and \[2\].*tensor_pad_to",
+        "apart": r"part-00001.*column apart has both int64 \[2\] and int64 \[1\]",
+        "gap": "part-00001.*column gap has NULL",
+        "number": "part-00001.*column number has NULL",
+        "absent": "there is no column 'absent'",
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            Dataset(out, columns=[column])
+    assert ids(Dataset(out, columns=["id"], shuffle=False)) == [[0, 1, 2, 3]]
+
+
+def test_files_that_numpy_wrote(tmp_path):
+    rows = np.asfortranarray(np.array([[1, 2, 3], [4, 5, 6]], ">i4"))
+    np.savez_compressed(tmp_path / "a.npz", rows=rows)
+    [batch] = Dataset(tmp_path / "a.npz", shuffle=False)
+    assert batch["rows"].tolist() == [[1, 2, 3], [4, 5, 6]]
+
+    np.save(tmp_path / "cut.npy", rows)
+    os.truncate(tmp_path / "cut.npy", 130)
+    with pytest.raises(ValueError, match=r"cut.npy: int32 \[2, 3\] needs 24 bytes, but only 2"):
+        Dataset(tmp_path / "cut.npy")
+
+    np.save(tmp_path / "pickled.npy", np.array([{}]))
+    with pytest.raises(ValueError, match="pickled.npy: a tensor cannot hold object"):
+        Dataset(tmp_path / "pickled.npy")
+
+
+def test_bad_arguments(folder, tmp_path):
+    with pytest.raises(FileNotFoundError, match="no such local file"):
+        Dataset(tmp_path / "absent")
+    with pytest.raises(FileNotFoundError, match="holds no data files"):
+        Dataset(tmp_path)
+    with pytest.raises(ValueError, match="batch_size must be at least 1, not 0"):
+        Dataset(folder, 0)
+    with pytest.raises(ValueError, match="rank=2 and world_size=2"):
+        Dataset(folder, rank=2, world_size=2)
+
+
+def test_pyspark_is_not_needed(folder):
+    program = (
+        "import sys; sys.modules['pyspark'] = None;"
+        "from sparktensor.torch import Dataset; print(len(list(Dataset(sys.argv[1], 4))))"
+    )
+    home = Path(sparktensor.__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-c", program, folder], cwd=home) == b"6\n"
