@@ -235,4 +235,24 @@ public final class TensorFunctions {
   public static Column tensor_normalize(Column t, Object mean, Object std, Object... optional) {
     return call("tensor_normalize", optional, t, mean, std);
   }
+
+  /** Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands. Optional: mode. */
+  public static Column tensor_decode_image(Object data, Object... optional) {
+    return call("tensor_decode_image", optional, data);
+  }
+
+  /** Encodes a tensor of height, width and bands as an image file. Optional: format. */
+  public static Column tensor_encode_image(Column t, Object... optional) {
+    return call("tensor_encode_image", optional, t);
+  }
+
+  /** Reads the bytes of a {@code .npy} file. */
+  public static Column tensor_decode_npy(Object data) {
+    return call("tensor_decode_npy", NONE, data);
+  }
+
+  /** Gives the bytes of a {@code .npy} file. */
+  public static Column tensor_encode_npy(Column t) {
+    return call("tensor_encode_npy", NONE, t);
+  }
 }

@@ -16,7 +16,8 @@ public final class Catalog {
             ReductionFunctions.ALL,
             PaddingFunctions.ALL,
             MovementFunctions.ALL,
-            ArithmeticFunctions.ALL)
+            ArithmeticFunctions.ALL,
+            CodecFunctions.ALL)
         .flatMap(List::stream)
         .forEach(declaration -> BY_NAME.put(declaration.name(), declaration));
   }

@@ -1,13 +1,13 @@
 package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.DATA;
 import static io.sparktensor.kernels.functions.Parameters.DTYPE;
 import static io.sparktensor.kernels.functions.Parameters.SHAPE;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.functions.Declaration.Result;
-import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ops.Conversions;
 import io.sparktensor.kernels.ops.Operand;
@@ -18,8 +18,6 @@ import java.util.Objects;
 final class ConversionFunctions {
   private static final Parameter<Operand> VALUES = Parameters.operand("values");
   private static final Parameter<DType> OPTIONAL_DTYPE = DTYPE.orAbsent();
-  private static final Parameter<Node> DATA =
-      new Parameter<>("data", Parameter.Kind.BYTES, value -> ((Operand) value).tensor());
   private static final Parameter<Conversions.Order> ORDER =
       Parameters.choice("order", Conversions.Order.class).or("C");
   private static final Parameter<SqlElement> TYPE =

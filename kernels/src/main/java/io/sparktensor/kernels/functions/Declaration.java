@@ -1,5 +1,6 @@
 package io.sparktensor.kernels.functions;
 
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Node;
 import java.util.List;
 import java.util.function.Function;
@@ -9,6 +10,7 @@ import java.util.function.Function;
  *
  * @param example a SQL expression
  * @param exampleResult what the example gives, cast to a string
+ * @param onHost whether Spark runs it on the JVM, a value at a time, and it has no kernel
  */
 public record Declaration(
     String name,
@@ -17,6 +19,7 @@ public record Declaration(
     String doc,
     String example,
     String exampleResult,
+    boolean onHost,
     Function<Arguments, Node> operation) {
 
   /** How the tensor that the operation computes is handed to the caller. */
@@ -90,7 +93,22 @@ public record Declaration(
     }
 
     Declaration as(Function<Arguments, Node> operation) {
-      return new Declaration(name, parameters, result, doc, example, exampleResult, operation);
+      return new Declaration(
+          name, parameters, result, doc, example, exampleResult, false, operation);
+    }
+
+    Declaration onHost() {
+      return new Declaration(
+          name,
+          parameters,
+          result,
+          doc,
+          example,
+          exampleResult,
+          true,
+          arguments -> {
+            throw new TensorException("it reads a file format, so it needs Spark");
+          });
     }
   }
 }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class Parameters {
   static final Parameter<Node> T =
       new Parameter<>("t", Kind.TENSOR, value -> ((Operand) value).tensor());
+  static final Parameter<Node> DATA =
+      new Parameter<>("data", Kind.BYTES, value -> ((Operand) value).tensor());
   static final Parameter<Operand> A = operand("a");
   static final Parameter<Operand> B = operand("b");
   static final Parameter<Axes> AXES =

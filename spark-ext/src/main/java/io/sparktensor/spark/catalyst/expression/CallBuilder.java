@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.plan.Analysis;
@@ -28,7 +29,7 @@ import scala.Option;
 import scala.collection.immutable.Map$;
 import scala.collection.immutable.Seq;
 
-/** Makes a {@link TensorCall} of a query's arguments, and refuses what is wrong with them. */
+/** Makes a call of a query's arguments, and refuses what is wrong with them. */
 public final class CallBuilder implements Function1<Seq<Expression>, Expression> {
   /** A constant result is folded if it has at most this many more elements than its literals. */
   private static final long MAX_FOLDED_GROWTH = 4096;
@@ -52,7 +53,17 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
             + "\n  ";
     String usage = function.signature() + " - " + function.doc();
     return new ExpressionInfo(
-        TensorCall.class.getName(), null, function.name(), usage, "", example, "", "", "", "", "");
+        (function.onHost() ? HostCall.class : TensorCall.class).getName(),
+        null,
+        function.name(),
+        usage,
+        "",
+        example,
+        "",
+        "",
+        "",
+        "",
+        "");
   }
 
   @Override
@@ -73,7 +84,7 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     }
   }
 
-  private TensorCall build(Seq<Expression> written) {
+  private Expression build(Seq<Expression> written) {
     Map<String, Expression> given = byParameter(written);
     List<Integer> positions = new ArrayList<>();
     List<Boolean> weak = new ArrayList<>();
@@ -89,6 +100,9 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     DataType type = ResultTypes.of(function, given);
     CallSite site =
         new CallSite(function.name(), List.copyOf(positions), List.copyOf(weak), type, false);
+    if (function.onHost()) {
+      return hostCall(site, List.copyOf(given.values()));
+    }
     TensorCall call = new TensorCall(site, Scala.seq(List.copyOf(given.values())));
     Formula.Call formula = formula(call);
     if (formula == null) {
@@ -97,6 +111,35 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     Analysis.check(formula);
     boolean small = call.children().forall(Expression::foldable) && isSmall(formula);
     return small ? new TensorCall(site.asSmall(), call.children()) : call;
+  }
+
+  private HostCall hostCall(CallSite site, List<Expression> given) {
+    List<Expression> arguments = new ArrayList<>(given);
+    for (int index = 0; index < given.size(); index++) {
+      Parameter<?> parameter = site.parameter(index);
+      Expression argument = given.get(index);
+      if (parameter.kind() == Parameter.Kind.TENSOR
+          && !(argument.dataType() instanceof StructType)) {
+        CallBuilder tensor = new CallBuilder(Catalog.get("tensor"));
+        arguments.set(index, tensor.build(Scala.seq(List.of(argument))));
+      }
+      Object setting = parameter.kind().isSetting() ? constant(argument) : null;
+      if (setting != null) {
+        parameter.read(setting.toString());
+      }
+    }
+    // Only an image can be far larger than the literal it comes from.
+    boolean small = !function.name().equals("tensor_decode_image");
+    return new HostCall(small ? site.asSmall() : site, Scala.seq(arguments));
+  }
+
+  /** Returns null for a column, and for a constant that Spark cannot evaluate yet. */
+  private static @Nullable Object constant(Expression argument) {
+    try {
+      return argument.foldable() ? argument.eval(null) : null;
+    } catch (Exception e) {
+      return null;
+    }
   }
 
   /** Returns the arguments that were given, by position or by name, in the declaration's order. */

@@ -24,8 +24,7 @@ final class CallText {
 
   private CallText() {}
 
-  static String of(TensorCall call, Function<Expression, String> printer) {
-    CallSite site = call.site();
+  static String of(CallSite site, Expression call, Function<Expression, String> printer) {
     StringJoiner text = new StringJoiner(", ", site.function() + "(", ")");
     List<Expression> arguments = Scala.list(call.children());
     for (int index = 0; index < arguments.size(); index++) {
@@ -37,7 +36,7 @@ final class CallText {
   }
 
   private static Expression shorten(Expression expression) {
-    if (expression instanceof TensorCall) {
+    if (expression instanceof TensorCall || expression instanceof HostCall) {
       return expression;
     }
     String summary = summary(expression);

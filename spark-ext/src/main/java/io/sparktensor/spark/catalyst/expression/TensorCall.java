@@ -82,12 +82,12 @@ public final class TensorCall extends Expression implements CodegenFallback, Ser
 
   @Override
   public String sql() {
-    return CallText.of(this, Expression::sql);
+    return CallText.of(site, this, Expression::sql);
   }
 
   @Override
   public String toString() {
-    return CallText.of(this, Expression::toString);
+    return CallText.of(site, this, Expression::toString);
   }
 
   @Override

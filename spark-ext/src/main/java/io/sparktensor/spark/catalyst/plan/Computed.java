@@ -1,12 +1,15 @@
 package io.sparktensor.spark.catalyst.plan;
 
+import io.sparktensor.spark.catalyst.expression.HostCall;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.column.TensorSchema;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -67,20 +70,30 @@ final class Computed {
   }
 
   private Expression lift(Expression expression, List<Alias> lifted) {
-    if (!(expression instanceof TensorCall call)) {
+    if (!isLifted(expression)) {
       return Expressions.mapGuarded(
           expression, (child, guard) -> guard == null ? lift(child, lifted) : child);
     }
-    Attribute known = results.get(call.canonicalized());
+    Attribute known = results.get(expression.canonicalized());
     if (known != null) {
       return known;
     }
-    Alias result = Expressions.alias(liftOperands(call, lifted), "_" + call.prettyName());
+    Expression call =
+        expression instanceof TensorCall
+            ? liftOperands(expression, lifted)
+            : expression.mapChildren(argument -> lift(argument, lifted));
+    Alias result = Expressions.alias(call, "_" + call.prettyName());
     lifted.add(result);
-    if (call.deterministic()) {
-      results.put(call.canonicalized(), result.toAttribute());
+    if (expression.deterministic()) {
+      results.put(expression.canonicalized(), result.toAttribute());
     }
     return result.toAttribute();
+  }
+
+  /** Spark copies a decode into each filter and column that uses it. Lifted, it runs once. */
+  private static boolean isLifted(Expression expression) {
+    return expression instanceof TensorCall
+        || (expression instanceof HostCall && TensorSchema.isTensor(expression.dataType()));
   }
 
   /** Keeps nested calls fused, unless the plan has their result, and lifts those SQL separates. */
@@ -98,8 +111,7 @@ final class Computed {
 
   /** A guarded call may read a result that was computed for every row anyway. */
   private Expression reuse(Expression expression) {
-    Attribute known =
-        expression instanceof TensorCall ? results.get(expression.canonicalized()) : null;
+    Attribute known = isLifted(expression) ? results.get(expression.canonicalized()) : null;
     return known != null ? known : expression.mapChildren(this::reuse);
   }
 
@@ -110,16 +122,23 @@ final class Computed {
       AttributeSet pending = AttributeSet.apply(Scala.<Expression>seq(attributes(waiting)));
       List<NamedExpression> columns = new ArrayList<>(Scala.list(plan.output()));
       List<Alias> later = new ArrayList<>();
+      Predicate<Alias> ready = result -> result.references().intersect(pending).isEmpty();
+      boolean onHost = waiting.stream().filter(ready).anyMatch(Computed::isOnHost);
       for (Alias result : waiting) {
-        if (result.references().intersect(pending).isEmpty()) {
+        if (ready.test(result) && isOnHost(result) == onHost) {
           columns.add(result);
         } else {
           later.add(result);
         }
       }
-      plan = new TensorProject(Scala.seq(columns), plan);
+      plan =
+          onHost ? Expressions.project(columns, plan) : new TensorProject(Scala.seq(columns), plan);
       waiting = later;
     }
+  }
+
+  private static boolean isOnHost(Alias result) {
+    return result.child() instanceof HostCall;
   }
 
   private static List<Attribute> attributes(List<Alias> aliases) {

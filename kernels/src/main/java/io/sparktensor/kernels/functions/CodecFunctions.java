@@ -1,0 +1,46 @@
+package io.sparktensor.kernels.functions;
+
+import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.DATA;
+import static io.sparktensor.kernels.functions.Parameters.T;
+
+import io.sparktensor.kernels.functions.Declaration.Result;
+import java.util.List;
+
+/** Functions between tensors and the bytes of files. */
+final class CodecFunctions {
+  private static final Parameter<ImageMode> MODE = Parameters.text("mode", ImageMode::of).or("RGB");
+  private static final Parameter<ImageEncoding> FORMAT =
+      Parameters.text("format", ImageEncoding::of).or("png");
+
+  static final List<Declaration> ALL =
+      List.of(
+          function("tensor_decode_image", DATA, MODE)
+              .doc(
+                  "Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands, turned upright by its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 16 bits become 8 by their high byte; 'unchanged' keeps the depth, the bands and palette indices.")
+              .example(
+                  "tensor_to_string(tensor_decode_image(tensor_encode_image(tensor(array(array(7, 9)), 'uint8'))))",
+                  "uint8[1, 2, 3] [[[7, 7, 7], [9, 9, 9]]]")
+              .onHost(),
+          function("tensor_encode_image", T, FORMAT)
+              .giving(Result.BYTES)
+              .doc(
+                  "Encodes a tensor of height, width and optionally bands as an image file. 'png' holds 1 to 4 bands of uint8 or uint16; 'jpeg' and 'bmp' hold 1 or 3 bands of uint8; 'tiff' holds any number of bands, of integers up to 32 bits or of float32.")
+              .example(
+                  "hex(substring(tensor_encode_image(tensor(array(array(7, 9)), 'uint8'), 'jpeg'), 1, 3))",
+                  "FFD8FF")
+              .onHost(),
+          function("tensor_decode_npy", DATA)
+              .doc("Reads the bytes of a .npy file, as numpy.load does. It never unpickles.")
+              .example(
+                  "tensor_to_string(tensor_decode_npy(tensor_encode_npy(tensor(array(1, 2), 'int16'))))",
+                  "int16[2] [1, 2]")
+              .onHost(),
+          function("tensor_encode_npy", T)
+              .giving(Result.BYTES)
+              .doc("Gives the bytes of a .npy file, as numpy.save does.")
+              .example("length(tensor_encode_npy(tensor(array(1, 2), 'int16')))", "132")
+              .onHost());
+
+  private CodecFunctions() {}
+}

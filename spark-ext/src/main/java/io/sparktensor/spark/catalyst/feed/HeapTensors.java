@@ -1,0 +1,27 @@
+package io.sparktensor.spark.catalyst.feed;
+
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.format.HeapTensor;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one SQL value as a tensor on the heap, with the checks that a batch's rows get. */
+public final class HeapTensors {
+  private HeapTensors() {}
+
+  /** Returns null if the value, a tensor struct, stands for a NULL tensor. */
+  public static @Nullable HeapTensor read(Object value, StructType struct) {
+    Cell cell = new Cell();
+    cell.pointTo(new GenericInternalRow(new Object[] {value}), 0);
+    TensorReader reader = new StructReader(struct);
+    TensorType type = reader.read(cell);
+    if (type == null) {
+      return null;
+    }
+    byte[] data = new byte[type.bytes()];
+    reader.copyTo(data, Platform.BYTE_ARRAY_OFFSET);
+    return new HeapTensor(type, data);
+  }
+}

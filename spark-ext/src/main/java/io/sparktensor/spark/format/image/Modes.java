@@ -1,0 +1,142 @@
+package io.sparktensor.spark.format.image;
+
+import static io.sparktensor.spark.format.image.Picture.argb;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.ImageMode;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.format.HeapTensor;
+import io.sparktensor.spark.format.image.Picture.Colors;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Converts samples to a mode, with the arithmetic of Pillow's {@code convert}. */
+final class Modes {
+  private static final int OPAQUE = 255;
+
+  private Modes() {}
+
+  static HeapTensor convert(Picture picture, ImageMode mode) {
+    if (mode == ImageMode.UNCHANGED) {
+      return picture.samples();
+    }
+    TensorType stored = picture.samples().type();
+    Colors colors = picture.colors();
+    if (colors == Colors.OTHER || (colors == Colors.PALETTE && stored.dtype() != DType.UINT8)) {
+      throw new TensorException(
+          "the image's samples, %s, are not colours that convert to %s; use mode 'unchanged'"
+              .formatted(stored, mode));
+    }
+    Shape shape = stored.shape();
+    int bands = mode == ImageMode.L ? 1 : mode == ImageMode.RGB ? 3 : 4;
+    TensorType type =
+        new TensorType(DType.UINT8, Shape.of(shape.length(0), shape.length(1), bands));
+    byte[] samples = eightBits(picture.samples());
+    boolean ready =
+        bands == shape.length(2)
+            && colors == (bands == 1 ? Colors.GREY : bands == 3 ? Colors.RGB : Colors.RGBA);
+    byte[] pixels = ready ? samples : recolor(picture, samples, bands, type.bytes());
+    if (mode == ImageMode.RGBA && picture.transparent().length > 0) {
+      clearTransparent(picture, pixels);
+    }
+    return new HeapTensor(type, pixels);
+  }
+
+  private static byte[] recolor(Picture picture, byte[] samples, int bands, int bytes) {
+    int step = picture.samples().type().shape().length(2);
+    byte[] pixels = new byte[bytes];
+    for (int from = 0, to = 0; to < bytes; from += step, to += bands) {
+      int color = color(picture, samples, from);
+      int red = (color >> 16) & 255;
+      int green = (color >> 8) & 255;
+      int blue = color & 255;
+      if (bands == 1) {
+        // ITU-R 601 luma, in 16 bits of fixed point.
+        pixels[to] = (byte) ((red * 19595 + green * 38470 + blue * 7471 + 0x8000) >> 16);
+        continue;
+      }
+      pixels[to] = (byte) red;
+      pixels[to + 1] = (byte) green;
+      pixels[to + 2] = (byte) blue;
+      if (bands == 4) {
+        pixels[to + 3] = (byte) (color >> 24);
+      }
+    }
+    return pixels;
+  }
+
+  private static int color(Picture picture, byte[] samples, int at) {
+    int first = samples[at] & 255;
+    return switch (picture.colors()) {
+      case GREY, OTHER -> argb(OPAQUE, first, first, first);
+      case GREY_ALPHA -> argb(samples[at + 1] & 255, first, first, first);
+      case PALETTE ->
+          first < picture.palette().length ? picture.palette()[first] : argb(OPAQUE, 0, 0, 0);
+      case RGB -> argb(OPAQUE, first, samples[at + 1] & 255, samples[at + 2] & 255);
+      case RGBA -> argb(samples[at + 3] & 255, first, samples[at + 1] & 255, samples[at + 2] & 255);
+      case PREMULTIPLIED -> {
+        int alpha = samples[at + 3] & 255;
+        yield argb(
+            alpha,
+            divided(samples[at], alpha),
+            divided(samples[at + 1], alpha),
+            divided(samples[at + 2], alpha));
+      }
+      case CMYK -> {
+        int white = 255 - (samples[at + 3] & 255);
+        yield argb(
+            OPAQUE,
+            underInk(white, samples[at]),
+            underInk(white, samples[at + 1]),
+            underInk(white, samples[at + 2]));
+      }
+    };
+  }
+
+  private static int divided(byte sample, int alpha) {
+    return alpha == 0 ? 0 : Math.min(255, (sample & 255) * 255 / alpha);
+  }
+
+  private static int underInk(int white, byte ink) {
+    return white - ((ink & 255) * white + 127) / 255;
+  }
+
+  private static void clearTransparent(Picture picture, byte[] rgba) {
+    byte[] key = picture.transparent();
+    byte[] stored = picture.samples().data();
+    for (int from = 0, alpha = 3; from < stored.length; from += key.length, alpha += 4) {
+      if (Arrays.equals(stored, from, from + key.length, key, 0, key.length)) {
+        rgba[alpha] = 0;
+      }
+    }
+  }
+
+  /** Unsigned 16 bits keep their high byte. Other numbers have no fixed range, and are clipped. */
+  private static byte[] eightBits(HeapTensor samples) {
+    DType dtype = samples.type().dtype();
+    if (dtype == DType.UINT8) {
+      return samples.data();
+    }
+    ByteBuffer wide = ByteBuffer.wrap(samples.data()).order(ByteOrder.LITTLE_ENDIAN);
+    byte[] narrow = new byte[samples.type().shape().size()];
+    for (int index = 0; index < narrow.length; index++) {
+      long value =
+          switch (dtype) {
+            case BOOL -> wide.get(index) * 255L;
+            case UINT16 -> wide.get(2 * index + 1) & 255;
+            case INT8 -> wide.get(index);
+            case INT16 -> wide.getShort(2 * index);
+            case INT32 -> wide.getInt(4 * index);
+            case UINT32 -> Integer.toUnsignedLong(wide.getInt(4 * index));
+            case FLOAT32 -> (long) wide.getFloat(4 * index);
+            case FLOAT64 -> (long) wide.getDouble(8 * index);
+            default -> throw new IllegalArgumentException("no reader gives " + dtype);
+          };
+      narrow[index] = (byte) Math.max(0, Math.min(255, value));
+    }
+    return narrow;
+  }
+}

@@ -1,0 +1,2 @@
+/** Decodes and encodes images. Internal. */
+package io.sparktensor.spark.format.image;
