@@ -415,3 +415,30 @@ def tensor_normalize(t: Operand, mean: Operand, std: Operand, axis: Value = -1) 
         _a.operand(std),
         _a.optional(_a.value, axis, -1),
     )
+
+
+def tensor_decode_image(data: Value, mode: Text = "RGB") -> Column:
+    """Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands, turned upright by
+    its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 16
+    bits become 8 by their high byte; 'unchanged' keeps the depth, the bands and palette
+    indices.
+    """
+    return _a.call("tensor_decode_image", _a.value(data), _a.optional(_a.text, mode, "RGB"))
+
+
+def tensor_encode_image(t: Operand, format: Text = "png") -> Column:
+    """Encodes a tensor of height, width and optionally bands as an image file. 'png' holds 1 to
+    4 bands of uint8 or uint16; 'jpeg' and 'bmp' hold 1 or 3 bands of uint8; 'tiff' holds any
+    number of bands, of integers up to 32 bits or of float32.
+    """
+    return _a.call("tensor_encode_image", _a.operand(t), _a.optional(_a.text, format, "png"))
+
+
+def tensor_decode_npy(data: Value) -> Column:
+    """Reads the bytes of a .npy file, as numpy.load does. It never unpickles."""
+    return _a.call("tensor_decode_npy", _a.value(data))
+
+
+def tensor_encode_npy(t: Operand) -> Column:
+    """Gives the bytes of a .npy file, as numpy.save does."""
+    return _a.call("tensor_encode_npy", _a.operand(t))

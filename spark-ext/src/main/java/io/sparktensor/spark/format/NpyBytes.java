@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format;
 
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.write.NpyEncoding;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,7 +13,7 @@ public final class NpyBytes {
   private NpyBytes() {}
 
   public static HeapTensor decode(byte[] file) {
-    try (StoredArray array = Npy.read(new InMemory(file));
+    try (StoredArray array = open(new InMemory(file));
         ArrayRows rows =
             new ArrayRows(array, /* split= */ false, file.length, NpyBytes::temporaryFolder)) {
       byte[] data = new byte[rows.type().bytes()];
@@ -21,6 +22,13 @@ public final class NpyBytes {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static StoredArray open(ByteSource file) throws IOException {
+    if (!Npy.recognizes(file)) {
+      throw new TensorException("not a .npy file; for bare elements, use tensor_from_bytes");
+    }
+    return Npy.read(file);
   }
 
   public static byte[] encode(HeapTensor tensor) {

@@ -59,7 +59,7 @@ final class ArgumentTypes {
 
   private static String hint(Parameter<?> parameter, DataType type) {
     boolean rawBytes = parameter.kind() == Parameter.Kind.TENSOR && type instanceof BinaryType;
-    return rawBytes ? "; use tensor_from_bytes" : "";
+    return rawBytes ? "; use tensor_from_bytes, tensor_decode_image or tensor_decode_npy" : "";
   }
 
   // The elements of array() have no type.
