@@ -59,6 +59,15 @@ public final class TensorColumnVector extends ReadOnlyVector {
     return new TensorColumnVector(rows, row -> type, reader, fields);
   }
 
+  /** As the other {@code deferred}, for rows that each have their own type, or none if NULL. */
+  public static TensorColumnVector deferred(
+      IntFunction<@Nullable TensorType> types,
+      int rows,
+      Supplier<TensorColumn> reader,
+      StructType fields) {
+    return new TensorColumnVector(rows, types, reader, fields);
+  }
+
   /** Returns the tensors, which the caller borrows until this vector is closed. */
   public TensorColumn column() {
     if (closed) {

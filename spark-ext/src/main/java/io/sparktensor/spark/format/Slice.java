@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 
 /** A range of another source, which it borrows. */
-record Slice(ByteSource whole, long start, long size) implements ByteSource {
+public record Slice(ByteSource whole, long start, long size) implements ByteSource {
   @Override
   public void read(long position, ByteBuffer target) throws IOException {
     Objects.checkFromIndexSize(position, target.remaining(), size);

@@ -1,28 +1,73 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.arrow.IpcFile;
+import io.sparktensor.spark.format.arrow.IpcRows;
 import java.io.IOException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Not yet read. */
+/** The rows of an Arrow IPC file or stream that fall to a split. */
 final class ArrowSplit implements SplitReader {
-  ArrowSplit(Scan scan, PartitionedFile split, ByteSource file) {}
+  private final Scan scan;
+  private final PartitionedFile split;
+  private final ByteSource file;
+  private @Nullable IpcRows rows;
+
+  /** Borrows {@code file}. */
+  ArrowSplit(Scan scan, PartitionedFile split, ByteSource file) {
+    this.scan = scan;
+    this.split = split;
+    this.file = file;
+  }
 
   static boolean recognizes(ByteSource file) throws IOException {
-    return false;
+    return IpcFile.recognizes(file);
   }
 
   static StructType schema(ByteSource file) throws IOException {
-    throw new UnsupportedOperationException();
+    return new IpcFile(file).schema();
   }
 
   @Override
-  public @Nullable Vectors next() {
-    throw new UnsupportedOperationException();
+  public @Nullable Vectors next() throws IOException {
+    if (rows == null) {
+      rows = open();
+    }
+    int count = rows.advance();
+    return count == 0 ? null : new Vectors(count, rows.vectors());
+  }
+
+  private IpcRows open() throws IOException {
+    IpcFile messages = new IpcFile(file);
+    IpcRows.Request request =
+        new IpcRows.Request(
+            split.toPath().toString(),
+            scan.schema(),
+            split.start(),
+            split.start() + split.length(),
+            scan.settings().options().batchBytes(),
+            // Spark can skip a damaged file only if the failure comes from this reader's own call.
+            /* eager= */ scan.options().ignoreCorruptFiles());
+    HostMemory memory = scan.settings().context().memory();
+    try {
+      return new IpcRows(messages, request, memory);
+    } catch (TensorException e) {
+      // ignoreCorruptFiles swallows any unchecked exception, and another type is not damage.
+      TensorException named = e.in(request.name());
+      throw ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named));
+    }
   }
 
   @Override
-  public void close() {}
+  public void close() {
+    if (rows != null) {
+      rows.close();
+    }
+  }
 }

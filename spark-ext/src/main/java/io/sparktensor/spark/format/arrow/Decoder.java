@@ -1,0 +1,10 @@
+package io.sparktensor.spark.format.arrow;
+
+import java.io.IOException;
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+
+/** Turns the values of one array into Spark's. */
+interface Decoder {
+  /** Appends the value at {@code index}, which is less than the array's length. */
+  void append(long index, WritableColumnVector target) throws IOException;
+}

@@ -1,0 +1,176 @@
+package io.sparktensor.spark.format.arrow;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ByteSource;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.apache.arrow.flatbuf.Block;
+import org.apache.arrow.flatbuf.Footer;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** The schema and messages of an Arrow IPC file or stream, for one pass from front to back. */
+public final class IpcFile {
+  private static final byte[] FILE_MAGIC = "ARROW1".getBytes(StandardCharsets.US_ASCII);
+  private static final byte[] STREAM_MAGIC = {-1, -1, -1, -1};
+
+  /** A footer's length, then the magic. */
+  private static final int TRAILER_BYTES = Integer.BYTES + FILE_MAGIC.length;
+
+  private record Extent(long start, long end) {}
+
+  private record Contents(List<Field> fields, List<Extent> dictionaries, List<Extent> batches) {}
+
+  private final ByteSource bytes;
+  private final List<Field> fields;
+  private final Map<Long, List<Message>> dictionaries = new HashMap<>();
+
+  /** What a file's footer lists. A stream has none, and is walked from {@link #position}. */
+  private final @Nullable Iterator<Extent> listed;
+
+  private List<Extent> unreadDictionaries = List.of();
+  private long position;
+
+  /** Borrows {@code bytes}. */
+  public IpcFile(ByteSource bytes) throws IOException {
+    this.bytes = bytes;
+    if (bytes.startsWith(FILE_MAGIC)) {
+      Contents contents = footer(bytes);
+      this.fields = contents.fields();
+      this.listed = contents.batches().iterator();
+      this.unreadDictionaries = contents.dictionaries();
+    } else {
+      Message first = Message.read(bytes, 0);
+      if (first == null) {
+        throw new TensorException("the Arrow stream ends before its schema");
+      }
+      this.fields = first.schema();
+      this.listed = null;
+      this.position = first.end();
+    }
+  }
+
+  public static boolean recognizes(ByteSource bytes) throws IOException {
+    return bytes.startsWith(FILE_MAGIC) || bytes.startsWith(STREAM_MAGIC);
+  }
+
+  private static Contents footer(ByteSource bytes) throws IOException {
+    long end = bytes.size() - TRAILER_BYTES;
+    if (end < FILE_MAGIC.length
+        || !Arrays.equals(bytes.read(end + Integer.BYTES, FILE_MAGIC.length).array(), FILE_MAGIC)) {
+      throw new TensorException("the Arrow file has no footer; is the file cut short?");
+    }
+    int length = bytes.read(end, Integer.BYTES).getInt();
+    ByteBuffer encoded = Metadata.read(bytes, end - length, length, end);
+    return Metadata.parse(
+        () -> {
+          Footer footer = Footer.getRootAsFooter(encoded);
+          return new Contents(
+              Metadata.fields(footer.schema()),
+              extents(footer.dictionariesLength(), footer::dictionaries, end - length),
+              extents(footer.recordBatchesLength(), footer::recordBatches, end - length));
+        });
+  }
+
+  private static List<Extent> extents(int count, IntFunction<Block> blocks, long limit) {
+    List<Extent> extents = new ArrayList<>();
+    long total = 0;
+    for (int index = 0; index < count; index++) {
+      Block block = blocks.apply(index);
+      long length = Math.addExact(block.metaDataLength(), block.bodyLength());
+      total = Math.addExact(total, length);
+      if (block.offset() < 0 || length <= 0 || length > limit - block.offset() || total > limit) {
+        throw new TensorException(
+            "the footer lists %s bytes at byte %s, which do not fit the %s bytes of data"
+                .formatted(length, block.offset(), limit));
+      }
+      extents.add(new Extent(block.offset(), block.offset() + length));
+    }
+    return extents;
+  }
+
+  /** Returns the columns as Spark sees them. */
+  public StructType schema() {
+    return SqlTypes.schema(fields);
+  }
+
+  List<Field> fields() {
+    return fields;
+  }
+
+  ByteSource bytes() {
+    return bytes;
+  }
+
+  /** Returns a dictionary's parts so far. A delta adds to the list; a replacement is a new list. */
+  List<Message> dictionary(long id) {
+    return dictionaries.getOrDefault(id, List.of());
+  }
+
+  /** Returns the next record batch that reaches into a range of bytes, or null. */
+  @Nullable Message nextBatch(long from, long to) throws IOException {
+    if (listed == null) {
+      return walk(from, to);
+    }
+    while (listed.hasNext()) {
+      Extent extent = listed.next();
+      if (extent.start() < to && extent.end() > from) {
+        for (Extent dictionary : unreadDictionaries) {
+          addDictionary(message(dictionary));
+        }
+        unreadDictionaries = List.of();
+        return message(extent);
+      }
+    }
+    return null;
+  }
+
+  private Message message(Extent extent) throws IOException {
+    Message message = Message.read(bytes, extent.start());
+    if (message == null || message.end() != extent.end()) {
+      throw new TensorException(
+          "the footer lists a message from byte %s to %s, but there is none"
+              .formatted(extent.start(), extent.end()));
+    }
+    return message;
+  }
+
+  private @Nullable Message walk(long from, long to) throws IOException {
+    while (position < Math.min(to, bytes.size())) {
+      Message message = Message.read(bytes, position);
+      if (message == null) {
+        long rest = bytes.size() - position - 2 * Integer.BYTES;
+        if (rest > 0) {
+          throw new TensorException(
+              "the Arrow stream ends at byte %s, but %s more bytes follow"
+                  .formatted(position, rest));
+        }
+        return null;
+      }
+      position = message.end();
+      if (message.isDictionary()) {
+        addDictionary(message);
+      } else if (message.end() > from) {
+        return message;
+      }
+    }
+    return null;
+  }
+
+  private void addDictionary(Message message) {
+    long id = Metadata.parse(() -> message.dictionary().id());
+    if (!Metadata.parse(() -> message.dictionary().isDelta())) {
+      dictionaries.remove(id);
+    }
+    dictionaries.computeIfAbsent(id, unused -> new ArrayList<>()).add(message);
+  }
+}

@@ -1,0 +1,102 @@
+package io.sparktensor.spark.format.arrow;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ByteSource;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.arrow.flatbuf.Endianness;
+import org.apache.arrow.flatbuf.KeyValue;
+import org.apache.arrow.flatbuf.Schema;
+import org.apache.arrow.flatbuf.Type;
+import org.apache.arrow.flatbuf.Union;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Guards the parsing of Arrow's FlatBuffers, which the Java library does not verify. */
+final class Metadata {
+  private static final int MAX_BYTES = 64 << 20;
+  private static final int MAX_DEPTH = 64;
+
+  /** Tables may share parts, so that a few bytes could unfold into any number of fields. */
+  private long allowance;
+
+  private Metadata(long bytes) {
+    this.allowance = 16 * bytes;
+  }
+
+  /** Reads {@code length} bytes, which must end by {@code limit}. */
+  static ByteBuffer read(ByteSource file, long position, int length, long limit)
+      throws IOException {
+    if (length <= 0 || position < 0 || length > limit - position) {
+      throw new TensorException(
+          "%s bytes of Arrow metadata at byte %s do not fit the file's %s; is the file cut short?"
+              .formatted(length, position, file.size()));
+    }
+    if (length > MAX_BYTES) {
+      throw new TensorException(
+          "%s bytes of Arrow metadata are past the limit of %s".formatted(length, MAX_BYTES));
+    }
+    return file.read(position, length);
+  }
+
+  /** Runs a parser that touches only bytes in memory, so that any failure is theirs. */
+  static <T> T parse(Supplier<T> parser) {
+    try {
+      return parser.get();
+    } catch (TensorException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      throw new TensorException("the Arrow metadata is damaged: " + e, e);
+    }
+  }
+
+  /** To be called under {@link #parse}. */
+  static List<Field> fields(Schema schema) {
+    if (schema.endianness() != Endianness.Little) {
+      throw new TensorException("big-endian Arrow data is not supported");
+    }
+    Metadata guard = new Metadata(schema.getByteBuffer().capacity());
+    List<Field> fields = new ArrayList<>();
+    for (int index = 0; index < schema.fieldsLength(); index++) {
+      guard.check(schema.fields(index), 1);
+      fields.add(Field.convertField(schema.fields(index)));
+    }
+    return fields;
+  }
+
+  private void check(org.apache.arrow.flatbuf.Field field, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new TensorException("a column is nested past the limit of " + MAX_DEPTH + " levels");
+    }
+    spend(field.nameAsByteBuffer());
+    if (field.typeType() == Type.Union) {
+      spend(((Union) field.type(new Union())).typeIdsAsByteBuffer());
+    }
+    for (int index = 0; index < field.customMetadataLength(); index++) {
+      KeyValue entry = field.customMetadata(index);
+      spend(entry.keyAsByteBuffer());
+      spend(entry.valueAsByteBuffer());
+    }
+    for (int index = 0; index < field.childrenLength(); index++) {
+      check(field.children(index), depth + 1);
+    }
+  }
+
+  private void spend(@Nullable ByteBuffer part) {
+    allowance -= 32 + (part == null ? 0 : part.remaining());
+    if (allowance < 0) {
+      throw new TensorException("the Arrow schema describes more than its bytes can hold");
+    }
+  }
+
+  /** Returns the type in which a field's values are stored. */
+  static ArrowType storage(Field field) {
+    return field.getType() instanceof ArrowType.ExtensionType extension
+        ? extension.storageType()
+        : field.getType();
+  }
+}

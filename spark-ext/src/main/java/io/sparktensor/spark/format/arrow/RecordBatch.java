@@ -1,0 +1,177 @@
+package io.sparktensor.spark.format.arrow;
+
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.Slice;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.flatbuf.BodyCompression;
+import org.apache.arrow.flatbuf.FieldNode;
+import org.apache.arrow.flatbuf.MetadataVersion;
+import org.apache.arrow.vector.types.UnionMode;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Where the arrays of one record batch lie in the file. It reads none of them itself. */
+final class RecordBatch implements AutoCloseable {
+  /** Marks a buffer that a compressed batch holds as it is. */
+  private static final long NOT_COMPRESSED = -1;
+
+  private final ByteSource file;
+  private final Message message;
+  private final long rows;
+  private final @Nullable Byte codec;
+  private final List<Node> columns = new ArrayList<>();
+  private final Scope opened = new Scope();
+  private int nodesSeen;
+  private int buffersSeen;
+  private int viewsSeen;
+
+  /** Borrows {@code file}. To be called under {@link Metadata#parse}. */
+  private RecordBatch(
+      ByteSource file,
+      Message message,
+      org.apache.arrow.flatbuf.RecordBatch header,
+      List<Field> fields) {
+    this.file = file;
+    this.message = message;
+    this.rows = header.length();
+    BodyCompression compression = header.compression();
+    this.codec = compression == null ? null : compression.codec();
+    if (rows < 0 || (rows > Integer.MAX_VALUE && rows / Byte.SIZE > bodyBytes())) {
+      throw damaged("declares %s rows in %s bytes".formatted(rows, bodyBytes()));
+    }
+    for (Field field : fields) {
+      Node column = node(header, field);
+      if (column.length() != rows) {
+        throw damaged(
+            "has %s rows, but %s in column '%s'".formatted(rows, column.length(), field.getName()));
+      }
+      columns.add(column);
+    }
+    if (nodesSeen != header.nodesLength() || buffersSeen != header.buffersLength()) {
+      throw damaged("has more arrays than the schema");
+    }
+  }
+
+  /** The caller closes the batch, which ends the use of its buffers. */
+  static RecordBatch of(IpcFile file, Message message) {
+    return Metadata.parse(
+        () -> new RecordBatch(file.bytes(), message, message.recordBatch(), file.fields()));
+  }
+
+  /** Returns a batch whose one column is a dictionary's values. The caller closes it. */
+  static RecordBatch ofDictionary(IpcFile file, Message message, Field values) {
+    return Metadata.parse(
+        () -> new RecordBatch(file.bytes(), message, message.dictionary().data(), List.of(values)));
+  }
+
+  private long bodyBytes() {
+    return message.end() - message.bodyStart();
+  }
+
+  private Node node(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
+    long count = bufferCount(header, field);
+    if (nodesSeen >= header.nodesLength() || count > header.buffersLength() - buffersSeen) {
+      throw damaged("has fewer arrays than the schema");
+    }
+    FieldNode counts = header.nodes(nodesSeen++);
+    if (counts.nullCount() < 0 || counts.nullCount() > counts.length()) {
+      throw damaged(
+          "declares %s NULLs in %s values".formatted(counts.nullCount(), counts.length()));
+    }
+    List<Buffer> buffers = new ArrayList<>();
+    for (long index = 0; index < count; index++) {
+      var place = header.buffers(buffersSeen++);
+      long offset = place.offset();
+      long length = place.length();
+      if (offset < 0 || length < 0 || length > bodyBytes() - offset) {
+        throw damaged(
+            "puts %s bytes at offset %s of its %s".formatted(length, offset, bodyBytes()));
+      }
+      buffers.add(new Buffer(() -> open(message.bodyStart() + offset, length)));
+    }
+    List<Node> children = new ArrayList<>();
+    if (field.getDictionary() == null) {
+      for (Field child : field.getChildren()) {
+        children.add(node(header, child));
+      }
+    }
+    return new Node(field, counts.length(), counts.nullCount() > 0, buffers, children);
+  }
+
+  private long bufferCount(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
+    ArrowType type = Metadata.storage(field);
+    if (field.getDictionary() != null) {
+      return 2;
+    }
+    return switch (type.getTypeID()) {
+      case Null, RunEndEncoded -> 0;
+      case Struct, FixedSizeList -> 1;
+      case Utf8, LargeUtf8, Binary, LargeBinary, ListView, LargeListView -> 3;
+      case Utf8View, BinaryView -> {
+        int view = viewsSeen++;
+        long count =
+            view < header.variadicBufferCountsLength() ? header.variadicBufferCounts(view) : -1;
+        if (count < 0) {
+          throw damaged("does not count the buffers of '%s'".formatted(field.getName()));
+        }
+        yield Math.addExact(2, count);
+      }
+      case Union ->
+          (((ArrowType.Union) type).getMode() == UnionMode.Dense ? 2 : 1)
+              + (message.header().version() < MetadataVersion.V5 ? 1 : 0);
+      default -> 2;
+    };
+  }
+
+  private ByteSource open(long start, long length) throws IOException {
+    if (codec == null || length == 0) {
+      return new Slice(file, start, length);
+    }
+    if (length < Long.BYTES) {
+      throw damaged("has a compressed buffer of only %s bytes".formatted(length));
+    }
+    long size = file.read(start, Long.BYTES).getLong();
+    ByteSource rest = new Slice(file, start + Long.BYTES, length - Long.BYTES);
+    return size == NOT_COMPRESSED ? rest : opened.own(new Decompressed(rest, codec, size));
+  }
+
+  private TensorException damaged(String how) {
+    return new TensorException("the record batch at byte %s %s".formatted(message.start(), how));
+  }
+
+  long rows() {
+    return rows;
+  }
+
+  Node column(int index) {
+    return columns.get(index);
+  }
+
+  /**
+   * Shares the rows out in proportion to the batch's bytes, so that the splits of a file agree
+   * without talking. Compressed rows all go to the split in which the batch starts.
+   */
+  long rowsBefore(long position) {
+    if (position <= message.start()) {
+      return 0;
+    }
+    if (position >= message.end() || codec != null) {
+      return rows;
+    }
+    return BigInteger.valueOf(rows)
+        .multiply(BigInteger.valueOf(position - message.start()))
+        .divide(BigInteger.valueOf(message.end() - message.start()))
+        .longValueExact();
+  }
+
+  @Override
+  public void close() {
+    opened.close();
+  }
+}

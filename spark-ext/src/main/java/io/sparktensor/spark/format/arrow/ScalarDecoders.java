@@ -1,0 +1,115 @@
+package io.sparktensor.spark.format.arrow;
+
+import io.sparktensor.kernels.TensorException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+
+/** Decodes booleans, numbers and times that are not NULL, to the types of {@link SqlTypes}. */
+final class ScalarDecoders {
+  private static final long MILLISECONDS_A_DAY = 86_400_000;
+
+  private ScalarDecoders() {}
+
+  static Decoder of(Node node) {
+    ArrowType type = node.type();
+    return switch (type.getTypeID()) {
+      case Bool -> (index, target) -> target.appendBoolean(node.values().bit(index));
+      case Int -> integers(node, (ArrowType.Int) type);
+      case FloatingPoint -> floats(node, (ArrowType.FloatingPoint) type);
+      case Decimal -> decimals(node, (ArrowType.Decimal) type);
+      case Date ->
+          ((ArrowType.Date) type).getUnit() == DateUnit.DAY
+              ? (index, target) -> target.appendInt((int) node.integer(index, 4))
+              : (index, target) -> target.appendInt(days(node.integer(index, 8)));
+      case Timestamp -> microseconds(node, ((ArrowType.Timestamp) type).getUnit());
+      case Duration -> microseconds(node, ((ArrowType.Duration) type).getUnit());
+      default -> throw new IllegalArgumentException(type + " is not a scalar");
+    };
+  }
+
+  private static Decoder integers(Node node, ArrowType.Int type) {
+    if (type.getIsSigned()) {
+      return switch (type.getBitWidth()) {
+        case 8 -> (index, target) -> target.appendByte((byte) node.integer(index, 1));
+        case 16 -> (index, target) -> target.appendShort((short) node.integer(index, 2));
+        case 32 -> (index, target) -> target.appendInt((int) node.integer(index, 4));
+        default -> (index, target) -> target.appendLong(node.integer(index, 8));
+      };
+    }
+    return switch (type.getBitWidth()) {
+      case 8 -> (index, target) -> target.appendShort((short) (node.integer(index, 1) & 0xFF));
+      case 16 -> (index, target) -> target.appendInt((int) node.integer(index, 2) & 0xFFFF);
+      case 32 -> (index, target) -> target.appendLong(node.integer(index, 4) & 0xFFFF_FFFFL);
+      default ->
+          (index, target) ->
+              appendDecimal(new BigInteger(Long.toUnsignedString(node.integer(index, 8))), target);
+    };
+  }
+
+  private static Decoder floats(Node node, ArrowType.FloatingPoint type) {
+    return switch (type.getPrecision()) {
+      case HALF ->
+          (index, target) ->
+              target.appendFloat(
+                  org.apache.arrow.memory.util.Float16.toFloat((short) node.integer(index, 2)));
+      case SINGLE ->
+          (index, target) -> target.appendFloat(Float.intBitsToFloat((int) node.integer(index, 4)));
+      case DOUBLE ->
+          (index, target) -> target.appendDouble(Double.longBitsToDouble(node.integer(index, 8)));
+    };
+  }
+
+  private static Decoder decimals(Node node, ArrowType.Decimal type) {
+    int width = type.getBitWidth() / Byte.SIZE;
+    return (index, target) -> {
+      byte[] bytes = node.values().bytesAt(index * width, width);
+      ArrayUtils.reverse(bytes);
+      appendDecimal(new BigInteger(bytes), target);
+    };
+  }
+
+  private static void appendDecimal(BigInteger unscaled, WritableColumnVector target) {
+    DecimalType type = (DecimalType) target.dataType();
+    BigDecimal value = new BigDecimal(unscaled, type.scale());
+    if (value.precision() > type.precision()) {
+      throw new TensorException("%s does not fit %s".formatted(value, type.simpleString()));
+    }
+    target.putDecimal(target.appendNotNull(), Decimal.apply(value), type.precision());
+  }
+
+  private static int days(long milliseconds) {
+    long days = Math.floorDiv(milliseconds, MILLISECONDS_A_DAY);
+    if (days != (int) days) {
+      throw new TensorException("day %s is out of range for a date".formatted(days));
+    }
+    return (int) days;
+  }
+
+  private static Decoder microseconds(Node node, org.apache.arrow.vector.types.TimeUnit unit) {
+    return switch (unit) {
+      case SECOND -> scaled(node, 1_000_000);
+      case MILLISECOND -> scaled(node, 1_000);
+      case MICROSECOND -> scaled(node, 1);
+      case NANOSECOND ->
+          (index, target) -> target.appendLong(Math.floorDiv(node.integer(index, 8), 1_000));
+    };
+  }
+
+  private static Decoder scaled(Node node, long factor) {
+    return (index, target) -> {
+      long value = node.integer(index, 8);
+      try {
+        target.appendLong(Math.multiplyExact(value, factor));
+      } catch (ArithmeticException e) {
+        throw new TensorException(
+            "%s of %s is out of range in microseconds".formatted(value, node.type()), e);
+      }
+    };
+  }
+}

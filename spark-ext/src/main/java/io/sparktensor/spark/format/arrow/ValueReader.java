@@ -1,0 +1,61 @@
+package io.sparktensor.spark.format.arrow;
+
+import java.io.IOException;
+import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+
+/** Reads a column that is not of tensors. */
+final class ValueReader implements ColumnReader {
+  /** The position of a column that the file lacks, which reads as NULL. */
+  static final int MISSING = -1;
+
+  private static final int FIRST_CAPACITY = 64;
+
+  private final int position;
+  private final DataType type;
+  private final Decoders decoders;
+  private final long batchBytes;
+  private Decoder decoder = (index, target) -> Decoders.appendNull(target);
+  private OnHeapColumnVector vector;
+  private long bytes;
+
+  ValueReader(int position, DataType type, Decoders decoders, long batchBytes) {
+    this.position = position;
+    this.type = type;
+    this.decoders = decoders;
+    this.batchBytes = batchBytes;
+    this.vector = new OnHeapColumnVector(FIRST_CAPACITY, type);
+  }
+
+  @Override
+  public void bind(RecordBatch batch) throws IOException {
+    if (position != MISSING) {
+      decoder = decoders.of(batch.column(position));
+    }
+  }
+
+  @Override
+  public long room(long row) {
+    if (position == MISSING || type instanceof NumericType) {
+      return Long.MAX_VALUE;
+    }
+    return bytes < batchBytes ? 1 : 0;
+  }
+
+  @Override
+  public void append(long row, int count) throws IOException {
+    for (int added = 0; added < count; added++) {
+      bytes += decoders.append(decoder, row + added, vector);
+    }
+  }
+
+  @Override
+  public ColumnVector finish() {
+    ColumnVector full = vector;
+    vector = new OnHeapColumnVector(Math.max(FIRST_CAPACITY, vector.getElementsAppended()), type);
+    bytes = 0;
+    return full;
+  }
+}
