@@ -9,6 +9,7 @@ import javax.imageio.ImageReader;
 import javax.imageio.spi.IIORegistry;
 import javax.imageio.spi.ImageReaderSpi;
 import javax.imageio.spi.ImageReaderWriterSpi;
+import javax.imageio.stream.ImageInputStream;
 
 /** Opens ImageIO's readers without letting the order of installed plugins choose among them. */
 final class Plugins {
@@ -28,13 +29,15 @@ final class Plugins {
 
   /** The caller closes the result. */
   static Reading open(ImageReaderSpi plugin, byte[] file) throws IOException {
+    return open(plugin, new ByteArrayImageInputStream(file));
+  }
+
+  /** The caller closes the result. */
+  static Reading open(ImageReaderSpi plugin, ImageInputStream input) throws IOException {
     ImageReader reader = plugin.createReaderInstance();
     List<String> warnings = new ArrayList<>();
     reader.addIIOReadWarningListener((source, warning) -> warnings.add(warning));
-    reader.setInput(
-        new ByteArrayImageInputStream(file),
-        /* seekForwardOnly= */ false,
-        /* ignoreMetadata= */ true);
+    reader.setInput(input, /* seekForwardOnly= */ false, /* ignoreMetadata= */ true);
     return new Reading(reader, warnings);
   }
 

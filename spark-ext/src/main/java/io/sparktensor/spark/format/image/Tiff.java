@@ -4,9 +4,14 @@ import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_BITS_PER_SAMPLE;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_COLOR_MAP;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_COMPRESSION;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_EXTRA_SAMPLES;
+import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_FILL_ORDER;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_IMAGE_HEIGHT;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_IMAGE_WIDTH;
+import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_JPEG_TABLES;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_PHOTOMETRIC_INTERPRETATION;
+import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_PLANAR_CONFIGURATION;
+import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_PREDICTOR;
+import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_ROWS_PER_STRIP;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_SAMPLES_PER_PIXEL;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_SAMPLE_FORMAT;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_STRIP_BYTE_COUNTS;
@@ -24,12 +29,17 @@ import com.twelvemonkeys.imageio.metadata.tiff.TIFFReader;
 import com.twelvemonkeys.imageio.plugins.tiff.TIFFImageReaderSpi;
 import com.twelvemonkeys.imageio.stream.ByteArrayImageInputStream;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
 import io.sparktensor.spark.format.image.Picture.Colors;
 import java.awt.image.Raster;
 import java.io.IOException;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import javax.imageio.ImageReadParam;
@@ -51,6 +61,19 @@ final class Tiff {
   private static final int INKS = 5;
   private static final int YCBCR = 6;
   private static final int PREMULTIPLIED_ALPHA = 1;
+  private static final int PLANAR = 2;
+  private static final List<Integer> SHARED_BY_PLANES =
+      List.of(
+          TAG_IMAGE_WIDTH,
+          TAG_IMAGE_HEIGHT,
+          TAG_BITS_PER_SAMPLE,
+          TAG_SAMPLE_FORMAT,
+          TAG_COMPRESSION,
+          TAG_PREDICTOR,
+          TAG_FILL_ORDER,
+          TAG_ROWS_PER_STRIP,
+          TAG_TILE_WIDTH,
+          TAG_TILE_HEIGTH);
   private static final ImageReaderSpi PLUGIN = new TIFFImageReaderSpi();
 
   private final Directory tags;
@@ -77,11 +100,7 @@ final class Tiff {
     }
     Tiff tiff = new Tiff(pages.getDirectory(0));
     tiff.check(file.length, limits);
-    try (Plugins.Reading reading = Plugins.open(PLUGIN, file)) {
-      Raster raster = tiff.raster(reading.reader());
-      reading.requireWholeJpeg(TIFF);
-      return tiff.picture(raster);
-    }
+    return tiff.picture(tiff.isPlanar() ? tiff.planes(file) : tiff.samples(file, tiff.bands));
   }
 
   private void check(int fileBytes, Limits limits) {
@@ -96,9 +115,8 @@ final class Tiff {
     if (number(TAG_COMPRESSION, UNCOMPRESSED) == UNCOMPRESSED && stored > fileBytes) {
       throw TIFF.tooFewBytes(width, height, fileBytes);
     }
-    boolean tiled = tags.getEntryById(TAG_TILE_OFFSETS) != null;
-    long[] starts = numbers(tiled ? TAG_TILE_OFFSETS : TAG_STRIP_OFFSETS);
-    long[] lengths = numbers(tiled ? TAG_TILE_BYTE_COUNTS : TAG_STRIP_BYTE_COUNTS);
+    long[] starts = numbers(startsTag());
+    long[] lengths = numbers(lengthsTag());
     for (int part = 0; part < starts.length; part++) {
       if (starts[part] == 0) {
         throw TIFF.unsupported("strips or tiles left out");
@@ -126,26 +144,89 @@ final class Tiff {
     return bits <= 8 ? DType.UINT8 : bits <= 16 ? DType.UINT16 : DType.UINT32;
   }
 
-  /** {@code read} clamps floats to [0, 1], so it serves only where colours must be converted. */
-  private Raster raster(ImageReader reader) throws IOException {
-    ImageReadParam inFileOrder = reader.getDefaultReadParam();
-    inFileOrder.setDestination(
-        reader.getRawImageType(0).createBufferedImage((int) width, (int) height));
-    return photometric == YCBCR
-        ? reader.read(0, inFileOrder).getRaster()
-        : reader.readRaster(0, inFileOrder);
+  private boolean isPlanar() {
+    return bands > 1
+        && number(TAG_PLANAR_CONFIGURATION, 1) == PLANAR
+        && photometric != YCBCR
+        && tags.getEntryById(TAG_JPEG_TABLES) == null;
   }
 
-  private Picture picture(Raster raster) {
-    if (raster.getNumBands() != bands) {
+  /** The reader drops the planes that are not colours, so it is shown each as a grey image. */
+  private HeapTensor planes(byte[] file) throws IOException {
+    TensorType type = new TensorType(dtype(), Shape.ofLongs(height, width, bands));
+    byte[] data = new byte[type.bytes()];
+    long[] starts = numbers(startsTag());
+    long[] lengths = numbers(lengthsTag());
+    ByteBuffer single =
+        ByteBuffer.wrap(Arrays.copyOf(file, file.length + plane(starts, lengths, 0).maxBytes()))
+            .order(file[0] == 'I' ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
+    int sampleBytes = type.dtype().bytes();
+    int pixelBytes = (int) bands * sampleBytes;
+    for (int band = 0; band < bands; band++) {
+      plane(starts, lengths, band).write(single, file.length);
+      byte[] plane = samples(single.array(), 1).data();
+      for (int from = 0, to = band * sampleBytes; from < plane.length; to += pixelBytes) {
+        for (int offset = 0; offset < sampleBytes; offset++) {
+          data[to + offset] = plane[from++];
+        }
+      }
+    }
+    return new HeapTensor(type, data);
+  }
+
+  private TiffDirectory plane(long[] starts, long[] lengths, int band) {
+    if (starts.length % bands != 0 || lengths.length != starts.length) {
+      throw TIFF.damaged(starts.length + " strips or tiles do not make " + bands + " planes");
+    }
+    TiffDirectory plane = new TiffDirectory();
+    for (int tag : SHARED_BY_PLANES) {
+      if (tags.getEntryById(tag) != null) {
+        plane.put(tag, number(tag, 0));
+      }
+    }
+    plane.put(TAG_PHOTOMETRIC_INTERPRETATION, BLACK_IS_ZERO);
+    int parts = starts.length / (int) bands;
+    int first = band * parts;
+    plane.put(startsTag(), Arrays.copyOfRange(starts, first, first + parts));
+    plane.put(lengthsTag(), Arrays.copyOfRange(lengths, first, first + parts));
+    return plane;
+  }
+
+  private int startsTag() {
+    return tags.getEntryById(TAG_TILE_OFFSETS) != null ? TAG_TILE_OFFSETS : TAG_STRIP_OFFSETS;
+  }
+
+  private int lengthsTag() {
+    return startsTag() == TAG_TILE_OFFSETS ? TAG_TILE_BYTE_COUNTS : TAG_STRIP_BYTE_COUNTS;
+  }
+
+  private HeapTensor samples(byte[] file, long expectedBands) throws IOException {
+    Raster raster;
+    try (Plugins.Reading reading = Plugins.open(PLUGIN, file)) {
+      ImageReader reader = reading.reader();
+      ImageReadParam inFileOrder = reader.getDefaultReadParam();
+      inFileOrder.setDestination(
+          reader.getRawImageType(0).createBufferedImage((int) width, (int) height));
+      // read() clamps floats to [0, 1], so it serves only where colours must be converted.
+      raster =
+          photometric == YCBCR
+              ? reader.read(0, inFileOrder).getRaster()
+              : reader.readRaster(0, inFileOrder);
+      reading.requireWholeJpeg(TIFF);
+    }
+    if (raster.getNumBands() != expectedBands) {
       throw TIFF.unsupported(bands + " bands in colour space " + photometric);
     }
+    return photometric == PALETTE
+        ? Rasters.samples(raster, dtype())
+        : Rasters.intensities(raster, dtype());
+  }
+
+  private Picture picture(HeapTensor samples) {
     int orientation = (int) number(Orientation.TAG, Orientation.UNSTATED);
-    DType dtype = dtype();
     if (photometric == PALETTE) {
-      return Picture.indexed(Rasters.samples(raster, dtype), colorTable(), orientation);
+      return Picture.indexed(samples, colorTable(), orientation);
     }
-    HeapTensor samples = Rasters.intensities(raster, dtype);
     if (photometric == WHITE_IS_ZERO && bits <= Byte.SIZE && bands == 1) {
       Rasters.invert(samples);
     }

@@ -11,8 +11,6 @@ import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_SAMPLES_PER_PIXEL
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_SAMPLE_FORMAT;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_STRIP_BYTE_COUNTS;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_STRIP_OFFSETS;
-import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TYPE_LONG;
-import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TYPE_SHORT;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.TensorType;
@@ -20,8 +18,6 @@ import io.sparktensor.spark.format.HeapTensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.Map;
-import java.util.TreeMap;
 
 /**
  * Writes an uncompressed little-endian TIFF, whose one strip is the tensor's bytes. ImageIO's
@@ -29,9 +25,6 @@ import java.util.TreeMap;
  */
 final class TiffEncoder {
   static final int MAX_BANDS = 0xffff;
-
-  private static final int HEADER_BYTES = 8;
-  private static final int ENTRY_BYTES = 12;
 
   private TiffEncoder() {}
 
@@ -41,48 +34,29 @@ final class TiffEncoder {
   }
 
   static byte[] encode(HeapTensor tensor, int bands) {
-    Map<Integer, int[]> tags = tags(tensor.type(), bands);
-    byte[] strip = tensor.data();
-    int directory = HEADER_BYTES + strip.length + strip.length % 2;
-    int lists = directory + Short.BYTES + tags.size() * ENTRY_BYTES + Integer.BYTES;
-    int listed = tags.values().stream().mapToInt(list -> list.length > 2 ? list.length : 0).sum();
-    ByteBuffer file =
-        ByteBuffer.allocate(lists + listed * Short.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    file.put(new byte[] {'I', 'I', '*', 0}).putInt(directory).put(strip);
-    file.position(directory).putShort((short) tags.size());
-    for (Map.Entry<Integer, int[]> tag : tags.entrySet()) {
-      int[] values = tag.getValue();
-      boolean isLong = values[0] > 0xffff;
-      file.putShort(tag.getKey().shortValue()).putShort(isLong ? TYPE_LONG : TYPE_SHORT);
-      file.putInt(values.length);
-      if (values.length <= 2) {
-        file.putInt(values.length == 1 ? values[0] : values[0] | values[1] << 16);
-        continue;
-      }
-      file.putInt(lists);
-      for (int value : values) {
-        file.putShort(lists, (short) value);
-        lists += Short.BYTES;
-      }
-    }
+    TiffDirectory tags = tags(tensor.type(), bands);
+    int end = TiffDirectory.HEADER_BYTES + tensor.data().length;
+    ByteBuffer file = ByteBuffer.allocate(end + tags.maxBytes()).order(ByteOrder.LITTLE_ENDIAN);
+    file.put(TiffDirectory.HEADER_BYTES, tensor.data());
+    tags.write(file, end);
     return file.array();
   }
 
-  private static Map<Integer, int[]> tags(TensorType type, int bands) {
+  private static TiffDirectory tags(TensorType type, int bands) {
     DType dtype = type.dtype();
     boolean isColor = dtype.isUnsignedInteger() && (bands == 3 || bands == 4);
     int format =
         dtype.isFloat() ? Tiff.FLOAT : dtype.isSignedInteger() ? Tiff.SIGNED : Tiff.UNSIGNED;
-    Map<Integer, int[]> tags = new TreeMap<>();
-    tags.put(TAG_IMAGE_WIDTH, repeat(type.shape().length(1), 1));
-    tags.put(TAG_IMAGE_HEIGHT, repeat(type.shape().length(0), 1));
+    TiffDirectory tags = new TiffDirectory();
+    tags.put(TAG_IMAGE_WIDTH, type.shape().length(1));
+    tags.put(TAG_IMAGE_HEIGHT, type.shape().length(0));
     tags.put(TAG_BITS_PER_SAMPLE, repeat(dtype.bytes() * Byte.SIZE, bands));
-    tags.put(TAG_COMPRESSION, repeat(Tiff.UNCOMPRESSED, 1));
-    tags.put(TAG_PHOTOMETRIC_INTERPRETATION, repeat(isColor ? Tiff.RGB : Tiff.BLACK_IS_ZERO, 1));
-    tags.put(TAG_STRIP_OFFSETS, repeat(HEADER_BYTES, 1));
-    tags.put(TAG_SAMPLES_PER_PIXEL, repeat(bands, 1));
-    tags.put(TAG_ROWS_PER_STRIP, repeat(type.shape().length(0), 1));
-    tags.put(TAG_STRIP_BYTE_COUNTS, repeat(type.bytes(), 1));
+    tags.put(TAG_COMPRESSION, Tiff.UNCOMPRESSED);
+    tags.put(TAG_PHOTOMETRIC_INTERPRETATION, isColor ? Tiff.RGB : Tiff.BLACK_IS_ZERO);
+    tags.put(TAG_STRIP_OFFSETS, TiffDirectory.HEADER_BYTES);
+    tags.put(TAG_SAMPLES_PER_PIXEL, bands);
+    tags.put(TAG_ROWS_PER_STRIP, type.shape().length(0));
+    tags.put(TAG_STRIP_BYTE_COUNTS, type.bytes());
     tags.put(TAG_SAMPLE_FORMAT, repeat(format, bands));
     int extra = bands - (isColor ? 3 : 1);
     if (extra > 0) {
@@ -92,8 +66,8 @@ final class TiffEncoder {
     return tags;
   }
 
-  private static int[] repeat(int value, int count) {
-    int[] values = new int[count];
+  private static long[] repeat(int value, int count) {
+    long[] values = new long[count];
     Arrays.fill(values, value);
     return values;
   }

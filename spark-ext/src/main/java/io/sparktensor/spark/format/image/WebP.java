@@ -4,6 +4,8 @@ import static io.sparktensor.spark.format.image.ImageFormat.WEBP;
 
 import com.twelvemonkeys.imageio.plugins.webp.WebPImageReaderSpi;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
 import io.sparktensor.spark.format.image.Picture.Colors;
 import java.awt.image.Raster;
@@ -23,6 +25,7 @@ final class WebP {
   private static final int FRAME_HEADER_BYTES = 16;
   private static final int FLAGS = FIRST_CHUNK + CHUNK_HEADER_BYTES;
   private static final int HAS_PROFILE = 0x20;
+  private static final int HAS_ALPHA = 0x10;
 
   /** The lossy decoder keeps several objects for each block of 4 x 4 samples. */
   private static final int LOSSY_PIXEL_BYTES = 24;
@@ -33,7 +36,8 @@ final class WebP {
   /** Each size that a header states, as width and height. They must agree. */
   private final Set<List<Integer>> sizes = new LinkedHashSet<>();
 
-  private boolean lossy;
+  private int lossyFrame = -1;
+  private boolean flagsAlpha;
   private boolean sawFrame;
   private int plainAlpha = -1;
   private int exifOrientation;
@@ -71,10 +75,11 @@ final class WebP {
     switch (type) {
       case "VP8X" -> {
         sizes.add(List.of(threeBytes(start + 4) + 1, threeBytes(start + 7) + 1));
+        flagsAlpha = (file[FLAGS] & HAS_ALPHA) != 0;
         file[FLAGS] = (byte) (file[FLAGS] & ~HAS_PROFILE); // or the reader would apply it
       }
       case "VP8 " -> {
-        lossy = true;
+        lossyFrame = start;
         sizes.add(
             List.of(fields.getShort(start + 6) & 0x3fff, fields.getShort(start + 8) & 0x3fff));
       }
@@ -107,18 +112,28 @@ final class WebP {
           : WEBP.damaged("its headers declare the sizes " + sizes);
     }
     List<Integer> size = sizes.iterator().next();
-    limits.check(size.get(0), size.get(1), lossy ? LOSSY_PIXEL_BYTES : 4);
-    Raster raster;
-    try (Plugins.Reading reading = Plugins.open(PLUGIN, file)) {
-      raster = reading.reader().read(0, reading.reader().getDefaultReadParam()).getRaster();
+    limits.check(size.get(0), size.get(1), lossyFrame >= 0 ? LOSSY_PIXEL_BYTES : 4);
+    WebPInput input = new WebPInput(file);
+    boolean onlyLossy = lossyFrame >= 0 && !flagsAlpha;
+    TensorType rgb = new TensorType(DType.UINT8, Shape.of(size.get(1), size.get(0), 3));
+    HeapTensor samples = onlyLossy ? new HeapTensor(rgb, new byte[rgb.bytes()]) : samples(input);
+    if (lossyFrame >= 0) {
+      input.seek(lossyFrame);
+      LossyWebP.read(input, samples);
     }
-    HeapTensor samples = Rasters.samples(raster, DType.UINT8);
-    boolean hasAlpha = raster.getNumBands() == 4;
+    boolean hasAlpha = samples.type().shape().length(2) == 4;
     if (hasAlpha && plainAlpha >= 0) {
-      readPlainAlpha(samples.data(), raster.getWidth());
+      readPlainAlpha(samples.data(), size.get(0));
     }
     int orientation = Orientation.of(exifOrientation, xmpOrientation);
     return new Picture(samples, hasAlpha ? Colors.RGBA : Colors.RGB, orientation);
+  }
+
+  private static HeapTensor samples(WebPInput input) throws IOException {
+    try (Plugins.Reading reading = Plugins.open(PLUGIN, input)) {
+      Raster raster = reading.reader().read(0, reading.reader().getDefaultReadParam()).getRaster();
+      return Rasters.samples(raster, DType.UINT8);
+    }
   }
 
   /** The reader takes alpha that is not compressed for opaque. */
