@@ -45,6 +45,7 @@ final class ArrowSplit implements SplitReader {
 
   private IpcRows open() throws IOException {
     IpcFile messages = new IpcFile(file);
+    scan.requireRelated(messages.columnNames());
     IpcRows.Request request =
         new IpcRows.Request(
             split.toPath().toString(),

@@ -61,6 +61,7 @@ final class ParquetSplit implements SplitReader {
     this.codecs = HadoopCodecs.newFactory(conf, 0);
     this.file = ParquetFile.open(bytes, split.start(), split.length());
     this.groups = file.footer().getBlocks().iterator();
+    scan.requireRelated(storedNames());
     StructField[] fields = scan.schema().fields();
     for (int ordinal = 0; ordinal < fields.length; ordinal++) {
       String name = storedName(fields[ordinal]);
@@ -114,12 +115,14 @@ final class ParquetSplit implements SplitReader {
         : field.name().equalsIgnoreCase(name);
   }
 
+  private List<String> storedNames() {
+    return file.footer().getFileMetaData().getSchema().getFields().stream()
+        .map(Type::getName)
+        .toList();
+  }
+
   private @Nullable String storedName(StructField field) {
-    List<String> names =
-        file.footer().getFileMetaData().getSchema().getFields().stream()
-            .map(Type::getName)
-            .filter(name -> matches(field, name))
-            .toList();
+    List<String> names = storedNames().stream().filter(name -> matches(field, name)).toList();
     if (names.size() > 1) {
       throw new TensorException("column '%s' could be any of %s".formatted(field.name(), names));
     }

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -9,82 +10,127 @@ import io.sparktensor.spark.testing.Needs;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
-import java.util.HexFormat;
+import java.util.Base64;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** The files that NumPy wrote, and those that must be refused. */
+/** The files that other tools wrote, and those that must be refused. */
 class CorpusFilesTest {
-  private final Path files = Needs.corpus().resolve("files");
+  private final Path files = Needs.corpus().resolve("files").toAbsolutePath().normalize();
+  private final DataFrameReader reader = TestSpark.on("jvm").read().format("tensor");
 
-  @Test
-  void numpyFilesReadAsExpected() throws IOException, NoSuchAlgorithmException {
-    Map<String, JsonNode> cases = cases("(?i)(npy|npz|names)/.*\\.np[yz]");
-    assertThat(cases).hasSizeGreaterThanOrEqualTo(22);
-    for (Map.Entry<String, JsonNode> entry : cases.entrySet()) {
-      DataFrameReader reader = TestSpark.on("jvm").read().format("tensor");
-      for (Map.Entry<String, JsonNode> option : entry.getValue().path("options").properties()) {
-        reader.option(option.getKey(), option.getValue().asText());
+  @TestFactory
+  Stream<DynamicTest> everyFileReadsAsExpectedOrIsRefusedByName() throws IOException {
+    JsonNode all = new ObjectMapper().readTree(files.resolve("expected.json").toFile());
+    assertThat(all).hasSizeGreaterThanOrEqualTo(74);
+    return all.properties().stream()
+        .map(
+            entry ->
+                DynamicTest.dynamicTest(
+                    entry.getKey(), () -> check(entry.getKey(), entry.getValue())));
+  }
+
+  private void check(String name, JsonNode expected) {
+    String file = files.resolve(name).toString();
+    if (expected.has("error")) {
+      assertThat(Failures.messageOf(() -> reader.load(file).collect())).contains(name + ": ");
+      return;
+    }
+    DataFrameReader configured = TestSpark.session().read().format("tensor");
+    expected
+        .path("options")
+        .properties()
+        .forEach(option -> configured.option(option.getKey(), option.getValue().asText()));
+    List<Row> rows = configured.load(file).collectAsList();
+    assertThat(rows).as(name).hasSize(expected.get("rows").size());
+    for (int position = 0; position < rows.size(); position++) {
+      JsonNode want = expected.get("rows").get(position);
+      Row row = want.has("name") ? find(rows, want) : rows.get(position);
+      if (want.has("index")) {
+        assertThat(row.<Long>getAs("index")).as(name).isEqualTo(want.get("index").asLong());
+        assertThat(row.<String>getAs("path")).isEqualTo("file:" + file);
       }
-      Path file = files.resolve(entry.getKey()).toAbsolutePath().normalize();
-      List<Row> rows = reader.load(file.toString()).collectAsList();
-
-      JsonNode expected = entry.getValue().get("rows");
-      assertThat(rows).as(entry.getKey()).hasSize(expected.size());
-      for (int position = 0; position < rows.size(); position++) {
-        Row row = rows.get(position);
-        JsonNode want = expected.get(position);
-        Tensor tensor = Tensor.fromRow(row.getAs("tensor"));
-        byte[] digest = MessageDigest.getInstance("SHA-256").digest(tensor.toBytes());
-        String stem = file.getFileName().toString().replaceFirst("\\..*", "");
-        assertThat(
-                List.of(
-                    row.getString(0),
-                    row.getString(1),
-                    row.getLong(2),
-                    tensor.dtype().toString(),
-                    Arrays.toString(tensor.shape()).replace(" ", ""),
-                    HexFormat.of().formatHex(digest)))
-            .containsExactly(
-                "file:" + file,
-                want.path("name").asText(stem),
-                want.path("index").asLong(0),
-                want.get("dtype").asText(),
-                want.get("shape").toString(),
-                want.get("sha256").asText());
+      Row struct = row.getAs(expected.get("column").asText());
+      if (want.isNull()) {
+        assertThat(struct).as(name).isNull();
+      } else {
+        check(name + ", row " + position, Tensor.fromRow(struct), want);
       }
     }
   }
 
-  @Test
-  void badFilesAreRefusedByName() throws IOException {
-    Set<String> names = cases("refuse/.*").keySet();
-    assertThat(names).hasSizeGreaterThanOrEqualTo(15);
-    DataFrameReader reader = TestSpark.on("jvm").read().format("tensor");
-    for (String name : names) {
-      assertThat(Failures.messageOf(() -> reader.load(files.resolve(name).toString()).collect()))
-          .contains(name + ": ");
+  private static Row find(List<Row> rows, JsonNode want) {
+    return rows.stream()
+        .filter(row -> want.get("name").asText().equals(row.getAs("name")))
+        .filter(row -> row.<Long>getAs("index") == want.path("index").asLong(0))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError("no row is " + want));
+  }
+
+  private static void check(String where, Tensor tensor, JsonNode want) {
+    assertThat(tensor.dtype()).as(where).hasToString(want.get("dtype").asText());
+    assertThat(Arrays.toString(tensor.shape()).replace(" ", ""))
+        .as(where)
+        .isEqualTo(want.get("shape").toString());
+    if (want.has("data")) {
+      Tensor lossy =
+          Tensor.fromBytes(
+              Base64.getDecoder().decode(want.get("data").asText()),
+              tensor.dtype(),
+              tensor.shape());
+      assertThat(tensor.toDoubles())
+          .as(where)
+          .containsExactly(lossy.toDoubles(), within(want.get("atol").asDouble()));
+    } else {
+      assertThat(DigestUtils.sha256Hex(tensor.toBytes()))
+          .as(where)
+          .isEqualTo(want.get("sha256").asText());
     }
-    reader.option("ignoreCorruptFiles", true);
+  }
+
+  @Test
+  void ignoreCorruptFilesSkipsEveryBadFile() {
     assertThat(
             reader
+                .option("ignoreCorruptFiles", true)
                 .load(files.resolve("refuse").toString(), files.resolve("npy/v1.npy").toString())
-                .collectAsList())
-        .hasSize(3);
+                .collectAsList()
+                .stream()
+                .map(row -> row.getAs("name") + "/" + row.getAs("index")))
+        .containsExactly("v1/0", "v1/1", "v1/2");
   }
 
-  private Map<String, JsonNode> cases(String pattern) throws IOException {
-    JsonNode all = new ObjectMapper().readTree(files.resolve("expected.json").toFile());
-    return all.properties().stream()
-        .filter(entry -> entry.getKey().matches(pattern))
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  @Test
+  void foldersOfPhotosGiveTheirLabels() {
+    assertThat(
+            reader
+                .load(Needs.corpus().resolve("photos").toString())
+                .selectExpr("label", "tensor.shape[2]")
+                .collectAsList()
+                .stream()
+                .map(row -> row.mkString(" ")))
+        .containsExactlyInAnyOrder(
+            "everyday 3", "everyday 3", "everyday 3", "space 3", "space 3", "space 3");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "npy/v1.npy, arrow/file.arrow",
+    "npy/v1.npy, parquet/fixed.parquet",
+    "arrow/file.arrow, npy/v1.npy"
+  })
+  void aFileOfAnotherKindIsRefusedRatherThanReadAsNulls(String first, String stray) {
+    reader.schema(reader.load(files.resolve(first).toString()).schema());
+    assertThat(Failures.messageOf(() -> reader.load(files.resolve(stray).toString()).count()))
+        .contains(stray + ": ");
   }
 }

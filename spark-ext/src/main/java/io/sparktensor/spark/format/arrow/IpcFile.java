@@ -103,6 +103,10 @@ public final class IpcFile {
     return SqlTypes.schema(fields);
   }
 
+  public List<String> columnNames() {
+    return fields.stream().map(Field::getName).toList();
+  }
+
   List<Field> fields() {
     return fields;
   }
