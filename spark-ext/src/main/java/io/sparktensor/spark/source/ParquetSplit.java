@@ -109,12 +109,6 @@ final class ParquetSplit implements SplitReader {
     ParquetOthers.configure(session.sessionState().conf(), conf);
   }
 
-  private boolean matches(StructField field, String name) {
-    return conf.getBoolean(SQLConf.CASE_SENSITIVE().key(), false)
-        ? field.name().equals(name)
-        : field.name().equalsIgnoreCase(name);
-  }
-
   private List<String> storedNames() {
     return file.footer().getFileMetaData().getSchema().getFields().stream()
         .map(Type::getName)
@@ -122,7 +116,11 @@ final class ParquetSplit implements SplitReader {
   }
 
   private @Nullable String storedName(StructField field) {
-    List<String> names = storedNames().stream().filter(name -> matches(field, name)).toList();
+    boolean caseSensitive = conf.getBoolean(SQLConf.CASE_SENSITIVE().key(), false);
+    List<String> names =
+        storedNames().stream()
+            .filter(caseSensitive ? field.name()::equals : field.name()::equalsIgnoreCase)
+            .toList();
     if (names.size() > 1) {
       throw new TensorException("column '%s' could be any of %s".formatted(field.name(), names));
     }
