@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.format.DataPageHeaderV2;
@@ -16,6 +17,7 @@ import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.spark.SparkException;
 import org.xerial.snappy.Snappy;
 
 /** The pages of one column chunk, read and decompressed one at a time. */
@@ -43,15 +45,16 @@ final class Pages {
     PageHeader header = Util.readPageHeader(stream);
     int storedSize = size(header.getCompressed_page_size(), chunk.getTotalSize());
     int plainSize = size(header.getUncompressed_page_size(), chunk.getTotalUncompressedSize());
+    DataPageHeaderV2 second = header.getData_page_header_v2();
+    boolean compressed =
+        chunk.getCodec() != CompressionCodecName.UNCOMPRESSED
+            && (second == null || second.isIs_compressed());
+    requireHeap((long) storedSize + (compressed ? plainSize : 0));
     stored = room(stored, storedSize);
     if (stream.readNBytes(stored, 0, storedSize) < storedSize) {
       throw new TensorException("a page of " + storedSize + " bytes passes the column's end");
     }
     verify(header, storedSize);
-    DataPageHeaderV2 second = header.getData_page_header_v2();
-    boolean compressed =
-        chunk.getCodec() != CompressionCodecName.UNCOMPRESSED
-            && (second == null || second.isIs_compressed());
     ByteBuffer bytes = ByteBuffer.wrap(stored, 0, storedSize);
     if (compressed) {
       int levels =
@@ -75,6 +78,19 @@ final class Pages {
           "a page claims %s bytes, where at most %s fit".formatted(claimed, limit));
     }
     return claimed;
+  }
+
+  private void requireHeap(long bytes) {
+    long heap = Runtime.getRuntime().maxMemory();
+    if (bytes > heap) {
+      TensorException cause =
+          new TensorException(
+              ("a page of column %s needs %s bytes, but the heap has %s; give the executors more,"
+                      + " or write smaller pages (in PyArrow, write_batch_size=1)")
+                  .formatted(chunk.getPath().toDotString(), bytes, heap));
+      // ignoreCorruptFiles swallows any unchecked exception, and this is not damage.
+      throw ExceptionUtils.asRuntimeException(new SparkException(cause.getMessage(), cause));
+    }
   }
 
   private static byte[] room(byte[] buffer, int size) {

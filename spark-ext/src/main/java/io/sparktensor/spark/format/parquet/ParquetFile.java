@@ -111,9 +111,9 @@ public final class ParquetFile {
     double bytes = 0;
     for (ColumnChunkMetaData chunk : group.getColumns()) {
       if (chosen.test(chunk.getPath().toArray()[0])) {
-        double values = chunk.getValueCount();
+        double values = (double) chunk.getValueCount();
         bytes += values * VALUE_OVERHEAD_BYTES;
-        bytes += Math.max(chunk.getTotalUncompressedSize(), values * valueBytes(chunk));
+        bytes += Math.max((double) chunk.getTotalUncompressedSize(), values * valueBytes(chunk));
       }
     }
     return bytes;
