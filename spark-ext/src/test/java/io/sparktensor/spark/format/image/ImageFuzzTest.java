@@ -32,12 +32,13 @@ class ImageFuzzTest {
   @MethodSource("images")
   @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void damageGivesOnlyClearErrors(String name) {
+    List<ImageMode> modes = List.of(ImageMode.values());
     Random random = new Random(name.hashCode());
     for (int round = 0; round < ROUNDS; round++) {
       byte[] file = mutated(Samples.FILES.get(name), random);
       long before = THREADS.getCurrentThreadAllocatedBytes();
       try {
-        Images.decode(file, ImageMode.values()[round % ImageMode.values().length], LIMITS);
+        Images.decode(file, modes.get(round % modes.size()), LIMITS);
       } catch (TensorException refused) {
         assertThat(refused.getMessage()).isNotBlank();
       }
@@ -55,20 +56,21 @@ class ImageFuzzTest {
       Arrays.fill(file, at, Math.min(file.length, at + (1 << random.nextInt(3))), (byte) value);
     }
     if (ImageFormat.of(file) == ImageFormat.PNG) {
-      repairChecksums(ByteBuffer.wrap(file));
+      repairChecksums(file);
     }
     return file;
   }
 
   /** Otherwise hardly any change would get past them. */
-  private static void repairChecksums(ByteBuffer png) {
+  private static void repairChecksums(byte[] file) {
+    ByteBuffer png = ByteBuffer.wrap(file);
     for (int at = 8; at <= png.limit() - 12; at += png.getInt(at) + 12) {
       int length = png.getInt(at);
       if (length < 0 || length > png.limit() - 12 - at) {
         return;
       }
       CRC32 checksum = new CRC32();
-      checksum.update(png.array(), at + 4, length + 4);
+      checksum.update(file, at + 4, length + 4);
       png.putInt(at + 8 + length, (int) checksum.getValue());
     }
   }
