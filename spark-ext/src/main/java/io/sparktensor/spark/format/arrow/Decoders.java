@@ -173,10 +173,7 @@ final class Decoders {
       int offset = target.getChild(0).getElementsAppended();
       target.putArray(target.appendNotNull(), offset, (int) range.length());
       for (int part = 0; part < decoders.size(); part++) {
-        Decoder decoder = decoders.get(part);
-        for (long element = range.start(); element < range.end(); element++) {
-          decoder.append(element, target.getChild(part));
-        }
+        decoders.get(part).appendAll(range.start(), (int) range.length(), target.getChild(part));
       }
     };
   }

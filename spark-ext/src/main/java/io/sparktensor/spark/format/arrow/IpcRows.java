@@ -108,7 +108,7 @@ public final class IpcRows implements AutoCloseable {
 
   private int[] positions(Predicate<String> matches) {
     return IntStream.range(0, file.fields().size())
-        .filter(position -> matches.test(SqlTypes.name(file.fields().get(position))))
+        .filter(position -> matches.test(file.fields().get(position).getName()))
         .toArray();
   }
 

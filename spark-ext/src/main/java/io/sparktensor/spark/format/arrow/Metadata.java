@@ -4,8 +4,11 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.arrow.flatbuf.Endianness;
 import org.apache.arrow.flatbuf.KeyValue;
@@ -13,7 +16,9 @@ import org.apache.arrow.flatbuf.Schema;
 import org.apache.arrow.flatbuf.Type;
 import org.apache.arrow.flatbuf.Union;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
 import org.jspecify.annotations.Nullable;
 
 /** Guards the parsing of Arrow's FlatBuffers, which the Java library does not verify. */
@@ -62,13 +67,13 @@ final class Metadata {
     Metadata guard = new Metadata(schema.getByteBuffer().capacity());
     List<Field> fields = new ArrayList<>();
     for (int index = 0; index < schema.fieldsLength(); index++) {
-      guard.check(schema.fields(index), 1);
-      fields.add(Field.convertField(schema.fields(index)));
+      fields.add(guard.field(schema.fields(index), 1));
     }
     return fields;
   }
 
-  private void check(org.apache.arrow.flatbuf.Field field, int depth) {
+  /** Unlike {@link Field#convertField}, keeps extension types as their storage, and is quiet. */
+  private Field field(org.apache.arrow.flatbuf.Field field, int depth) {
     if (depth > MAX_DEPTH) {
       throw new TensorException("a column is nested past the limit of " + MAX_DEPTH + " levels");
     }
@@ -76,14 +81,39 @@ final class Metadata {
     if (field.typeType() == Type.Union) {
       spend(((Union) field.type(new Union())).typeIdsAsByteBuffer());
     }
+    Map<String, String> metadata = new HashMap<>();
     for (int index = 0; index < field.customMetadataLength(); index++) {
       KeyValue entry = field.customMetadata(index);
       spend(entry.keyAsByteBuffer());
       spend(entry.valueAsByteBuffer());
+      metadata.put(text(entry.key()), text(entry.value()));
     }
+    List<Field> children = new ArrayList<>();
     for (int index = 0; index < field.childrenLength(); index++) {
-      check(field.children(index), depth + 1);
+      children.add(field(field.children(index), depth + 1));
     }
+    ArrowType type = ArrowType.getTypeForField(field);
+    if (type instanceof ArrowType.Timestamp timestamp) {
+      spend(StandardCharsets.UTF_8.encode(text(timestamp.getTimezone())));
+    }
+    return new Field(
+        text(field.name()), new FieldType(true, type, encoding(field), metadata), children);
+  }
+
+  private static @Nullable DictionaryEncoding encoding(org.apache.arrow.flatbuf.Field field) {
+    var encoding = field.dictionary();
+    if (encoding == null) {
+      return null;
+    }
+    var keys = encoding.indexType();
+    return new DictionaryEncoding(
+        encoding.id(),
+        encoding.isOrdered(),
+        keys == null ? null : new ArrowType.Int(keys.bitWidth(), keys.isSigned()));
+  }
+
+  private static String text(@Nullable String optional) {
+    return optional == null ? "" : optional;
   }
 
   private void spend(@Nullable ByteBuffer part) {
@@ -91,12 +121,5 @@ final class Metadata {
     if (allowance < 0) {
       throw new TensorException("the Arrow schema describes more than its bytes can hold");
     }
-  }
-
-  /** Returns the type in which a field's values are stored. */
-  static ArrowType storage(Field field) {
-    return field.getType() instanceof ArrowType.ExtensionType extension
-        ? extension.storageType()
-        : field.getType();
   }
 }

@@ -17,7 +17,7 @@ record Node(Field field, long length, boolean hasNulls, List<Buffer> buffers, Li
   }
 
   ArrowType type() {
-    return Metadata.storage(field);
+    return field.getType();
   }
 
   Node child(String name) {

@@ -21,6 +21,9 @@ final class RecordBatch implements AutoCloseable {
   /** Marks a buffer that a compressed batch holds as it is. */
   private static final long NOT_COMPRESSED = -1;
 
+  /** More than any file holds, and few enough that the position of a number cannot overflow. */
+  private static final long MAX_VALUES = 1L << 56;
+
   private final ByteSource file;
   private final Message message;
   private final long rows;
@@ -80,7 +83,9 @@ final class RecordBatch implements AutoCloseable {
       throw damaged("has fewer arrays than the schema");
     }
     FieldNode counts = header.nodes(nodesSeen++);
-    if (counts.nullCount() < 0 || counts.nullCount() > counts.length()) {
+    if (counts.nullCount() < 0
+        || counts.nullCount() > counts.length()
+        || counts.length() > MAX_VALUES) {
       throw damaged(
           "declares %s NULLs in %s values".formatted(counts.nullCount(), counts.length()));
     }
@@ -105,7 +110,7 @@ final class RecordBatch implements AutoCloseable {
   }
 
   private long bufferCount(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
-    ArrowType type = Metadata.storage(field);
+    ArrowType type = field.getType();
     if (field.getDictionary() != null) {
       return 2;
     }

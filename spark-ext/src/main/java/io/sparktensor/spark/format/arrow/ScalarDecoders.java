@@ -1,6 +1,7 @@
 package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.TensorException;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.arrow.vector.types.DateUnit;
@@ -13,6 +14,26 @@ import org.apache.spark.sql.types.DecimalType;
 /** Decodes booleans, numbers and times that are not NULL, to the types of {@link SqlTypes}. */
 final class ScalarDecoders {
   private static final long MILLISECONDS_A_DAY = 86_400_000;
+
+  private interface Copy {
+    void put(WritableColumnVector target, int row, int count, byte[] source, int offset);
+  }
+
+  /** For values that Spark stores as Arrow does, so that many can be copied at once. */
+  private record Copying(Node node, int width, Copy copy, Decoder single) implements Decoder {
+    @Override
+    public void append(long index, WritableColumnVector target) throws IOException {
+      single.append(index, target);
+    }
+
+    @Override
+    public void appendAll(long index, int count, WritableColumnVector target) throws IOException {
+      byte[] bytes = node.values().bytesAt(index * width, count * width);
+      target.reserve(target.getElementsAppended() + count);
+      copy.put(target, target.getElementsAppended(), count, bytes, 0);
+      target.addElementsAppended(count);
+    }
+  }
 
   private ScalarDecoders() {}
 
@@ -36,10 +57,25 @@ final class ScalarDecoders {
   private static Decoder integers(Node node, ArrowType.Int type) {
     if (type.getIsSigned()) {
       return switch (type.getBitWidth()) {
-        case 8 -> (index, target) -> target.appendByte((byte) node.integer(index, 1));
+        case 8 ->
+            new Copying(
+                node,
+                1,
+                WritableColumnVector::putBytes,
+                (index, target) -> target.appendByte((byte) node.integer(index, 1)));
         case 16 -> (index, target) -> target.appendShort((short) node.integer(index, 2));
-        case 32 -> (index, target) -> target.appendInt((int) node.integer(index, 4));
-        default -> (index, target) -> target.appendLong(node.integer(index, 8));
+        case 32 ->
+            new Copying(
+                node,
+                4,
+                WritableColumnVector::putIntsLittleEndian,
+                (index, target) -> target.appendInt((int) node.integer(index, 4)));
+        default ->
+            new Copying(
+                node,
+                8,
+                WritableColumnVector::putLongsLittleEndian,
+                (index, target) -> target.appendLong(node.integer(index, 8)));
       };
     }
     return switch (type.getBitWidth()) {
@@ -59,9 +95,19 @@ final class ScalarDecoders {
               target.appendFloat(
                   org.apache.arrow.memory.util.Float16.toFloat((short) node.integer(index, 2)));
       case SINGLE ->
-          (index, target) -> target.appendFloat(Float.intBitsToFloat((int) node.integer(index, 4)));
+          new Copying(
+              node,
+              4,
+              WritableColumnVector::putFloatsLittleEndian,
+              (index, target) ->
+                  target.appendFloat(Float.intBitsToFloat((int) node.integer(index, 4))));
       case DOUBLE ->
-          (index, target) -> target.appendDouble(Double.longBitsToDouble(node.integer(index, 8)));
+          new Copying(
+              node,
+              8,
+              WritableColumnVector::putDoublesLittleEndian,
+              (index, target) ->
+                  target.appendDouble(Double.longBitsToDouble(node.integer(index, 8))));
     };
   }
 

@@ -4,7 +4,6 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.column.TensorSchema;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -36,18 +35,14 @@ final class SqlTypes {
     try {
       return of(column);
     } catch (TensorException e) {
-      throw new TensorException("column '%s': %s".formatted(name(column), e.getMessage()), e);
+      throw new TensorException("column '%s': %s".formatted(column.getName(), e.getMessage()), e);
     }
-  }
-
-  static String name(Field field) {
-    return Objects.requireNonNullElse(field.getName(), "");
   }
 
   private static StructType struct(List<Field> fields, Function<Field, DataType> types) {
     return new StructType(
         fields.stream()
-            .map(field -> DataTypes.createStructField(name(field), types.apply(field), true))
+            .map(field -> DataTypes.createStructField(field.getName(), types.apply(field), true))
             .toArray(StructField[]::new));
   }
 
@@ -58,7 +53,7 @@ final class SqlTypes {
     if (TensorCells.isTensor(field)) {
       return TensorSchema.TYPE;
     }
-    ArrowType type = Metadata.storage(field);
+    ArrowType type = field.getType();
     return switch (type.getTypeID()) {
       case Null -> DataTypes.NullType;
       case Bool -> DataTypes.BooleanType;

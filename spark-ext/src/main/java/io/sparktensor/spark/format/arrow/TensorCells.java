@@ -62,14 +62,14 @@ final class TensorCells {
     List<Field> children = field.getChildren();
     return field.getType() instanceof ArrowType.Struct
         && children.size() == TensorSchema.TYPE.size()
-        && children.stream().map(SqlTypes::name).distinct().count() == children.size()
+        && children.stream().map(Field::getName).distinct().count() == children.size()
         && children.stream().allMatch(TensorCells::isOwnField);
   }
 
   private static boolean isOwnField(Field field) {
     ArrowType type = field.getType();
     return field.getDictionary() == null
-        && switch (SqlTypes.name(field)) {
+        && switch (field.getName()) {
           case TensorSchema.DTYPE ->
               type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8;
           case TensorSchema.DATA ->

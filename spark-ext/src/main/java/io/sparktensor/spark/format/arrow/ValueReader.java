@@ -2,7 +2,9 @@ package io.sparktensor.spark.format.arrow;
 
 import java.io.IOException;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 
@@ -36,9 +38,17 @@ final class ValueReader implements ColumnReader {
     }
   }
 
+  /** Tells whether the values are so small that the limit on a batch's rows is enough. */
+  private boolean isBounded() {
+    return position == MISSING
+        || type instanceof NumericType
+        || type instanceof BooleanType
+        || type instanceof DatetimeType;
+  }
+
   @Override
   public long room(long row) {
-    if (position == MISSING || type instanceof NumericType) {
+    if (isBounded()) {
       return Long.MAX_VALUE;
     }
     return bytes < batchBytes ? 1 : 0;
@@ -46,6 +56,10 @@ final class ValueReader implements ColumnReader {
 
   @Override
   public void append(long row, int count) throws IOException {
+    if (isBounded()) {
+      decoder.appendAll(row, count, vector);
+      return;
+    }
     for (int added = 0; added < count; added++) {
       bytes += decoders.append(decoder, row + added, vector);
     }
