@@ -83,7 +83,7 @@ final class Buffer {
     int known = 0;
     if (position >= windowStart && position < windowEnd()) {
       known = (int) Math.min(target.remaining(), windowEnd() - position);
-      target.put(window.array(), (int) (position - windowStart), known);
+      target.put(window.slice((int) (position - windowStart), known));
     }
     if (target.hasRemaining()) {
       source().read(position + known, target);
