@@ -111,7 +111,7 @@ def _check_alike(block: Block, first: Block, first_file: Path) -> None:
 def _unlike(name: str, one: object, other: object) -> ValueError:
     return ValueError(
         f"column {name} has both {one} and {other}, but a batch needs one dtype and shape;"
-        " use tensor_pad_to, tensor_resize or tensor_cast before writing,"
+        " use tensor_pad_to, a crop or tensor_cast before writing,"
         " or leave it out with columns=[...]"
     )
 

@@ -47,7 +47,7 @@ public final class ScanBenchmark {
     try (SparkSession spark = SparkSession.builder().appName("scan benchmark").getOrCreate()) {
       Tensors.install(spark);
       int threads = spark.sparkContext().defaultParallelism();
-      System.out.printf("Device: %s; %d threads%n", Tensors.device(spark), threads);
+      System.out.printf("auto: %s; %d threads%n", Tensors.device(spark), threads);
       byte[] image = new byte[IMAGE_BYTES];
       new Random(0).nextBytes(image);
       Dataset<Row> images =
@@ -60,7 +60,11 @@ public final class ScanBenchmark {
             .format("tensor")
             .option("format", format)
             .save(folder.resolve(format).toString());
-        compare(spark, format, onlyFile(folder.resolve(format)), threads);
+        // On the JVM device this is the scan alone. A GPU adds the upload of every byte.
+        for (String device : List.of("jvm", "auto")) {
+          spark.conf().set("spark.tensor.device", device);
+          compare(spark, format + ", " + device, onlyFile(folder.resolve(format)), threads);
+        }
       }
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -76,7 +80,7 @@ public final class ScanBenchmark {
     }
   }
 
-  private static void compare(SparkSession spark, String format, Path file, int threads)
+  private static void compare(SparkSession spark, String title, Path file, int threads)
       throws IOException {
     // Picking one element makes the scan read every byte, and adds next to no work.
     Dataset<Row> scan =
@@ -96,8 +100,8 @@ public final class ScanBenchmark {
     }
     System.out.printf(
         Locale.ROOT,
-        "%-6s %.1f GiB: scan %.1f GB/s, plain read %.1f GB/s: %.0f%%%n",
-        format,
+        "%-12s %.1f GiB: scan %.1f GB/s, plain read %.1f GB/s: %.0f%%%n",
+        title,
         size / 0x1p30,
         size / median(ours) / 1e9,
         size / median(plain) / 1e9,

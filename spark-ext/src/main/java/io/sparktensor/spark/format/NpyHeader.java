@@ -91,7 +91,13 @@ record NpyHeader(DType dtype, ByteOrder byteOrder, boolean fortranOrder, List<Lo
       case "f2" -> DType.FLOAT16;
       case "f4" -> DType.FLOAT32;
       case "f8" -> DType.FLOAT64;
-      default -> throw new TensorException("dtype '" + descr + "' " + refusal(code));
+      default ->
+          throw new TensorException(
+              "dtype '"
+                  + descr
+                  + "' "
+                  + refusal(code)
+                  + "; in a .npz, option name picks the other arrays");
     };
   }
 

@@ -29,7 +29,7 @@ enum ArrayColumn {
       }
     }
     throw new TensorException(
-        "the tensor format has no column %s; its schema is %s"
+        "a file of arrays or an image has no column %s; its schema is %s. If the columns came from another kind of file, option pathGlobFilter picks files"
             .formatted(field.toDDL(), SCHEMA.toDDL()));
   }
 

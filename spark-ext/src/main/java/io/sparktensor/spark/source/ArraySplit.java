@@ -7,10 +7,9 @@ import io.sparktensor.spark.format.ByteSource;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.SparkException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Goes through the arrays of a file that reach into a split. */
 final class ArraySplit implements SplitReader {
@@ -34,7 +33,8 @@ final class ArraySplit implements SplitReader {
     }
     while (array != null || entries.hasNext()) {
       if (array == null) {
-        array = new ArrayBatches(scan, split, entries.next());
+        array = open(entries.next());
+        continue;
       }
       Vectors vectors = array.next();
       if (vectors != null) {
@@ -50,9 +50,20 @@ final class ArraySplit implements SplitReader {
     try {
       return scan.options().pick(all);
     } catch (TensorException e) {
-      // ignoreCorruptFiles swallows any unchecked exception, and a misspelt name is not damage.
-      TensorException named = e.in(split.toPath().toString());
-      throw ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named));
+      throw Mistakes.raise(e, split.toPath().toString());
+    }
+  }
+
+  /** Returns null for an array that is skipped, which does not cost the file its other arrays. */
+  private @Nullable ArrayBatches open(ArrayFile.Entry entry) throws IOException {
+    try {
+      return new ArrayBatches(scan, split, entry);
+    } catch (TensorException e) {
+      if (!scan.options().ignoreCorruptFiles()) {
+        throw e;
+      }
+      LoggerFactory.getLogger(ArraySplit.class).warn("Skipped {}", e.getMessage());
+      return null;
     }
   }
 

@@ -6,8 +6,6 @@ import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.format.arrow.IpcRows;
 import java.io.IOException;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.SparkException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +57,7 @@ final class ArrowSplit implements SplitReader {
     try {
       return new IpcRows(messages, request, memory);
     } catch (TensorException e) {
-      // ignoreCorruptFiles swallows any unchecked exception, and another type is not damage.
-      TensorException named = e.in(request.name());
-      throw ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named));
+      throw Mistakes.raise(e, request.name());
     }
   }
 

@@ -63,7 +63,11 @@ enum FileKind {
   SplitReader reader(Scan scan, PartitionedFile split, ByteSource file) throws IOException {
     if (this == ARRAYS || this == IMAGE) {
       // Even a query of no columns must not count this file's rows among a table's.
-      Arrays.stream(scan.dataSchema().fields()).forEach(ArrayColumn::of);
+      try {
+        Arrays.stream(scan.dataSchema().fields()).forEach(ArrayColumn::of);
+      } catch (TensorException e) {
+        throw Mistakes.raise(e, split.toPath().toString());
+      }
     }
     return switch (this) {
       case ARRAYS -> new ArraySplit(scan, split, file);

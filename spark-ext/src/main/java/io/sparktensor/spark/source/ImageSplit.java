@@ -3,7 +3,6 @@ package io.sparktensor.spark.source;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.column.TensorColumnVector;
 import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.HeapTensor;
@@ -72,7 +71,7 @@ final class ImageSplit implements SplitReader {
   private ColumnVector image(StructType fields) throws IOException {
     HeapTensor image;
     try {
-      image = Images.decode(file, ImageMode.of(scan.options().mode()));
+      image = Images.decode(file, scan.options().mode());
     } catch (TensorException e) {
       throw e.in(split.toPath().toString());
     }

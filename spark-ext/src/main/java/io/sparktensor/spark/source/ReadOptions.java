@@ -1,6 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.format.ArrayFile;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -25,7 +26,7 @@ import scala.jdk.javaapi.CollectionConverters;
 record ReadOptions(
     boolean split,
     @Nullable String name,
-    String mode,
+    ImageMode mode,
     boolean verifyChecksum,
     boolean ignoreCorruptFiles,
     boolean returningBatch)
@@ -38,10 +39,18 @@ record ReadOptions(
     return new ReadOptions(
         flag(options, "split", true),
         options.get("name"),
-        options.getOrDefault("mode", "RGB"),
+        mode(options.getOrDefault("mode", "RGB")),
         flag(options, "verifyChecksum", true),
         new FileSourceOptions(given).ignoreCorruptFiles(),
         flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));
+  }
+
+  private static ImageMode mode(String text) {
+    try {
+      return ImageMode.of(text);
+    } catch (TensorException e) {
+      throw e.in("option mode");
+    }
   }
 
   private static boolean flag(Map<String, String> options, String key, boolean defaultValue) {

@@ -3,13 +3,16 @@ package io.sparktensor.spark.source;
 import static io.sparktensor.spark.format.NumpyFiles.npy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparktensor.spark.format.NumpyFiles;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -57,6 +60,24 @@ class FileSourceTest {
                         .option("recursiveFileLookup", true)
                         .load(folder.toString()))))
         .containsExactly(11, 31);
+  }
+
+  @Test
+  void ignoreCorruptFilesHidesNoMistakeAndNoGoodArray() throws IOException {
+    byte[] text = npy("{'descr': '<U1', 'fortran_order': False, 'shape': (1,), }", new byte[4]);
+    Files.write(
+        folder.resolve("a.npz"),
+        NumpyFiles.npz(
+            false, Map.of("classes.npy", text, "x.npy", npy("|u1", false, new byte[] {4, 5}, 2))));
+    Supplier<DataFrameReader> lenient = () -> reader().option("ignoreCorruptFiles", true);
+    assertThat(values(sums(lenient.get().load(folder.toString())))).containsExactly(4, 5);
+    assertThat(
+            Failures.messageOf(() -> lenient.get().option("mode", "rbg").load(folder.toString())))
+        .contains("option mode", "rbg");
+    assertThat(
+            Failures.messageOf(
+                () -> lenient.get().schema("image INT").load(folder.toString()).collect()))
+        .contains("a.npz: ", "no column image");
   }
 
   @Test
