@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.testing.TestSpark;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,7 +88,7 @@ class TensorSinkTest {
     return cause.getMessage();
   }
 
-  private static List<java.io.File> spills() {
+  private static List<File> spills() {
     return Scala.list(SparkEnv.get().blockManager().diskBlockManager().getAllFiles().toList())
         .stream()
         .filter(file -> file.getName().startsWith("temp_local"))
@@ -204,11 +205,34 @@ class TensorSinkTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"npy", "npz"})
+  @ValueSource(strings = {"arrow", "npy", "npz", "safetensors"})
   void anEmptyDataFrameReadsBackEmpty(String format) {
-    writer(rows(4, 2, "tensor(array(id)) AS t").where("rand() > 2"), format).save("" + folder);
+    writer(rows(4, 2, "tensor(array(id)) AS tensor").where("rand() > 2"), format).save("" + folder);
 
     assertThat(writtenIds()).isEmpty();
+  }
+
+  @Test
+  void arrowFilesOfEveryKindReadBackAsOneColumn() {
+    // Two rows to a file: none, only NULLs, two fixed shapes, and ragged rows.
+    String length = "CASE WHEN id < 6 THEN 1 WHEN id < 9 THEN 2 ELSE 3 END";
+    String tensor = "IF(id < 4, NULL, tensor(array_repeat(id, " + length + "), 'bfloat16')) AS t";
+    writer(rows(10, 5, "id", tensor).where("id + rand() >= 2"), "arrow").save(folder.toString());
+
+    Dataset<Row> read = spark.read().format("tensor").load(folder.toString()).orderBy("id");
+    assertThat(
+            read.selectExpr("concat(t.dtype, ' ', string(tensor_to_array(t, 'int')))")
+                .collectAsList())
+        .map(row -> row.getString(0))
+        .containsExactly(
+            null,
+            null,
+            "bfloat16 [4]",
+            "bfloat16 [5]",
+            "bfloat16 [6, 6]",
+            "bfloat16 [7, 7]",
+            "bfloat16 [8, 8]",
+            "bfloat16 [9, 9, 9]");
   }
 
   @Test
