@@ -166,6 +166,25 @@ saved("palette.webp", rgb.quantize(5).convert("RGB"), lossless=True)
 saved("animated.webp", rgb, lossless=True, save_all=True, append_images=[smooth])
 saved("lossy.webp", smooth)
 saved("lossy-blocks.webp", rgb.resize((70, 50)), quality=30)
+# The fast methods predict from outside the frame, and quality 0 has the largest chroma steps.
+ramps = Image.merge("RGB", [Image.linear_gradient("L").rotate(turn) for turn in (0, 90, 180)])
+scene = ramps.resize((64, 48))
+scene.paste(scene.point(lambda level: level // 8).crop((0, 0, 64, 28)))
+scene.paste(rgb, (36, 22))
+for name, options in {
+    "method-0": {"method": 0},
+    "method-1": {"method": 1},
+    "quality-0": {"quality": 0},
+    "animated": {"save_all": True, "append_images": [scene.rotate(180)]},
+}.items():
+    buffer = io.BytesIO()
+    scene.save(buffer, "webp", **options)
+    as_pillow_reads(f"lossy-{name}.webp", buffer.getvalue(), ["RGB"])
+# One of this picture's macroblocks is predicted block by block and has no coefficients.
+tiles = Image.fromarray(np.random.default_rng(23).integers(0, 256, (12, 12), "uint8") // 8)
+buffer = io.BytesIO()
+tiles.resize((96, 96), Image.Resampling.NEAREST).convert("RGB").save(buffer, "webp", quality=10)
+as_pillow_reads("lossy-tiles.webp", buffer.getvalue(), ["RGB"])
 for name, alpha in {"noisy": rgba.getchannel("A"), "smooth": smooth.getchannel("G")}.items():
     saved(f"lossy-{name}-alpha.webp", Image.merge("RGBA", [*smooth.split(), alpha]))
 

@@ -10,6 +10,8 @@ import java.awt.image.DataBuffer;
 import java.awt.image.Raster;
 import java.io.IOException;
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
 import javax.imageio.ImageReadParam;
 import javax.imageio.stream.ImageInputStream;
 
@@ -17,10 +19,17 @@ import javax.imageio.stream.ImageInputStream;
  * Gives the pixels of a VP8 frame as libwebp does. TwelveMonkeys smooths each block before it
  * predicts the next from it, where RFC 6386 smooths afterwards, and it repeats chroma samples that
  * libwebp interpolates; a photo ends up as much as 30 levels off. So its decoder runs with the
- * filter off, and the two steps follow here. That takes private members of the shaded library.
+ * filter off, and the two steps follow here. Its borders, chroma steps and choice of edges to
+ * smooth are corrected too. That takes private members of the shaded library.
  */
 final class LossyWebP {
   private static final int BLOCK_SIDE = 4;
+  private static final int ABOVE_FRAME = 127;
+  private static final int LEFT_OF_FRAME = 129;
+  private static final int LARGEST_CHROMA_DC_STEP = 132;
+
+  /** The luma mode in which each block has a prediction of its own. */
+  private static final int B_PRED = 4;
 
   private final VP8Frame frame;
   private int filterLevel;
@@ -46,7 +55,7 @@ final class LossyWebP {
         new ImageReadParam() {
           @Override
           public int getSourceXSubsampling() {
-            turnFilterOff(); // The frame asks for this between its header and its first block.
+            prepare(); // The frame asks for this between its header and its first block.
             return 1;
           }
         };
@@ -57,12 +66,50 @@ final class LossyWebP {
     }
   }
 
-  private void turnFilterOff() {
+  private void prepare() {
     try {
       filterLevel = (Integer) field("filterLevel");
       writeDeclaredField(frame, "filterLevel", 0, /* forceAccess= */ true);
-    } catch (IllegalAccessException e) {
+      fillBorders();
+      limitChromaSteps();
+    } catch (ReflectiveOperationException e) {
       throw new IllegalStateException(e);
+    }
+  }
+
+  /** The library's TrueMotion prediction would take the samples outside the frame for 0. */
+  private void fillBorders() throws ReflectiveOperationException {
+    for (int column = -1; column < frame.getMacroBlockCols(); column++) {
+      fill(frame.getMacroBlock(column, -1), ABOVE_FRAME);
+    }
+    for (int row = 0; row < frame.getMacroBlockRows(); row++) {
+      fill(frame.getMacroBlock(-1, row), LEFT_OF_FRAME);
+    }
+  }
+
+  private static void fill(Object macroBlock, int sample) throws ReflectiveOperationException {
+    int[][] samples = new int[BLOCK_SIDE][BLOCK_SIDE];
+    for (int[] column : samples) {
+      Arrays.fill(column, sample);
+    }
+    Method setSamples = method("SubBlock", "setDest", int[][].class);
+    for (String plane : List.of("ySubBlocks", "uSubBlocks", "vSubBlocks")) {
+      for (Object[] blocks :
+          (Object[][]) readDeclaredField(macroBlock, plane, /* forceAccess= */ true)) {
+        for (Object block : blocks) {
+          setSamples.invoke(block, (Object) samples);
+        }
+      }
+    }
+  }
+
+  /** The library lacks this limit of RFC 6386, which only the lowest qualities reach. */
+  private void limitChromaSteps() throws ReflectiveOperationException {
+    Method segments = method("SegmentQuants", "getSegQuants");
+    for (Object segment : (Object[]) segments.invoke(field("segmentQuants"))) {
+      int step = (Integer) readDeclaredField(segment, "uvdc", /* forceAccess= */ true);
+      writeDeclaredField(
+          segment, "uvdc", Math.min(step, LARGEST_CHROMA_DC_STEP), /* forceAccess= */ true);
     }
   }
 
@@ -86,6 +133,7 @@ final class LossyWebP {
             boolean.class,
             int.class);
     Method setLevel = method("MacroBlock", "setFilterLevel", int.class);
+    Method lumaMode = method("MacroBlock", "getYMode");
     // The library leaves such a frame's blocks at level 0.
     boolean oneLevel =
         field("segmentationIsEnabled").equals(0)
@@ -98,6 +146,10 @@ final class LossyWebP {
         Object above = row > 0 ? frame.getMacroBlock(column, row - 1) : null;
         if (oneLevel) {
           setLevel.invoke(current, filterLevel);
+        }
+        if (lumaMode.invoke(current).equals(B_PRED)) {
+          // Its inner edges are smoothed even if it has no coefficients.
+          writeDeclaredField(current, "skipInnerLoopFilter", false, /* forceAccess= */ true);
         }
         filter.invoke(null, current, left, above, 0, simple, frame.getSharpnessLevel());
       }
