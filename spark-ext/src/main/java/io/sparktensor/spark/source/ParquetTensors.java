@@ -12,6 +12,7 @@ import io.sparktensor.spark.settings.TaskSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +84,8 @@ final class ParquetTensors {
     long bytes = 0;
     for (Column column : columns) {
       if (!waiting) {
-        column.type = Damage.<@Nullable TensorType>in(column.part, column.rows::next);
+        column.type =
+            Damage.in(column.part, () -> Optional.ofNullable(column.rows.next())).orElse(null);
       }
       bytes += column.bytes();
     }

@@ -34,6 +34,7 @@ public final class ParquetFiles {
   public interface Settings extends UnaryOperator<ExampleParquetWriter.Builder> {}
 
   /** A row as it is stored, whose data need not fill its shape. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   public record Stored(byte[] data, int... shape) {}
 
   private ParquetFiles() {}
