@@ -1,0 +1,105 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
+import java.io.Serializable;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
+import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.Seq;
+
+/** What Catalyst needs of a call of any declared function, however it is evaluated. */
+public abstract class DeclaredCall extends Expression implements CodegenFallback, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final CallSite site;
+  private final Seq<Expression> arguments;
+
+  DeclaredCall(CallSite site, Seq<Expression> arguments) {
+    this.site = site;
+    this.arguments = arguments;
+  }
+
+  public Declaration declaration() {
+    return Catalog.get(site.function());
+  }
+
+  CallSite site() {
+    return site;
+  }
+
+  @Override
+  public DataType dataType() {
+    return site.type();
+  }
+
+  // Not declared null-intolerant, though it is: Spark would infer IS NOT NULL filters on the
+  // arguments, and a filter between the scan and the operator costs copies of every tensor.
+  @Override
+  public boolean nullable() {
+    return true;
+  }
+
+  /** {@code VALUES} takes only foldable expressions, but a large result would swell the plan. */
+  @Override
+  public boolean foldable() {
+    return site.small() && arguments.forall(Expression::foldable);
+  }
+
+  @Override
+  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
+    return CodegenFallback.super.doGenCode(context, code);
+  }
+
+  @Override
+  public String prettyName() {
+    return site.function();
+  }
+
+  @Override
+  public String sql() {
+    return CallText.of(site, this, Expression::sql);
+  }
+
+  @Override
+  public String toString() {
+    return CallText.of(site, this, Expression::toString);
+  }
+
+  @Override
+  public Seq<Expression> children() {
+    return arguments;
+  }
+
+  @Override
+  public int productArity() {
+    return 2;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return index == 0 ? site : arguments;
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return getClass().isInstance(other);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DeclaredCall call
+        && canEqual(call)
+        && site.equals(call.site)
+        && arguments.equals(call.arguments);
+  }
+
+  @Override
+  @SuppressWarnings("RedundantOverride") // the inherited hash covers the product, and is cached
+  public int hashCode() {
+    return super.hashCode();
+  }
+}
