@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** The batches of one array that fall to a split. Its errors name the file and the array. */
 final class ArrayBatches implements SplitReader {
   private final Scan scan;
+  private final List<ArrayColumn> columns;
   private final String subject;
   private final UTF8String path;
   private final UTF8String name;
@@ -50,6 +51,7 @@ final class ArrayBatches implements SplitReader {
     String file = split.toPath().toString();
     boolean isWholeFile = entry.length() == split.fileSize();
     this.scan = scan;
+    this.columns = scan.columns();
     this.subject = isWholeFile ? file : "%s, array '%s'".formatted(file, entry.name());
     this.path = UTF8String.fromString(file);
     this.name = UTF8String.fromString(entry.name());
@@ -104,7 +106,7 @@ final class ArrayBatches implements SplitReader {
     next += count;
     try (Scope scope = new Scope()) {
       List<ColumnVector> vectors = new ArrayList<>();
-      for (ArrayColumn column : scan.columns()) {
+      for (ArrayColumn column : columns) {
         ColumnVector vector =
             switch (column) {
               case PATH -> constant(path, count);
