@@ -32,7 +32,8 @@ public final class ScanBenchmark {
   private static final int[] IMAGE = {256, 256, 3};
   private static final int IMAGE_BYTES = 256 * 256 * 3;
   private static final int BUFFER_BYTES = 8 << 20;
-  private static final int WARM_RUNS = 3;
+  private static final int PAGE_BYTES = 4096;
+  private static final int WARM_RUNS = 8;
   private static final int RUNS = 7;
 
   private ScanBenchmark() {}
@@ -65,6 +66,7 @@ public final class ScanBenchmark {
           spark.conf().set("spark.tensor.device", device);
           compare(spark, format + ", " + device, onlyFile(folder.resolve(format)), threads);
         }
+        FileUtils.deleteDirectory(folder.resolve(format).toFile());
       }
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -90,7 +92,7 @@ public final class ScanBenchmark {
             .load(file.toString())
             .select(tensor_as_strided(col("tensor"), new int[] {1}, new int[] {1}));
     List<ByteBuffer> buffers =
-        Stream.generate(() -> ByteBuffer.allocateDirect(BUFFER_BYTES)).limit(threads).toList();
+        Stream.generate(ScanBenchmark::alignedBuffer).limit(threads).toList();
     long size = Files.size(file);
     double[] ours = new double[WARM_RUNS + RUNS];
     double[] plain = new double[ours.length];
@@ -106,6 +108,11 @@ public final class ScanBenchmark {
         size / median(ours) / 1e9,
         size / median(plain) / 1e9,
         100 * median(plain) / median(ours));
+  }
+
+  /** Some processors copy five times slower unless the buffer is aligned as the file is. */
+  private static ByteBuffer alignedBuffer() {
+    return ByteBuffer.allocateDirect(BUFFER_BYTES + 2 * PAGE_BYTES).alignedSlice(PAGE_BYTES);
   }
 
   private static void readPlainly(Path file, long size, List<ByteBuffer> buffers) {

@@ -6,8 +6,8 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tensors that lie in row order in one Arrow buffer, each at a multiple of its element size. With
- * one dtype they lie end to end. The column holds one reference to the buffer until it is closed.
+ * Tensors that lie in row order in one Arrow buffer, each at a multiple of its element size. The
+ * column holds one reference to the buffer until it is closed.
  */
 public final class TensorColumn implements Feed {
   private final ArrowBuf data;

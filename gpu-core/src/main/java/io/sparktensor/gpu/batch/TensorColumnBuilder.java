@@ -38,6 +38,11 @@ public final class TensorColumnBuilder implements AutoCloseable {
     return end == 0 || end + Long.BYTES + bytes <= TensorType.MAX_BYTES;
   }
 
+  /** Leaves bytes unused before the next row. */
+  public void skip(int bytes) {
+    end += bytes;
+  }
+
   public void appendNull() {
     add(null, end);
   }

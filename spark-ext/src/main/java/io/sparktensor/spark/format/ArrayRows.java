@@ -74,6 +74,11 @@ public final class ArrayRows implements Closeable {
         && (fortran == null || fortran.readsInPlace());
   }
 
+  /** Returns how far into an aligned slab a batch is best read to. */
+  public int gapBefore(long first) {
+    return array.elements().gapBefore(first * type.bytes(), 0);
+  }
+
   /** Fills all of {@code target}, which has the size of these rows. */
   public void read(long first, int rows, ByteBuffer target) throws IOException {
     if (fortran != null) {

@@ -16,6 +16,20 @@ public interface ByteSource extends Closeable {
   /** Returns how long a read must be, in bytes, to be worth a jump to its position. */
   long shortestRead();
 
+  /** Returns where a position of this source is in its file. */
+  default long inFile(long position) {
+    return position;
+  }
+
+  /**
+   * Returns how many bytes to leave free at {@code offset} of an aligned slab, so that a read from
+   * {@code position} lands at the same place in a cache line. AMD's processors copy five times
+   * faster then. The gap is a multiple of 8, which keeps elements aligned.
+   */
+  default int gapBefore(long position, long offset) {
+    return (int) ((inFile(position) - offset) & (64 - Long.BYTES));
+  }
+
   /** Checks the checksum, if there is one, reading whatever it has not yet seen. */
   default void verify() throws IOException {}
 

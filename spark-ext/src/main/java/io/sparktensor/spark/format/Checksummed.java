@@ -26,6 +26,11 @@ final class Checksummed implements ByteSource {
   }
 
   @Override
+  public long inFile(long position) {
+    return source.inFile(position);
+  }
+
+  @Override
   public long shortestRead() {
     return source.shortestRead();
   }

@@ -13,6 +13,11 @@ public record Slice(ByteSource whole, long start, long size) implements ByteSour
   }
 
   @Override
+  public long inFile(long position) {
+    return whole.inFile(start + position);
+  }
+
+  @Override
   public long shortestRead() {
     return whole.shortestRead();
   }

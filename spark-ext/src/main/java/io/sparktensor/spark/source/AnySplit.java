@@ -23,7 +23,7 @@ final class AnySplit implements SplitReader {
     if (reader == null) {
       ByteSource file =
           owned.own(
-              TaskFile.open(split.toPath(), split.fileSize(), scan.hadoopConf().value().value()));
+              TaskFile.open(split.toPath(), split.fileSize(), scan.hadoopConf().value().get()));
       reader = owned.own(FileKind.of(file).reader(scan, split, file));
     }
     return reader.next();

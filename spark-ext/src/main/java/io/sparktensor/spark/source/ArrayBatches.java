@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.column.ReadOnlyVector;
 import io.sparktensor.spark.column.TensorColumnVector;
 import io.sparktensor.spark.column.TensorSchema;
@@ -142,6 +143,7 @@ final class ArrayBatches implements SplitReader {
     long bytes = (long) rows.type().bytes() * count;
     try (TensorColumnBuilder builder =
         new TensorColumnBuilder(scan.settings().context().memory(), bytes)) {
+      builder.skip((int) Math.min(rows.gapBefore(first), (TensorType.MAX_BYTES - bytes) & -8));
       ByteBuffer target = builder.appendMany(rows.type(), count);
       naming(() -> rows.read(first, count, target));
       readData = true;

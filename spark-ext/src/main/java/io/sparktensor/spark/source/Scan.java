@@ -11,7 +11,6 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.util.SerializableConfiguration;
 import scala.Function1;
 import scala.collection.Iterator;
 
@@ -26,7 +25,7 @@ record Scan(
     StructType partitionSchema,
     ReadOptions options,
     TaskSettings settings,
-    Broadcast<SerializableConfiguration> hadoopConf)
+    Broadcast<HadoopSettings> hadoopConf)
     implements Function1<PartitionedFile, Iterator<InternalRow>>, Serializable {
 
   /** Returns what each field of the schema stands for in a file of arrays or an image. */

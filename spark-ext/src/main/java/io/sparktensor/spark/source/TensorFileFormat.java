@@ -19,7 +19,6 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
 import scala.Option;
@@ -90,7 +89,7 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
         ReadOptions.of(options),
         TaskSettings.of(session.sessionState().conf()),
         JavaSparkContext.fromSparkContext(session.sparkContext())
-            .broadcast(new SerializableConfiguration(hadoopConf)));
+            .broadcast(new HadoopSettings(hadoopConf)));
   }
 
   /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */

@@ -36,6 +36,11 @@ final class Buffer {
     return source().size();
   }
 
+  /** See {@link ByteSource#gapBefore}. */
+  int gapBefore(long position, long offset) throws IOException {
+    return source().gapBefore(position, offset);
+  }
+
   /** Tells whether reads must go from front to back, unless the buffer is held. */
   boolean isCompressed() throws IOException {
     return source() instanceof Decompressed;

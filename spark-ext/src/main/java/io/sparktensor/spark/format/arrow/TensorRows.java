@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Tensors whose place in the file is known. Neighbours are read in one call, into their slab. */
 final class TensorRows {
   private static final int PACKED_CHUNK_BYTES = 1 << 13;
+  private static final int LONG_RUN_BYTES = 1 << 14;
 
   /** Values that lie end to end both in the file and in the slab. */
   private static final class Run {
@@ -67,7 +68,7 @@ final class TensorRows {
   }
 
   /** Adds {@code first} and the rows of its type that follow it in {@code source}. */
-  void add(Buffer source, Cell first, int count) {
+  void add(Buffer source, Cell first, int count) throws IOException {
     int bytes = first.type().bytes();
     int width = first.type().dtype().bytes();
     int offset = (end + width - 1) & -width;
@@ -76,6 +77,9 @@ final class TensorRows {
         || run.source != source
         || run.start + run.length != first.start()
         || run.offset + run.length != offset) {
+      if ((long) bytes * count >= LONG_RUN_BYTES) {
+        offset += source.gapBefore(first.start(), offset);
+      }
       run = new Run(source, first.start(), offset);
       runs.add(run);
     }
