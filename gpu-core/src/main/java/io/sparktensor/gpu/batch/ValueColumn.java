@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A setting for each row: a Long, Boolean, String or nested List of Long. */
+/** A setting for each row: a Long, Boolean, Double, String or nested List of numbers. */
 public final class ValueColumn implements Feed {
   private final List<@Nullable Object> values = new ArrayList<>();
 

@@ -24,8 +24,9 @@ public final class Catalog {
 
   private Catalog() {}
 
+  /** Returns the functions that users can call. */
   public static List<Declaration> all() {
-    return List.copyOf(BY_NAME.values());
+    return BY_NAME.values().stream().filter(function -> !function.internal()).toList();
   }
 
   public static Declaration get(String name) {

@@ -11,6 +11,8 @@ import java.util.function.Function;
  * @param example a SQL expression
  * @param exampleResult what the example gives, cast to a string
  * @param onHost whether Spark runs it on the JVM, a value at a time, and it has no kernel
+ * @param internal whether only our own operators call it
+ * @param operation gives the {@linkplain Result#parts parts} of the result
  */
 public record Declaration(
     String name,
@@ -20,7 +22,8 @@ public record Declaration(
     String example,
     String exampleResult,
     boolean onHost,
-    Function<Arguments, Node> operation) {
+    boolean internal,
+    Function<Arguments, List<Node>> operation) {
 
   /** How the tensor that the operation computes is handed to the caller. */
   public enum Result {
@@ -36,7 +39,20 @@ public record Declaration(
     /** Its only element. The literal {@code type} says as what. */
     ITEM,
     /** As shortened text. */
-    STRING
+    STRING,
+    /** As a struct of two parts, {@code values} and {@code indices}. */
+    TOP,
+    /** As an array of its entries along axis 0. */
+    UNSTACKED,
+    /** As an array of tiles with their origins, from two parts. */
+    TILES,
+    /** As the coordinates of its true elements. */
+    INDICES;
+
+    /** Returns how many tensors the operation computes. */
+    public int parts() {
+      return this == TOP || this == TILES ? 2 : 1;
+    }
   }
 
   /** Returns the parameters as the reference shows them: {@code tensor_flip(t [, axes])}. */
@@ -67,6 +83,7 @@ public record Declaration(
     private final String name;
     private final List<Parameter<?>> parameters;
     private Result result = Result.TENSOR;
+    private boolean internal;
     private String doc = "";
     private String example = "";
     private String exampleResult = "";
@@ -92,9 +109,18 @@ public record Declaration(
       return this;
     }
 
+    Builder internal() {
+      this.internal = true;
+      return this;
+    }
+
     Declaration as(Function<Arguments, Node> operation) {
+      return asParts(operation.andThen(List::of));
+    }
+
+    Declaration asParts(Function<Arguments, List<Node>> operation) {
       return new Declaration(
-          name, parameters, result, doc, example, exampleResult, false, operation);
+          name, parameters, result, doc, example, exampleResult, false, internal, operation);
     }
 
     Declaration onHost() {
@@ -106,6 +132,7 @@ public record Declaration(
           example,
           exampleResult,
           true,
+          internal,
           arguments -> {
             throw new TensorException("it reads a file format, so it needs Spark");
           });

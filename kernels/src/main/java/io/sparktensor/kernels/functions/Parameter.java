@@ -13,6 +13,8 @@ public final class Parameter<T> {
   public enum Kind {
     /** A tensor, a call that gives one, a weak number or boolean, or nested arrays of numbers. */
     TENSOR,
+    /** An array of tensors, which the operation receives as a list. */
+    TENSORS,
     /** Binary, fed as a uint8 vector. */
     BYTES,
     /** Any number or a boolean, fed as a number. */
@@ -27,6 +29,8 @@ public final class Parameter<T> {
     INTEGERS,
     /** A setting: one integer, or an array of arrays of them. */
     PAIRS,
+    /** A setting: one number or an array of them, as doubles. */
+    REALS,
     /** A setting: true or false. */
     BOOLEAN,
     /** A setting: text. */
@@ -63,7 +67,7 @@ public final class Parameter<T> {
     this.defaultValue = defaultValue;
   }
 
-  /** Returns this parameter with a default: a Long, Double, Boolean, String or List of Long. */
+  /** Returns this parameter with a default: a Long, Double, Boolean, String or List of numbers. */
   Parameter<T> or(Object value) {
     return new Parameter<>(name, kind, reader, true, value);
   }

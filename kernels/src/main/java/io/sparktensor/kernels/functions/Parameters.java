@@ -38,6 +38,10 @@ final class Parameters {
   static final Parameter<WeakNumber> KEY = whole("key", Kind.KEY);
   static final Parameter<WeakNumber> SEED = whole("seed", Kind.SEED).or(0L);
 
+  /** One number, or an array of them. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record Reals(double[] values, boolean isArray) {}
+
   private Parameters() {}
 
   static Parameter<Operand> operand(String name) {
@@ -94,6 +98,24 @@ final class Parameters {
     Arrays.setAll(
         integers, i -> as(Long.class, name, "an integer or an array of them", entries.get(i)));
     return integers;
+  }
+
+  /** The check sees one number as an array of one. */
+  static Parameter<Reals> reals(String name, Consumer<double[]> check) {
+    return checked(
+        name,
+        Kind.REALS,
+        value -> {
+          List<?> entries = value instanceof List<?> list ? list : List.of(value);
+          double[] numbers = new double[entries.size()];
+          Arrays.setAll(
+              numbers,
+              i ->
+                  as(Number.class, name, "a number or an array of them", entries.get(i))
+                      .doubleValue());
+          return new Reals(numbers, value instanceof List);
+        },
+        reals -> check.accept(reals.values()));
   }
 
   static <V> Parameter<V> text(String name, Function<String, V> reader) {

@@ -10,6 +10,8 @@ public interface Rows {
   /** Returns an integer, 0 or 1 for a boolean, or a double's raw bits. */
   long number(int input, int row);
 
-  /** Returns a setting that is not NULL: a Long, Boolean, String or nested List of Long. */
+  /**
+   * Returns a setting that is not NULL: a Long, Boolean, Double, String or nested List of numbers.
+   */
   Object value(int input, int row);
 }

@@ -100,6 +100,9 @@ public final class ExprResolver {
     if (value instanceof Integer || value instanceof Short || value instanceof Byte) {
       return ((Number) value).longValue();
     }
+    if (value instanceof Float real) {
+      return real.doubleValue();
+    }
     return value instanceof Long || value instanceof Boolean || value instanceof Double
         ? value
         : value.toString();

@@ -80,6 +80,19 @@ public sealed interface Formula extends Serializable {
   /** An optional argument that was left out, so that its parameter's default applies. */
   record Absent() implements Formula {}
 
+  /** The tensors of one argument of kind {@link Parameter.Kind#TENSORS}. */
+  record Sequence(List<Formula> tensors) implements Formula {
+    public Sequence {
+      tensors = List.copyOf(tensors);
+    }
+  }
+
+  /** One of the tensors that a call computes. A call on its own stands for its first. */
+  record Part(Call call, int index) implements Formula {}
+
+  /** An output that is NULL in the rows where it fails. It is never an argument. */
+  record Try(Formula output) implements Formula {}
+
   /** A function of the {@link Catalog}, with one argument for each of its parameters. */
   record Call(String function, List<Formula> arguments) implements Formula {
     public Call {

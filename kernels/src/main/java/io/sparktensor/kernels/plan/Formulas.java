@@ -25,6 +25,16 @@ final class Formulas {
   }
 
   private Formula intern(Formula formula, int depth, Set<Formula> found) {
+    if (formula instanceof Formula.Part part) {
+      return new Formula.Part((Formula.Call) intern(part.call(), depth, found), part.index());
+    }
+    if (formula instanceof Formula.Sequence sequence) {
+      return new Formula.Sequence(
+          sequence.tensors().stream().map(tensor -> intern(tensor, depth, found)).toList());
+    }
+    if (formula instanceof Formula.Try attempt) {
+      return intern(attempt.output(), depth, found);
+    }
     if (!(formula instanceof Formula.Call call)) {
       found.add(formula);
       return canonical.computeIfAbsent(formula, same -> same);

@@ -21,7 +21,7 @@ final class Tracer {
   private final Rows rows;
   private final int row;
   private final List<Formula.TensorLiteral> constants;
-  private final IdentityHashMap<Formula, Operand> traced = new IdentityHashMap<>();
+  private final IdentityHashMap<Formula, List<Operand>> traced = new IdentityHashMap<>();
 
   /** No input of the formulas to be traced may be NULL in this row. */
   Tracer(Rows rows, int row, List<Formula.TensorLiteral> constants) {
@@ -51,32 +51,42 @@ final class Tracer {
     if (formula instanceof Formula.NumberInput input) {
       return WeakNumber.column(function, input.dtype(), input.ordinal());
     }
-    Operand operand = traced.get(formula);
-    if (operand == null) {
-      operand = tensor(formula);
-      traced.put(formula, operand);
+    if (formula instanceof Formula.Sequence sequence) {
+      return sequence.tensors().stream().map(tensor -> argument(tensor, function)).toList();
     }
-    return operand;
+    return formula instanceof Formula.Part part
+        ? parts(part.call()).get(part.index())
+        : parts(formula).get(0);
   }
 
-  private Operand tensor(Formula formula) {
+  private List<Operand> parts(Formula formula) {
+    List<Operand> parts = traced.get(formula);
+    if (parts == null) {
+      parts = formula instanceof Formula.Call call ? call(call) : List.of(leaf(formula));
+      traced.put(formula, parts);
+    }
+    return parts;
+  }
+
+  private Operand leaf(Formula formula) {
     if (formula instanceof Formula.TensorInput input) {
       return new Operand.Strong(new Input(input.ordinal(), rows.type(input.ordinal(), row)));
     }
-    if (formula instanceof Formula.TensorLiteral literal) {
-      Node node = new Input(~constants.indexOf(literal), literal.type());
-      return literal.weak()
-          ? new Operand.WeakArray(node, literal.data())
-          : new Operand.Strong(node);
-    }
-    Formula.Call call = (Formula.Call) formula;
+    Formula.TensorLiteral literal = (Formula.TensorLiteral) formula;
+    Node node = new Input(~constants.indexOf(literal), literal.type());
+    return literal.weak() ? new Operand.WeakArray(node, literal.data()) : new Operand.Strong(node);
+  }
+
+  private List<Operand> call(Formula.Call call) {
     Declaration declaration = Catalog.get(call.function());
     List<@Nullable Object> values = new ArrayList<>();
     for (Formula argument : call.arguments()) {
       values.add(argument(argument, call.function()));
     }
     try {
-      return new Operand.Strong(declaration.operation().apply(new Arguments(declaration, values)));
+      return declaration.operation().apply(new Arguments(declaration, values)).stream()
+          .<Operand>map(Operand.Strong::new)
+          .toList();
     } catch (TensorException e) {
       throw e.in(call.function());
     }
@@ -87,7 +97,8 @@ final class Tracer {
     try {
       return new TensorType(result.dtype(), result.shape());
     } catch (TensorException e) {
-      throw e.in(formula instanceof Formula.Call call ? call.function() : "tensor");
+      Formula whole = formula instanceof Formula.Part part ? part.call() : formula;
+      throw e.in(whole instanceof Formula.Call call ? call.function() : "tensor");
     }
   }
 }

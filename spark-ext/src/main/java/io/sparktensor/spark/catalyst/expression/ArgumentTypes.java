@@ -30,6 +30,12 @@ final class ArgumentTypes {
           TensorSchema.isTensor(type)
               || TensorSchema.isTensorWithLongShape(type)
               || isNumbers(type);
+      case TENSORS ->
+          type instanceof ArrayType array
+              && (array.elementType() instanceof NullType
+                  || accepts(Parameter.Kind.TENSOR, array.elementType()));
+      case REALS ->
+          SqlNumbers.isNumber(type instanceof ArrayType array ? array.elementType() : type);
       case BYTES -> type instanceof BinaryType;
       case NUMBER -> SqlNumbers.isNumber(type);
       case SEED, INTEGER -> SqlNumbers.isInteger(type);
@@ -46,6 +52,8 @@ final class ArgumentTypes {
     return switch (kind) {
       case TENSOR ->
           "a tensor (STRUCT<dtype: STRING, shape: ARRAY<INT>, data: BINARY>), a number or an array of numbers";
+      case TENSORS -> "an array of tensors";
+      case REALS -> "a number or an array of numbers";
       case BYTES -> "BINARY";
       case NUMBER -> "a number";
       case SEED, INTEGER -> "an integer";

@@ -11,9 +11,13 @@ import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 
 /** The SQL type that a call gives. */
 final class ResultTypes {
+  private static final DataType COORDINATES =
+      DataTypes.createArrayType(DataTypes.IntegerType, false);
+
   private ResultTypes() {}
 
   /** {@code arguments} are those that were given, by their parameters' names. */
@@ -24,6 +28,13 @@ final class ResultTypes {
       case STRING -> DataTypes.StringType;
       case ITEM -> element(function, arguments);
       case ARRAY -> arrays(function, arguments);
+      case TOP ->
+          new StructType().add("values", TensorSchema.TYPE).add("indices", TensorSchema.TYPE);
+      case UNSTACKED -> DataTypes.createArrayType(TensorSchema.TYPE);
+      case TILES ->
+          DataTypes.createArrayType(
+              new StructType().add("origin", COORDINATES).add("tile", TensorSchema.TYPE));
+      case INDICES -> DataTypes.createArrayType(COORDINATES, false);
     };
   }
 

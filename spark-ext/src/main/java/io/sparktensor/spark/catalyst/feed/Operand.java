@@ -44,7 +44,7 @@ public record Operand(
 
     public static Form of(Parameter.Kind kind, DataType type) {
       return switch (kind) {
-        case TENSOR, BYTES -> SqlNumbers.isNumber(type) ? NUMBER : TENSOR;
+        case TENSOR, TENSORS, BYTES -> SqlNumbers.isNumber(type) ? NUMBER : TENSOR;
         case NUMBER -> NUMBER;
         case KEY, SEED -> INT64;
         default -> SETTING;
@@ -115,7 +115,8 @@ public record Operand(
       return values.getBoolean(index);
     }
     if (!(type instanceof ArrayType arrayType)) {
-      return SqlNumbers.bits(values, index, type);
+      long bits = SqlNumbers.bits(values, index, type);
+      return SqlNumbers.isInteger(type) ? (Object) bits : (Object) Double.longBitsToDouble(bits);
     }
     ArrayData array = values.getArray(index);
     List<Object> elements = new ArrayList<>();

@@ -35,6 +35,7 @@ public interface ResultWriter {
           case BYTES -> ResultWriter::writeBytes;
           case ITEM -> itemWriter(SqlNumbers.dtype(type));
           case STRING -> ResultWriter::writeText;
+          default -> throw new IllegalArgumentException("no writer for " + function.result());
         };
     return new NamedWriter(function.name(), writer);
   }
