@@ -7,6 +7,8 @@ import io.sparktensor.spark.results.reference.Element;
 import io.sparktensor.spark.results.reference.NaiveTensor;
 import io.sparktensor.spark.testing.Needs;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -16,7 +18,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One line of a file in the corpus's {@code ops} folder. Without {@code expected}, an error. */
+/** One line of a file of cases in the corpus's format. Without {@code expected}, an error. */
 record CorpusCase(
     String name,
     String sql,
@@ -25,10 +27,14 @@ record CorpusCase(
     double rtol,
     double atol) {
 
+  /** The project's own cases, a resource that {@code make.py} beside it writes. */
+  static final String FURTHER = "further.jsonl";
+
+  /** Reads {@link #FURTHER}, or a file in the corpus's {@code ops} folder. */
   static List<CorpusCase> read(String file) throws IOException {
     ObjectMapper mapper = new ObjectMapper();
     List<CorpusCase> cases = new ArrayList<>();
-    for (String line : Files.readAllLines(Needs.corpus().resolve("ops").resolve(file))) {
+    for (String line : lines(file)) {
       JsonNode json = mapper.readTree(line);
       Map<String, NaiveTensor> inputs = new TreeMap<>();
       json.path("inputs").properties().forEach(e -> inputs.put(e.getKey(), tensor(e.getValue())));
@@ -42,6 +48,15 @@ record CorpusCase(
               json.get("atol").asDouble()));
     }
     return cases;
+  }
+
+  private static List<String> lines(String file) throws IOException {
+    if (!file.equals(FURTHER)) {
+      return Files.readAllLines(Needs.corpus().resolve("ops").resolve(file));
+    }
+    try (InputStream resource = CorpusCase.class.getResourceAsStream("/cases/" + file)) {
+      return new String(resource.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
+    }
   }
 
   private static NaiveTensor tensor(JsonNode json) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.results.reference.NaiveTensor;
 import io.sparktensor.spark.testing.TestSpark;
 import java.util.ArrayList;
@@ -14,12 +15,29 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** The cases that NumPy and ONNX answered, through Spark SQL. */
+/**
+ * The cases that NumPy, ONNX and PyTorch answered, through Spark SQL. {@code
+ * -Dcorpus.devices=gpu,jvm} picks devices, and {@code -Dcorpus.files=more.jsonl} files.
+ */
 class CorpusTest {
+  static Stream<Arguments> filesAndDevices() {
+    String files =
+        System.getProperty("corpus.files", "core.jsonl,more.jsonl," + CorpusCase.FURTHER);
+    return Stream.of(files.split(","))
+        .flatMap(file -> Stream.of(devices(file)).map(device -> Arguments.of(file, device)));
+  }
+
+  /** The further cases are sized to reach the GPU's schedules. */
+  private static String[] devices(String file) {
+    String asGpu = file.equals(CorpusCase.FURTHER) ? "," + Devices.OPENCL_AS_GPU : "";
+    return System.getProperty("corpus.devices", "opencl,jvm" + asGpu).split(",");
+  }
+
   @ParameterizedTest
-  @CsvSource({"core.jsonl, opencl", "core.jsonl, jvm"})
+  @MethodSource("filesAndDevices")
   void everyCaseGivesItsAnswer(String file, String device) throws Exception {
     List<CorpusCase> cases = CorpusCase.read(file);
     SparkSession spark = TestSpark.on(device);
