@@ -388,6 +388,16 @@ def matmul():
         add(f"tensor_matmul(a, {sql})", [a], a, matrix)
 
 
+def resize():
+    for method in "bilinear", "bicubic":
+        for shape in (9, 3), (2, 11):
+            a = random.random(shape, "float32")
+            image = torch.tensor(a)[None, None]
+            expect = torch.nn.functional.interpolate(image, (4, 7), mode=method)[0, 0].numpy()
+            sql = f"tensor_resize(a, array(4, 7), '{method}', antialias => false)"
+            case(sql, [a], expect, atol=1e-4, source="pytorch")
+
+
 # Infinities and lanes of NaN are meant.
 warnings.simplefilter("ignore", RuntimeWarning)
 bitwise()
@@ -401,5 +411,6 @@ bincount()
 vectors()
 topk()
 matmul()
+resize()
 lines = (json.dumps(each, separators=(",", ":")) + "\n" for each in cases)
 Path(__file__).with_name("further.jsonl").write_text("".join(lines))

@@ -6,7 +6,9 @@ import io.sparktensor.spark.results.reference.NaiveTensor;
 import io.sparktensor.spark.results.reference.PlainNumbers;
 import io.sparktensor.spark.results.reference.Reference;
 import java.lang.reflect.Array;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
@@ -43,6 +45,36 @@ record Call(String function, Map<String, Object> arguments) {
   /** Gives the argument in about half of the chains. */
   Call maybe(Dice dice, String parameter, Object value) {
     return dice.gives(parameter) ? with(parameter, value) : this;
+  }
+
+  /** Gives one axis, several or none. */
+  Call someAxes(Dice dice, NaiveTensor t) {
+    return switch (dice.form("axes", 6)) {
+      case 0 -> this;
+      case 1, 2 -> with("axes", dice.axis(t.rank()));
+      default -> with("axes", dice.axes(t.rank(), dice.axisCount(t.rank())));
+    };
+  }
+
+  /** Makes {@code other} the argument {@code a} or {@code b}, and the result so far the other. */
+  Call eitherSide(Dice dice, Object other) {
+    return dice.gives("a")
+        ? with("a", other).with("b", PREVIOUS)
+        : with("a", PREVIOUS).with("b", other);
+  }
+
+  /** What the reference gives, if the result so far is {@code previous}. */
+  Object answer(Object previous) {
+    Map<String, Object> values = new HashMap<>(arguments);
+    values.replaceAll((name, argument) -> resolve(argument, previous));
+    return Reference.call(function, values);
+  }
+
+  private static Object resolve(Object argument, Object previous) {
+    if (argument instanceof List<?> tensors) {
+      return tensors.stream().map(tensor -> resolve(tensor, previous)).toList();
+    }
+    return argument == PREVIOUS ? previous : argument;
   }
 
   static DataType type(Object value) {

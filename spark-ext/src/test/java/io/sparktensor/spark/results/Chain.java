@@ -41,7 +41,7 @@ final class Chain {
 
   private final SplittableRandom random;
   private final boolean uniform;
-  private final List<Moves.Move> moves = new ArrayList<>();
+  private final List<Move> moves = new ArrayList<>();
   private final long formSeed;
   private final int literalsInFour;
   private final List<Sample> samples = new ArrayList<>();
@@ -126,10 +126,7 @@ final class Chain {
         for (Call call : moves.get(step).draw(dice, (NaiveTensor) value)) {
           text = bind(call, calls.size(), dice, text, columns, fixed);
           calls.add(call);
-          Map<String, Object> arguments = new HashMap<>(call.arguments());
-          Object previous = value;
-          arguments.replaceAll((name, argument) -> argument == Call.PREVIOUS ? previous : argument);
-          value = Reference.call(call.function(), arguments);
+          value = call.answer(value);
         }
         if (calls.size() > MAX_CALLS || ((NaiveTensor) value).count() > MAX_ELEMENTS) {
           return false;
@@ -155,7 +152,9 @@ final class Chain {
       String previous,
       Map<String, Object> columns,
       Map<String, Object> fixed) {
-    StringJoiner text = new StringJoiner(", ", call.function() + "(", ")");
+    String field = call.function().replaceFirst("^\\w+", "");
+    StringJoiner text =
+        new StringJoiner(", ", call.function().replace(field, "") + "(", ")" + field);
     boolean byName = false;
     for (String parameter : Reference.parameters(call.function())) {
       Object value = call.arguments().get(parameter);
@@ -168,6 +167,8 @@ final class Chain {
       String argument = name;
       if (value == Call.PREVIOUS) {
         argument = previous;
+      } else if (value instanceof List<?> tensors) {
+        argument = bindTensors(tensors, name, previous, columns);
       } else if (isLiteral(parameter, value, dice)) {
         call.with(parameter, fixed.computeIfAbsent(name, unused -> value));
         argument = Call.literal(fixed.get(name));
@@ -175,6 +176,20 @@ final class Chain {
         columns.put(name, value);
       }
       text.add(byName ? "`" + parameter + "` => " + argument : argument);
+    }
+    return text.toString();
+  }
+
+  private static String bindTensors(
+      List<?> tensors, String name, String previous, Map<String, Object> columns) {
+    StringJoiner text = new StringJoiner(", ", "array(", ")");
+    for (int i = 0; i < tensors.size(); i++) {
+      if (tensors.get(i) == Call.PREVIOUS) {
+        text.add(previous);
+      } else {
+        columns.put(name + "_" + i, tensors.get(i));
+        text.add(name + "_" + i);
+      }
     }
     return text.toString();
   }

@@ -4,6 +4,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.spark.results.reference.Element;
 import io.sparktensor.spark.results.reference.NaiveTensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
@@ -66,6 +67,29 @@ record Dice(long formSeed, SplittableRandom family, SplittableRandom sizes, Spli
       shape[size(0, rank - 1)] = 0;
     }
     return shape;
+  }
+
+  /** A shape of rank 1 to 8 with this many elements. */
+  int[] factors(int count) {
+    int[] shape = new int[family.nextInt(1, family.nextBoolean() ? 4 : 9)];
+    Arrays.fill(shape, 1);
+    shape[size(0, shape.length - 1)] = Math.min(count, 1);
+    int rest = count;
+    for (int factor = 2; rest > 1; factor++) {
+      for (; rest % factor == 0; rest /= factor) {
+        shape[size(0, shape.length - 1)] *= factor;
+      }
+    }
+    return shape;
+  }
+
+  /** A shape that broadcasts with this one, and has at most one axis more. */
+  int[] broadcastable(int[] shape) {
+    int rank = family.nextInt(Math.min(shape.length + 1, 8) + 1);
+    return IntStream.range(shape.length - rank, shape.length)
+        .map(k -> k < 0 || shape[k] == 1 ? size(1, 2) : shape[k])
+        .map(size -> size(0, 3) == 0 ? 1 : size)
+        .toArray();
   }
 
   /** One axis, counted from either end; for rank 0, which has none, a wrong one. */

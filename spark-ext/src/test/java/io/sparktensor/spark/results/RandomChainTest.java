@@ -34,7 +34,7 @@ class RandomChainTest {
   @ParameterizedTest
   @MethodSource("devices")
   void raggedBatchesAgreeWithTheReference(String device) throws Exception {
-    check(TestSpark.on(device), FIRST, count(device), false);
+    check(TestSpark.on(device), numbers(device), false);
   }
 
   @ParameterizedTest
@@ -42,13 +42,16 @@ class RandomChainTest {
   void programsWithSizesAsConstantsAgreeWithTheReference(String device) throws Exception {
     SparkSession spark = TestSpark.on(device);
     spark.conf().set("spark.tensor.internal.specializeAfterBytes", 0);
-    check(spark, FIRST + count(device), Math.max(count(device) / 3, 1), true);
+    check(
+        spark,
+        numbers(device).map(number -> number + 2 * COUNT).filter(number -> number % 3 == 0),
+        true);
   }
 
   @Test
   void theChainsReachEveryFunctionDtypeRankAndMode() {
     Set<String> seen = new HashSet<>();
-    for (int number = 0; number < Moves.ALL.size(); number++) {
+    for (int number = 0; number < 2 * Moves.ALL.size(); number++) {
       for (Chain.Sample sample : Chain.number(number, false).samples()) {
         if (sample.expected() != null) {
           NaiveTensor input = sample.input();
@@ -70,17 +73,19 @@ class RandomChainTest {
         .contains("empty", "longer=trim", "longer=keep", "skip_nan=true", "order=F", "ddof=1");
   }
 
-  /** The JVM builds a program in a tenth of the time PoCL takes, and GPU schedules take twice. */
-  private static int count(String device) {
-    return device.equals("jvm")
-        ? 4 * COUNT
-        : device.equals(Devices.OPENCL_AS_GPU) ? (COUNT + 1) / 2 : COUNT;
+  /** The JVM builds a program in a tenth of the time PoCL takes, so PoCL's two roles take turns. */
+  private static IntStream numbers(String device) {
+    if (!device.contains("opencl")) {
+      return IntStream.range(FIRST, FIRST + 2 * COUNT);
+    }
+    int turn = device.equals(Devices.OPENCL_AS_GPU) ? 1 : 0;
+    return IntStream.range(FIRST, FIRST + COUNT).filter(number -> number % 2 == turn);
   }
 
-  private static void check(SparkSession spark, int first, int count, boolean uniform)
+  private static void check(SparkSession spark, IntStream numbers, boolean uniform)
       throws InterruptedException {
     Checks checks = new Checks();
-    for (int number = first; number < first + count; number++) {
+    for (int number : numbers.toArray()) {
       Chain chain = Chain.number(number, uniform);
       String name = "chain " + number + ": ";
       checks.add(name + chain.query().sql(), () -> assertAnswers(spark, chain));

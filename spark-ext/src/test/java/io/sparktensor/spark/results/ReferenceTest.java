@@ -14,7 +14,9 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -22,16 +24,24 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
 import org.apache.spark.unsafe.types.UTF8String;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Holds the naive reference to NumPy's answers, so that other tests can be held to it. */
 class ReferenceTest {
-  @Test
-  void theReferenceGivesTheCorpusAnswers() throws Exception {
+  /** What gives arrays of tensors or NULLs, which the reference does not have. */
+  private static final Pattern OUT_OF_REACH = Pattern.compile("tensor_unstack|try_tensor");
+
+  @ParameterizedTest
+  @ValueSource(strings = {"core.jsonl", "more.jsonl", CorpusCase.FURTHER})
+  void theReferenceGivesTheCorpusAnswers(String file) throws Exception {
     List<String> undecided = Collections.synchronizedList(new ArrayList<>());
     Checks checks = new Checks();
-    for (CorpusCase each : CorpusCase.read("core.jsonl")) {
+    for (CorpusCase each : CorpusCase.read(file)) {
+      if (OUT_OF_REACH.matcher(each.sql()).find()) {
+        continue;
+      }
       checks.add(
           each.name() + ": " + each.sql(),
           () -> {
@@ -70,8 +80,14 @@ class ReferenceTest {
       // The corpus casts only to give an empty array its type.
       return new int[0];
     }
-    UnresolvedFunction call = (UnresolvedFunction) expression;
-    String function = call.nameParts().head();
+    if (expression instanceof UnresolvedExtractValue field) {
+      return call((UnresolvedFunction) field.child(), "." + field.extraction(), each);
+    }
+    return call((UnresolvedFunction) expression, "", each);
+  }
+
+  private static Object call(UnresolvedFunction call, String field, CorpusCase each) {
+    String function = call.nameParts().head() + field;
     List<Expression> arguments = CollectionConverters.asJava(call.arguments());
     List<Object> values = arguments.stream().map(argument -> evaluate(argument, each)).toList();
     return switch (function) {
@@ -93,6 +109,9 @@ class ReferenceTest {
   }
 
   private static Object array(List<Object> values) {
+    if (values.get(0) instanceof NaiveTensor) {
+      return values;
+    }
     return values.toArray(size -> (Object[]) Array.newInstance(values.get(0).getClass(), size));
   }
 }

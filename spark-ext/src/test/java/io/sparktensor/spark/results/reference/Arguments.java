@@ -8,7 +8,8 @@ import java.util.stream.LongStream;
 
 /**
  * A call's arguments by name. Each is a NaiveTensor, PlainNumbers, a boxed number, a Boolean, a
- * String, or a Java array (of bytes for a binary) that stands for the SQL array of that type.
+ * String, a List of tensors, or a Java array (of bytes for a binary) that stands for the SQL array
+ * of that type.
  */
 record Arguments(Map<String, Object> values) {
   boolean has(String name) {

@@ -4,11 +4,9 @@ import io.sparktensor.kernels.DType;
 import java.util.Collections;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.function.BinaryOperator;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 
 /** The functions that compute an element from elements. */
 final class Arithmetic {
@@ -29,7 +27,7 @@ final class Arithmetic {
 
   static NaiveTensor divide(Arguments arguments) {
     DType dtype = dtype(arguments).isFloat() ? dtype(arguments) : DType.FLOAT64;
-    return broadcast(
+    return Broadcast.pairs(
         arguments,
         dtype,
         (a, b) -> {
@@ -96,7 +94,7 @@ final class Arithmetic {
   private static NaiveTensor combine(
       Arguments arguments, LongBinaryOperator integers, DoubleBinaryOperator floats) {
     DType dtype = dtype(arguments);
-    return broadcast(
+    return Broadcast.pairs(
         arguments,
         dtype,
         (a, b) ->
@@ -104,36 +102,5 @@ final class Arithmetic {
                 ? floats(a, b, floats)
                 : Element.ofBits(DType.INT64, integers.applyAsLong(a.bits(), b.bits()))
                     .cast(dtype));
-  }
-
-  private static NaiveTensor broadcast(
-      Arguments arguments, DType dtype, BinaryOperator<Element> operator) {
-    NaiveTensor a = operand(arguments.get("a"), dtype);
-    NaiveTensor b = operand(arguments.get("b"), dtype);
-    int[] shape = new int[Math.max(a.rank(), b.rank())];
-    for (int back = 1; back <= shape.length; back++) {
-      int left = back <= a.rank() ? a.size(-back) : 1;
-      int right = back <= b.rank() ? b.size(-back) : 1;
-      Refusal.unless(left == right || left == 1 || right == 1, "the shapes do not broadcast");
-      shape[shape.length - back] = left == 1 ? right : left;
-    }
-    return new NaiveTensor(
-        dtype, shape, index -> operator.apply(stretched(a, index), stretched(b, index)));
-  }
-
-  private static NaiveTensor operand(Object value, DType dtype) {
-    NaiveTensor t = Conversions.tensor(value);
-    if (Promotion.isWeak(value) && !dtype.isFloat()) {
-      Refusal.unless(
-          t.elements().stream().allMatch(x -> x.whole().equals(x.cast(dtype).whole())),
-          "the dtype cannot hold the number");
-    }
-    return t.cast(dtype);
-  }
-
-  private static Element stretched(NaiveTensor t, int[] index) {
-    int skipped = index.length - t.rank();
-    return t.get(
-        IntStream.range(0, t.rank()).map(k -> t.size(k) == 1 ? 0 : index[skipped + k]).toArray());
   }
 }

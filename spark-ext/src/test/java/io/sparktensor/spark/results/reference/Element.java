@@ -43,6 +43,16 @@ public record Element(DType dtype, boolean exact, long bits, double low, double 
     return new Element(dtype, false, Formats.encode(dtype, from), from, to);
   }
 
+  /**
+   * The same, for values that may be off by {@code relative} of their size and {@code absolute}.
+   */
+  static Element around(DType dtype, double low, double high, double relative, double absolute) {
+    return between(
+        dtype,
+        Double.isFinite(low) ? low - relative * Math.abs(low) - absolute : low,
+        Double.isFinite(high) ? high + relative * Math.abs(high) + absolute : high);
+  }
+
   /** Tells whether {@code actual} is a right value for this element. */
   public boolean accepts(Element actual) {
     if (exact) {
@@ -58,6 +68,21 @@ public record Element(DType dtype, boolean exact, long bits, double low, double 
   /** Tells whether only one value is right, whatever its bits. */
   boolean isOneValue() {
     return isNaN() || low == high;
+  }
+
+  /** The sign of this minus {@code other}: two integers, or two floats that are not NaN. */
+  int order(Element other) {
+    if (!dtype.isFloat()) {
+      return whole().compareTo(other.whole());
+    }
+    int sign = high < other.low ? -1 : other.high < low ? 1 : 0;
+    Undecided.unless(
+        sign != 0 || (isOneValue() && other.isOneValue()), "rounding decides the order");
+    return sign;
+  }
+
+  double width() {
+    return isOneValue() ? 0 : high - low;
   }
 
   boolean mayBeZero() {

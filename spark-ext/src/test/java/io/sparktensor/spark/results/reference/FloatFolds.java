@@ -33,6 +33,18 @@ final class FloatFolds {
     return Element.between(dtype, Math.sqrt(Math.max(low, 0)), Math.sqrt(high));
   }
 
+  /** The sum of these products, which a matrix product may add one after the other. */
+  static Element dot(DType dtype, List<Element> products) {
+    double magnitude = finiteTotal(dtype, products, Element::greatestMagnitude);
+    // Small whole numbers add up exactly in any order.
+    boolean exact =
+        magnitude < 0x1p24 && products.stream().allMatch(x -> x.isOneValue() && x.low() % 1 == 0);
+    double error =
+        exact ? 0 : 2 * products.size() * roundoff(dtype) * magnitude + underflow(dtype, products);
+    return Element.between(
+        dtype, total(products, Element::low) - error, total(products, Element::high) + error);
+  }
+
   static Element logSumExp(DType dtype, List<Element> xs) {
     double low = logSumExp(xs, Element::low);
     double high = logSumExp(xs, Element::high);
@@ -130,7 +142,7 @@ final class FloatFolds {
   }
 
   /** One rounding for each addition, and a few for the terms and the finish. */
-  private static double relativeError(DType dtype, List<Element> xs) {
+  static double relativeError(DType dtype, List<Element> xs) {
     return Math.min(xs.size() + 3, MAX_ROUNDINGS) * roundoff(dtype);
   }
 
@@ -141,11 +153,11 @@ final class FloatFolds {
         : 0;
   }
 
-  private static double roundoff(DType dtype) {
+  static double roundoff(DType dtype) {
     return Formats.unitRoundoff(accumulator(dtype));
   }
 
-  private static DType accumulator(DType dtype) {
+  static DType accumulator(DType dtype) {
     return dtype == DType.FLOAT64 ? dtype : DType.FLOAT32;
   }
 

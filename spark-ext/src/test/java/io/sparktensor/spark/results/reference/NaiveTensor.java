@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
@@ -115,7 +116,25 @@ public final class NaiveTensor {
   }
 
   NaiveTensor cast(DType target) {
-    return new NaiveTensor(target, shape, index -> get(index).cast(target));
+    return map(target, x -> x.cast(target));
+  }
+
+  NaiveTensor map(DType target, UnaryOperator<Element> function) {
+    return new NaiveTensor(target, shape, index -> function.apply(get(index)));
+  }
+
+  NaiveTensor reshape(int... sizes) {
+    return of(dtype, sizes, elements);
+  }
+
+  /** The elements whose index is this one on every axis but {@code axis}. */
+  List<Element> lane(int[] index, int axis) {
+    List<Element> lane = new ArrayList<>();
+    int[] source = index.clone();
+    for (source[axis] = 0; source[axis] < shape[axis]; source[axis]++) {
+      lane.add(get(source));
+    }
+    return lane;
   }
 
   /** Says where {@code actual} differs from this tensor, if it does. */

@@ -30,16 +30,26 @@ final class Promotion {
     return operand instanceof Number || operand instanceof PlainNumbers;
   }
 
-  static DType of(Object left, Object right) {
-    DType a = Conversions.tensor(left).dtype();
-    DType b = Conversions.tensor(right).dtype();
-    if (isWeak(left) || isWeak(right)) {
-      return isWeak(left) ? withWeak(b, a) : withWeak(a, b);
-    }
+  static DType of(Object... operands) {
+    List<DType> strong = dtypes(Stream.of(operands).filter(operand -> !isWeak(operand)));
+    return dtypes(Stream.of(operands).filter(Promotion::isWeak)).stream()
+        .reduce(common(strong), Promotion::withWeak);
+  }
+
+  /** The narrowest dtype that holds them all. */
+  static DType common(List<DType> dtypes) {
     return NARROWEST_FIRST.stream()
-        .filter(dtype -> holds(dtype, a) && holds(dtype, b))
+        .filter(wide -> dtypes.stream().allMatch(dtype -> holds(wide, dtype)))
         .findFirst()
         .orElseThrow();
+  }
+
+  static DType ofMean(DType dtype) {
+    return dtype.isFloat() ? dtype : DType.FLOAT64;
+  }
+
+  private static List<DType> dtypes(Stream<Object> operands) {
+    return operands.map(operand -> Conversions.tensor(operand).dtype()).toList();
   }
 
   private static DType withWeak(DType strong, DType weak) {

@@ -16,13 +16,13 @@ final class Reductions {
 
   static NaiveTensor sum(Arguments arguments) {
     DType dtype = sumType(arguments);
-    return reduce(
-        arguments,
-        dtype,
-        xs ->
-            dtype.isFloat()
-                ? FloatFolds.sum(dtype, xs)
-                : Element.ofBits(dtype, xs.stream().mapToLong(Element::bits).sum()));
+    return reduce(arguments, dtype, xs -> sum(dtype, xs));
+  }
+
+  static Element sum(DType dtype, List<Element> xs) {
+    return dtype.isFloat()
+        ? FloatFolds.sum(dtype, xs)
+        : Element.ofBits(dtype, xs.stream().mapToLong(Element::bits).sum());
   }
 
   static NaiveTensor product(Arguments arguments) {
@@ -39,8 +39,7 @@ final class Reductions {
 
   /** A reduction whose result has the dtype of a mean. */
   static NaiveTensor inFloats(Arguments arguments, BiFunction<DType, List<Element>, Element> fold) {
-    DType input = arguments.tensor("t").dtype();
-    DType dtype = input.isFloat() ? input : DType.FLOAT64;
+    DType dtype = Promotion.ofMean(arguments.tensor("t").dtype());
     return reduce(arguments, dtype, xs -> fold.apply(dtype, xs));
   }
 
@@ -114,7 +113,7 @@ final class Reductions {
     return x.cast(DType.BOOL).bits() != 0;
   }
 
-  private static DType sumType(Arguments arguments) {
+  static DType sumType(Arguments arguments) {
     DType dtype = arguments.tensor("t").dtype();
     return dtype.isFloat() ? dtype : dtype.isUnsignedInteger() ? DType.UINT64 : DType.INT64;
   }
@@ -130,7 +129,7 @@ final class Reductions {
     return Arrays.stream(arguments.axes(name, rank, rank)).boxed().toList();
   }
 
-  private static NaiveTensor reduce(
+  static NaiveTensor reduce(
       Arguments arguments, DType dtype, Function<List<Element>, Element> fold) {
     NaiveTensor t = arguments.tensor("t");
     List<Integer> axes = axes(arguments);

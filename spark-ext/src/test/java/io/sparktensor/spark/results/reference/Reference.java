@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The table of functions. A new function needs one line here, and one in {@code Moves}. */
+/**
+ * The table of functions. A new function needs one line here, and one among the {@code Moves}. A
+ * name with a dot is one field of a function's struct.
+ */
 public final class Reference {
   private record Definition(List<String> parameters, Function<Arguments, Object> body) {}
 
@@ -55,6 +58,50 @@ public final class Reference {
     define("tensor_mul", "a b", Arithmetic::multiply);
     define("tensor_div", "a b", Arithmetic::divide);
     define("tensor_normalize", "t mean std axis", Arithmetic::normalize);
+
+    define("tensor_abs", "t", Mathematics::abs);
+    define("tensor_neg", "t", Mathematics::negate);
+    define("tensor_round", "t", Mathematics::round);
+    define("tensor_floor", "t", Mathematics::floor);
+    define("tensor_sqrt", "t", Mathematics::sqrt);
+    define("tensor_exp", "t", a -> Mathematics.rising(a, Math::exp, 3));
+    define("tensor_log", "t", a -> Mathematics.rising(a, Math::log, 3));
+    define("tensor_tanh", "t", a -> Mathematics.rising(a, Math::tanh, 5));
+    define("tensor_sigmoid", "t", Mathematics::sigmoid);
+    define("tensor_pow", "a b", Mathematics::power);
+
+    define("tensor_isnan", "t", Logic::isNaN);
+    define("tensor_eq", "a b", a -> Logic.compare(a, sign -> sign == 0, false));
+    define("tensor_ne", "a b", a -> Logic.compare(a, sign -> sign != 0, true));
+    define("tensor_lt", "a b", a -> Logic.compare(a, sign -> sign < 0, false));
+    define("tensor_le", "a b", a -> Logic.compare(a, sign -> sign <= 0, false));
+    define("tensor_gt", "a b", a -> Logic.compare(a, sign -> sign > 0, false));
+    define("tensor_ge", "a b", a -> Logic.compare(a, sign -> sign >= 0, false));
+    define("tensor_isin", "a b", Logic::isIn);
+    define("tensor_bitwise_and", "a b", a -> Logic.bitwise(a, (x, y) -> x & y));
+    define("tensor_bitwise_or", "a b", a -> Logic.bitwise(a, (x, y) -> x | y));
+    define("tensor_minimum", "a b", a -> Logic.extreme(a, -1));
+    define("tensor_maximum", "a b", a -> Logic.extreme(a, 1));
+    define("tensor_where", "c a b", Logic::where);
+    define("tensor_clip", "t low high", Logic::clip);
+
+    define("tensor_squeeze", "t axes", Rearrangements::squeeze);
+    define("tensor_unsqueeze", "t axes", Rearrangements::unsqueeze);
+    define("tensor_concat", "tensors axis", Rearrangements::concat);
+    define("tensor_take", "t indices axis", Rearrangements::take);
+    define("tensor_windows", "t size step axes", Rearrangements::windows);
+    define("tensor_resize", "t size method axes antialias", Resampling::resize);
+
+    define("tensor_cumsum", "t axis", Lanes::cumulativeSum);
+    define("tensor_softmax", "t axis", Lanes::softmax);
+    define("tensor_l2_normalize", "t axis", Lanes::l2Normalize);
+    define("tensor_quantile", "t q axes skip_nan", Orderings::quantile);
+    define("tensor_bincount", "t length", Orderings::binCount);
+    define("tensor_topk.values", "t k axis largest", Orderings::topValues);
+    define("tensor_topk.indices", "t k axis largest", Orderings::topIndices);
+    define("tensor_matmul", "a b", Products::matmul);
+    define("tensor_cosine_similarity", "a b axis", Products::cosineSimilarity);
+    define("tensor_l2_distance", "a b axis", Products::l2Distance);
   }
 
   private Reference() {}
