@@ -185,6 +185,17 @@ public final class TensorFunctions {
     return call("tensor_random_crop", optional, t, shape, key);
   }
 
+  /** Resizes to the given lengths, or shorter side. Optional: method, axes, antialias. */
+  public static Column tensor_resize(Column t, Object size, Object... optional) {
+    return call("tensor_resize", optional, t, size);
+  }
+
+  /** Resizes a box drawn from a key. Optional: seed, scale, ratio, method, axes. */
+  public static Column tensor_random_resized_crop(
+      Column t, Object size, Column key, Object... optional) {
+    return call("tensor_random_resized_crop", optional, t, size, key);
+  }
+
   /** Takes Python's slices. Optional: axes, steps. */
   public static Column tensor_slice(Column t, Object starts, Object ends, Object... optional) {
     return call("tensor_slice", optional, t, starts, ends);

@@ -16,6 +16,7 @@ public final class Catalog {
             ReductionFunctions.ALL,
             PaddingFunctions.ALL,
             MovementFunctions.ALL,
+            ResizeFunctions.ALL,
             ArithmeticFunctions.ALL,
             CodecFunctions.ALL)
         .flatMap(List::stream)
