@@ -30,7 +30,10 @@ record CorpusCase(
   /** The project's own cases, a resource that {@code make.py} beside it writes. */
   static final String FURTHER = "further.jsonl";
 
-  /** Reads {@link #FURTHER}, or a file in the corpus's {@code ops} folder. */
+  /** PyTorch's resizes, a resource that {@code make_resize.py} beside it writes. */
+  static final String RESIZE = "resize.jsonl";
+
+  /** Reads one of those resources, or a file in the corpus's {@code ops} folder. */
   static List<CorpusCase> read(String file) throws IOException {
     ObjectMapper mapper = new ObjectMapper();
     List<CorpusCase> cases = new ArrayList<>();
@@ -51,7 +54,7 @@ record CorpusCase(
   }
 
   private static List<String> lines(String file) throws IOException {
-    if (!file.equals(FURTHER)) {
+    if (!file.equals(FURTHER) && !file.equals(RESIZE)) {
       return Files.readAllLines(Needs.corpus().resolve("ops").resolve(file));
     }
     try (InputStream resource = CorpusCase.class.getResourceAsStream("/cases/" + file)) {

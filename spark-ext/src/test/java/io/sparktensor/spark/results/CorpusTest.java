@@ -39,8 +39,10 @@ class CorpusTest {
   @ParameterizedTest
   @MethodSource("filesAndDevices")
   void everyCaseGivesItsAnswer(String file, String device) throws Exception {
-    List<CorpusCase> cases = CorpusCase.read(file);
-    SparkSession spark = TestSpark.on(device);
+    check(CorpusCase.read(file), TestSpark.on(device));
+  }
+
+  static void check(List<CorpusCase> cases, SparkSession spark) throws InterruptedException {
     Checks checks = new Checks();
     // Cases of one expression are the rows of one batch.
     cases.stream()
