@@ -28,11 +28,11 @@ from sparktensor._arguments import Operand, Text, Value
 
 # The reference does not give a parameter's kind, so its name does. One with a text default is text.
 KINDS = {
-    "operand": "t values a b c mean std low high indices",
+    "operand": "t values a b c mean std low high indices q",
     "operands": "tensors",
     "text": "dtype",
     "value": "antialias axes axis data ddof ends k keepdims key largest length multiple ndim offset"
-    " order p pad_value q ratio scale seed shape size skip_nan starts step steps strides value"
+    " order p pad_value ratio scale seed shape size skip_nan starts step steps strides value"
     " widths",
 }
 TYPES = {"operand": "Operand", "operands": "Operand", "text": "Text", "value": "Value"}

@@ -242,6 +242,176 @@ public final class TensorFunctions {
     return call("tensor_div", NONE, a, b);
   }
 
+  /** Gives the absolute value. */
+  public static Column tensor_abs(Column t) {
+    return call("tensor_abs", NONE, t);
+  }
+
+  /** Changes the sign. */
+  public static Column tensor_neg(Column t) {
+    return call("tensor_neg", NONE, t);
+  }
+
+  /** Gives the square root. */
+  public static Column tensor_sqrt(Column t) {
+    return call("tensor_sqrt", NONE, t);
+  }
+
+  /** Raises e to each element. */
+  public static Column tensor_exp(Column t) {
+    return call("tensor_exp", NONE, t);
+  }
+
+  /** Gives the natural logarithm. */
+  public static Column tensor_log(Column t) {
+    return call("tensor_log", NONE, t);
+  }
+
+  /** Gives the hyperbolic tangent. */
+  public static Column tensor_tanh(Column t) {
+    return call("tensor_tanh", NONE, t);
+  }
+
+  /** Gives 1 / (1 + exp(-t)). */
+  public static Column tensor_sigmoid(Column t) {
+    return call("tensor_sigmoid", NONE, t);
+  }
+
+  /** Rounds to whole numbers, and halves to even ones. */
+  public static Column tensor_round(Column t) {
+    return call("tensor_round", NONE, t);
+  }
+
+  /** Rounds down. */
+  public static Column tensor_floor(Column t) {
+    return call("tensor_floor", NONE, t);
+  }
+
+  /** Tells which elements are NaN. */
+  public static Column tensor_isnan(Column t) {
+    return call("tensor_isnan", NONE, t);
+  }
+
+  /** Raises a to the power b. */
+  public static Column tensor_pow(Object a, Object b) {
+    return call("tensor_pow", NONE, a, b);
+  }
+
+  /** Gives the lesser of a and b. */
+  public static Column tensor_minimum(Object a, Object b) {
+    return call("tensor_minimum", NONE, a, b);
+  }
+
+  /** Gives the greater of a and b. */
+  public static Column tensor_maximum(Object a, Object b) {
+    return call("tensor_maximum", NONE, a, b);
+  }
+
+  /** Tells where a equals b. */
+  public static Column tensor_eq(Object a, Object b) {
+    return call("tensor_eq", NONE, a, b);
+  }
+
+  /** Tells where a differs from b. */
+  public static Column tensor_ne(Object a, Object b) {
+    return call("tensor_ne", NONE, a, b);
+  }
+
+  /** Tells where a is less than b. */
+  public static Column tensor_lt(Object a, Object b) {
+    return call("tensor_lt", NONE, a, b);
+  }
+
+  /** Tells where a is at most b. */
+  public static Column tensor_le(Object a, Object b) {
+    return call("tensor_le", NONE, a, b);
+  }
+
+  /** Tells where a is greater than b. */
+  public static Column tensor_gt(Object a, Object b) {
+    return call("tensor_gt", NONE, a, b);
+  }
+
+  /** Tells where a is at least b. */
+  public static Column tensor_ge(Object a, Object b) {
+    return call("tensor_ge", NONE, a, b);
+  }
+
+  /** Gives the bits that a and b share. */
+  public static Column tensor_bitwise_and(Object a, Object b) {
+    return call("tensor_bitwise_and", NONE, a, b);
+  }
+
+  /** Gives the bits that a or b has. */
+  public static Column tensor_bitwise_or(Object a, Object b) {
+    return call("tensor_bitwise_or", NONE, a, b);
+  }
+
+  /** Tells for each element of a whether b has it. */
+  public static Column tensor_isin(Object a, Object b) {
+    return call("tensor_isin", NONE, a, b);
+  }
+
+  /** Multiplies matrices or vectors. */
+  public static Column tensor_matmul(Object a, Object b) {
+    return call("tensor_matmul", NONE, a, b);
+  }
+
+  /** Gives a where c is not zero, and b elsewhere. */
+  public static Column tensor_where(Object c, Object a, Object b) {
+    return call("tensor_where", NONE, c, a, b);
+  }
+
+  /** Limits the elements to a range. */
+  public static Column tensor_clip(Column t, Object low, Object high) {
+    return call("tensor_clip", NONE, t, low, high);
+  }
+
+  /** Picks entries of one axis. Optional: axis. */
+  public static Column tensor_take(Object t, Object indices, Object... optional) {
+    return call("tensor_take", optional, t, indices);
+  }
+
+  /** Gives the running sum along an axis. */
+  public static Column tensor_cumsum(Column t, Object axis) {
+    return call("tensor_cumsum", NONE, t, axis);
+  }
+
+  /** Gives quantiles. Optional: axes, skip_nan. */
+  public static Column tensor_quantile(Column t, Object q, Object... optional) {
+    return call("tensor_quantile", optional, t, q);
+  }
+
+  /** Counts each of the integers below length. */
+  public static Column tensor_bincount(Column t, Object length) {
+    return call("tensor_bincount", NONE, t, length);
+  }
+
+  /** Gives a struct of the k largest values and their indices. Optional: axis, largest. */
+  public static Column tensor_topk(Column t, Object k, Object... optional) {
+    return call("tensor_topk", optional, t, k);
+  }
+
+  /** Gives exp(t) over its sum. Optional: axis. */
+  public static Column tensor_softmax(Column t, Object... optional) {
+    return call("tensor_softmax", optional, t);
+  }
+
+  /** Scales each vector to length 1. Optional: axis. */
+  public static Column tensor_l2_normalize(Column t, Object... optional) {
+    return call("tensor_l2_normalize", optional, t);
+  }
+
+  /** Gives the cosine of the angle between vectors. Optional: axis. */
+  public static Column tensor_cosine_similarity(Object a, Object b, Object... optional) {
+    return call("tensor_cosine_similarity", optional, a, b);
+  }
+
+  /** Gives the Euclidean distance between vectors. Optional: axis. */
+  public static Column tensor_l2_distance(Object a, Object b, Object... optional) {
+    return call("tensor_l2_distance", optional, a, b);
+  }
+
   /** Gives (t - mean) / std. Optional: axis. */
   public static Column tensor_normalize(Column t, Object mean, Object std, Object... optional) {
     return call("tensor_normalize", optional, t, mean, std);

@@ -11,6 +11,12 @@ public interface Backend {
     Program program();
   }
 
+  /** Memory that stays on the device between jobs, until it is closed. */
+  interface Resident extends AutoCloseable {
+    @Override
+    void close();
+  }
+
   /** A job that was started. */
   interface Running {
     /**
@@ -28,6 +34,9 @@ public interface Backend {
   boolean worksApart();
 
   Executable build(Program program);
+
+  /** Copies bytes to the device, and waits for that. The caller closes the result. */
+  Resident keep(Job.Read bytes);
 
   /**
    * Borrows the job's buffers until it has been awaited, which the caller must do. If this throws,

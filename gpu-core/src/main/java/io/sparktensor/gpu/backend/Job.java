@@ -16,6 +16,14 @@ public record Job(List<Buffer> buffers, List<Launch> launches) {
   /** Host memory that kernels fill. */
   public record Write(ArrowBuf host, long bytes) implements Buffer {}
 
+  /** Memory that is on the device already, so that the job needs none for it. */
+  public record Kept(Backend.Resident resident) implements Buffer {
+    @Override
+    public long bytes() {
+      return 0;
+    }
+  }
+
   /** Memory that only kernels see. */
   public record Scratch(long bytes) implements Buffer {}
 

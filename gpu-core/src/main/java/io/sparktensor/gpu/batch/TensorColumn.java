@@ -33,6 +33,11 @@ public final class TensorColumn implements Feed {
     return types[row] == null;
   }
 
+  /** Drops a row, before the column is handed on. */
+  public void setNull(int row) {
+    types[row] = null;
+  }
+
   public TensorType type(int row) {
     return Objects.requireNonNull(types[row]);
   }

@@ -10,12 +10,20 @@ import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
 import java.util.Arrays;
+import org.apache.arrow.memory.util.MemoryUtil;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.SimpleCompiler;
 
 /** Runs the Java dialect on the caller's thread, in place. */
 public final class JvmBackend implements Backend {
   private record Compiled(Program program, JavaKernels kernels) implements Executable {}
+
+  private record Copy(long address) implements Resident {
+    @Override
+    public void close() {
+      MemoryUtil.freeMemory(address);
+    }
+  }
 
   private final HostMemory memory = new HostMemory();
 
@@ -49,6 +57,14 @@ public final class JvmBackend implements Backend {
   }
 
   @Override
+  public Resident keep(Job.Read bytes) {
+    Copy copy = new Copy(MemoryUtil.allocateMemory(bytes.bytes()));
+    MemoryUtil.copyMemory(
+        bytes.host().memoryAddress() + bytes.start(), copy.address(), bytes.bytes());
+    return copy;
+  }
+
+  @Override
   public Running start(Job job) {
     try (Scope scope = new Scope()) {
       long[] addresses = new long[job.buffers().size()];
@@ -57,9 +73,20 @@ public final class JvmBackend implements Backend {
       for (Job.Launch launch : job.launches()) {
         long[] arguments = new long[launch.buffers().size()];
         Arrays.setAll(arguments, i -> addresses[launch.buffers().get(i)]);
-        ((Compiled) launch.executable())
+        Compiled compiled = (Compiled) launch.executable();
+        int ids =
+            Math.toIntExact(
+                compiled.program().kernels().get(launch.kernel()).workItems(launch.items()));
+        compiled
             .kernels()
-            .run(launch.kernel(), addresses[0], launch.base(), launch.rows(), arguments);
+            .run(
+                launch.kernel(),
+                addresses[0],
+                launch.base(),
+                launch.rows(),
+                launch.items(),
+                ids,
+                arguments);
       }
       Timing timing = new Timing(0, 0, System.nanoTime() - started, 0, 0);
       return () -> timing;
@@ -67,6 +94,9 @@ public final class JvmBackend implements Backend {
   }
 
   private long address(Job.Buffer buffer, Scope scope) {
+    if (buffer instanceof Job.Kept kept) {
+      return ((Copy) kept.resident()).address();
+    }
     if (buffer instanceof Job.Read read) {
       return read.host().memoryAddress() + read.start();
     }

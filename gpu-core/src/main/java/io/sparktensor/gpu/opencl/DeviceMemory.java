@@ -1,5 +1,6 @@
 package io.sparktensor.gpu.opencl;
 
+import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.memory.SlabPool;
@@ -16,6 +17,14 @@ import org.jocl.cl_mem;
  * task owns it, so no task ever waits for another. A job larger than the limit runs alone.
  */
 final class DeviceMemory implements SlabPool.Source<cl_mem> {
+  /** A buffer outside the pool. */
+  record Kept(cl_mem buffer, DeviceMemory owner) implements Backend.Resident {
+    @Override
+    public void close() {
+      owner.free(buffer);
+    }
+  }
+
   private final cl_context context;
   private final SlabPool<cl_mem> pool;
   private final long limit;
@@ -69,6 +78,11 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
                 CL.clCreateBuffer(context, flags, host.bytes(), Transfers.pointer(host), status));
     scope.own((AutoCloseable) () -> free(buffer));
     return buffer;
+  }
+
+  /** The caller closes the buffer. */
+  Kept keep(long bytes) {
+    return new Kept(allocate(bytes), this);
   }
 
   long leasedBytes() {

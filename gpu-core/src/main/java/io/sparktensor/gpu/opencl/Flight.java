@@ -41,6 +41,10 @@ final class Flight implements Backend.Running {
       owned.own((AutoCloseable) () -> memory.forget(this));
       List<cl_mem> buffers = new ArrayList<>();
       for (Job.Buffer buffer : job.buffers()) {
+        if (buffer instanceof Job.Kept kept) {
+          buffers.add(((DeviceMemory.Kept) kept.resident()).buffer());
+          continue;
+        }
         buffers.add(
             inPlace && isOnHost(buffer)
                 ? memory.wrap(buffer, owned)

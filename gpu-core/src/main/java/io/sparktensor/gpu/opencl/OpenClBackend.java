@@ -83,6 +83,18 @@ public final class OpenClBackend implements Backend {
   }
 
   @Override
+  public Resident keep(Job.Read bytes) {
+    try (Scope unlessKept = new Scope()) {
+      DeviceMemory.Kept kept = unlessKept.own(deviceMemory.keep(bytes.bytes()));
+      try (Queues.Loan loan = queues.borrow()) {
+        Transfers.upload(loan.queue, kept.buffer(), bytes, null);
+      }
+      unlessKept.release();
+      return kept;
+    }
+  }
+
+  @Override
   public Running start(Job job) {
     Flight flight = new Flight();
     flight.start(job, !asGpu, deviceMemory, queues);

@@ -70,8 +70,6 @@ final class OpenClProgram implements Backend.Executable {
 
   void enqueue(cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers, cl_event event) {
     Program.Kernel shape = program.kernels().get(launch.kernel());
-    long groups =
-        ((long) launch.items() * shape.lanes() + shape.groupSize() - 1) / shape.groupSize();
     cl_kernel kernel = kernels.get(launch.kernel());
     // Enqueueing copies the arguments, so tasks can share a kernel object by taking turns.
     // Holding the lock also keeps this program from being collected meanwhile.
@@ -84,7 +82,7 @@ final class OpenClProgram implements Backend.Executable {
       for (int buffer : launch.buffers()) {
         set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(buffer)));
       }
-      long[] global = {groups * shape.groupSize()};
+      long[] global = {shape.workItems(launch.items())};
       long[] local = {shape.groupSize()};
       Status.check(
           "clEnqueueNDRangeKernel",

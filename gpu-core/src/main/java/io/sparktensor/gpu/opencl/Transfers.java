@@ -9,6 +9,7 @@ import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts copies without waiting for them. They must not block: NVIDIA's driver holds a lock during
@@ -23,7 +24,8 @@ final class Transfers {
 
   private Transfers() {}
 
-  static void upload(cl_command_queue queue, cl_mem buffer, Job.Read host, cl_event event) {
+  static void upload(
+      cl_command_queue queue, cl_mem buffer, Job.Read host, @Nullable cl_event event) {
     Status.check("clEnqueueWriteBuffer", call(WRITE, queue, buffer, host, event));
   }
 
@@ -40,7 +42,11 @@ final class Transfers {
   }
 
   private static int call(
-      MethodHandle copy, cl_command_queue queue, cl_mem buffer, Job.Buffer host, cl_event event) {
+      MethodHandle copy,
+      cl_command_queue queue,
+      cl_mem buffer,
+      Job.Buffer host,
+      @Nullable cl_event event) {
     try {
       return (int)
           copy.invokeExact(

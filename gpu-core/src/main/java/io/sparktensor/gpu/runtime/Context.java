@@ -9,6 +9,7 @@ public final class Context {
   private final Device device;
   private final Backend backend;
   private final ProgramCache programs;
+  private final Residents residents = new Residents();
 
   Context(Device device, Backend backend) {
     this.device = device;
@@ -26,6 +27,10 @@ public final class Context {
 
   Backend backend() {
     return backend;
+  }
+
+  Residents residents() {
+    return residents;
   }
 
   ProgramCache programs() {

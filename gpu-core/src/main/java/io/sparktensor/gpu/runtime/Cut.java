@@ -41,6 +41,12 @@ final class Cut {
 
   int tableParameterWords;
   long scratchBytes;
+
+  /** The most checks that any row has. */
+  int verdicts;
+
+  private final long budget;
+  private final long scratchBudget;
   private int rowValueCount;
   private long inputBytes;
   private long outputBytes;
@@ -49,16 +55,24 @@ final class Cut {
   private @Nullable Group lastGroup;
 
   /**
-   * Takes rows until the input, the output, the scratch or the table would pass {@code budget}, and
-   * at least one. With {@code stopAtError} it also ends before a row that a function refuses, which
-   * then fails as the first row of the next cut.
+   * Takes rows until the input, the output or the table would pass {@code budget}, or the scratch
+   * its own, and at least one. With {@code stopAtError} it also ends before a row that a function
+   * refuses, which then fails as the first row of the next cut.
    */
-  Cut(Planner planner, Batch batch, int from, long budget, boolean stopAtError) {
+  Cut(
+      Planner planner,
+      Batch batch,
+      int from,
+      long budget,
+      long scratchBudget,
+      boolean stopAtError) {
+    this.budget = budget;
+    this.scratchBudget = scratchBudget;
     this.source = new BatchRows(batch);
     this.from = from;
     for (int row = from; row < batch.rows(); row++) {
       try {
-        if (!add(planner.plan(source, row), row, budget)) {
+        if (!add(planner, row)) {
           break;
         }
       } catch (TensorException e) {
@@ -70,13 +84,22 @@ final class Cut {
     }
   }
 
-  private boolean add(Plan plan, int row, long budget) {
+  private boolean add(Planner planner, int row) {
+    try {
+      return add(planner.plan(source, row), row);
+    } catch (TensorException e) {
+      return add(planner.planAround(source, row, e), row);
+    }
+  }
+
+  private boolean add(Plan plan, int row) {
     long input = source.tensorBytes(row);
     long largest =
         Math.max(
             Math.max(inputBytes + input, outputBytes + plan.outputBytes()),
-            Math.max(scratchBytes + plan.scratchBytes(), tableWords * Long.BYTES));
-    if (largest > budget && !plans.isEmpty()) {
+            tableWords * Long.BYTES);
+    if ((largest > budget || scratchBytes + plan.scratchBytes() > scratchBudget)
+        && !plans.isEmpty()) {
       return false;
     }
     List<RowValue> values = plan.rowValues();
@@ -84,8 +107,10 @@ final class Cut {
       rowValues = Arrays.copyOf(rowValues, 2 * (rowValueCount + values.size()));
     }
     for (int i = 0; i < values.size(); i++) {
-      rowValues[rowValueCount++] = values.get(i).of(source, row);
+      rowValues[rowValueCount + i] = values.get(i).of(source, row);
     }
+    rowValueCount += values.size();
+    verdicts = Math.max(verdicts, plan.verdicts().size());
     Group group = groupOf(plan);
     group.rows++;
     group.bytes += input + plan.outputBytes();

@@ -51,6 +51,7 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
   private final Deque<Started> started = new ArrayDeque<>();
   private @Nullable Started lent;
   private @Nullable B unfinished;
+  private Work.@Nullable Refusal refusal;
   private int nextRow;
   private boolean ended;
   private @Nullable RuntimeException failure;
@@ -70,6 +71,9 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
 
   /** Returns the next piece, which the caller borrows until the next call, or null at the end. */
   public @Nullable Piece<B> next() {
+    if (refusal != null) {
+      throw refusal.error();
+    }
     if (lent != null) {
       Started used = lent;
       lent = null;
@@ -91,8 +95,12 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
       return null;
     }
     lent = piece;
-    piece.work.await(metrics);
-    return new Piece<>(piece.batch, piece.from, piece.work.rows(), piece.work.outputs());
+    refusal = piece.work.await(metrics);
+    if (refusal != null && refusal.row() == 0) {
+      throw refusal.error();
+    }
+    int rows = refusal == null ? piece.work.rows() : refusal.row();
+    return new Piece<>(piece.batch, piece.from, rows, piece.work.outputs());
   }
 
   private void startNext() {

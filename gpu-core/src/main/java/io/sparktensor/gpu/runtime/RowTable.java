@@ -39,16 +39,18 @@ final class RowTable {
   private long scratch;
 
   /**
-   * Fills {@code table}. The constants follow its words, so that they cost no transfer of their
+   * Fills {@code table}. Small constants follow its words, so that they cost no transfer of their
    * own.
    */
-  RowTable(
-      Cut cut, List<TensorColumn> outputs, List<Formula.TensorLiteral> constants, ArrowBuf table) {
+  RowTable(Cut cut, List<TensorColumn> outputs, List<Formula.Constant> constants, ArrowBuf table) {
     this.constantOffsets = constantOffsets(cut, constants);
     for (int i = 0; i < constants.size(); i++) {
-      table
-          .nioBuffer(constantOffsets[i], constants.get(i).type().bytes())
-          .put(constants.get(i).data());
+      Formula.TensorLiteral literal = Residents.inTable(constants.get(i));
+      if (literal == null) {
+        constantOffsets[i] = 0; // it has a buffer to itself
+      } else {
+        table.nioBuffer(constantOffsets[i], literal.type().bytes()).put(literal.data());
+      }
     }
     this.cut = cut;
     this.outputs = outputs;
@@ -74,17 +76,17 @@ final class RowTable {
     }
   }
 
-  static long bytes(Cut cut, List<Formula.TensorLiteral> constants) {
+  static long bytes(Cut cut, List<Formula.Constant> constants) {
     return constantOffsets(cut, constants)[constants.size()];
   }
 
   /** Returns where each constant starts, and then where the last one ends. */
-  private static long[] constantOffsets(Cut cut, List<Formula.TensorLiteral> constants) {
+  private static long[] constantOffsets(Cut cut, List<Formula.Constant> constants) {
     long[] offsets = new long[constants.size() + 1];
     offsets[0] = cut.tableBytes();
     for (int i = 0; i < constants.size(); i++) {
-      offsets[i + 1] =
-          (offsets[i] + constants.get(i).type().bytes() + Long.BYTES - 1) & -Long.BYTES;
+      int bytes = Residents.inTable(constants.get(i)) == null ? 0 : constants.get(i).type().bytes();
+      offsets[i + 1] = (offsets[i] + bytes + Long.BYTES - 1) & -Long.BYTES;
     }
     return offsets;
   }

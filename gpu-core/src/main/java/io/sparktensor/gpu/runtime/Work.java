@@ -5,9 +5,13 @@ import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Timing;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.fusion.Region;
+import io.sparktensor.kernels.ir.Check;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.kernels.plan.Plan;
 import io.sparktensor.kernels.plan.Program;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One cut made ready to run: its job, and the memory that the job needs. It borrows the batch. */
 final class Work implements AutoCloseable {
+  /** The first row that failed a check on the device, counted from the start of the cut. */
+  record Refusal(int row, TensorException error) {}
+
   private static final int TABLE = 0;
   private static final Region SCRATCH = new Region(Region.Kind.SCRATCH, 0);
 
@@ -26,7 +33,7 @@ final class Work implements AutoCloseable {
 
   private final Context context;
   private final Cut cut;
-  private final List<Formula.TensorLiteral> constants;
+  private final List<Formula.Constant> constants;
   private final Scope owned = new Scope();
   private final List<TensorColumn> outputs = new ArrayList<>();
   private final List<Job.Buffer> buffers = new ArrayList<>();
@@ -34,7 +41,7 @@ final class Work implements AutoCloseable {
   private final List<Job.Launch> launches = new ArrayList<>();
   private Backend.Running running = IDLE;
 
-  Work(Context context, Cut cut, List<Formula.TensorLiteral> constants) {
+  Work(Context context, Cut cut, List<Formula.Constant> constants) {
     this.context = context;
     this.cut = cut;
     this.constants = constants;
@@ -42,7 +49,7 @@ final class Work implements AutoCloseable {
 
   /** Allocates the outputs, writes the table, and gets the programs. */
   void prepare(int outputCount, Options options, Metrics metrics) {
-    for (int output = 0; output < outputCount; output++) {
+    for (int output = 0; output < outputCount + cut.verdicts; output++) {
       outputs.add(owned.own(layOut(output)));
     }
     long tableBytes = RowTable.bytes(cut, constants);
@@ -59,7 +66,8 @@ final class Work implements AutoCloseable {
                         .uniform(group.first, group.bytes, options.specializeAfterBytes(), metrics)
                     : context.programs().general(blueprint, metrics),
                 table.section(blueprint),
-                group.rows);
+                group.rows,
+                metrics);
           }
         });
   }
@@ -78,21 +86,33 @@ final class Work implements AutoCloseable {
     return new TensorColumn(context.memory().allocate(end), offsets.length, types, offsets);
   }
 
-  private void addLaunches(Backend.Executable executable, RowTable.Section section, int rows) {
+  private void addLaunches(
+      Backend.Executable executable, RowTable.Section section, int rows, Metrics metrics) {
     List<Program.Kernel> kernels = executable.program().kernels();
     for (int kernel = 0; kernel < kernels.size(); kernel++) {
       List<Integer> arguments = new ArrayList<>();
       for (Region region : kernels.get(kernel).regions()) {
-        arguments.add(buffer(region));
+        arguments.add(buffer(region, metrics));
       }
       launches.add(
           new Job.Launch(executable, kernel, section.base, rows, section.items[kernel], arguments));
     }
   }
 
-  private int buffer(Region region) {
+  private int buffer(Region region, Metrics metrics) {
     return switch (region.kind()) {
-      case CONSTANT -> TABLE;
+      case CONSTANT -> {
+        Formula.Constant constant = constants.get(region.index());
+        yield Residents.inTable(constant) != null
+            ? TABLE
+            : add(
+                region,
+                () ->
+                    new Job.Kept(
+                        owned
+                            .own(context.residents().borrow(constant, context, metrics))
+                            .resident()));
+      }
       case INPUT ->
           add(
               region,
@@ -132,8 +152,8 @@ final class Work implements AutoCloseable {
     }
   }
 
-  /** Waits for the results. */
-  void await(Metrics metrics) {
+  /** Waits for the results. Those from a refused row on are not to be used. */
+  @Nullable Refusal await(Metrics metrics) {
     Backend.Running awaited = running;
     running = IDLE;
     Timing timing = awaited.await();
@@ -144,6 +164,25 @@ final class Work implements AutoCloseable {
     metrics.add(Metric.KERNEL_NANOS, timing.kernelNanos());
     metrics.add(Metric.DOWNLOAD_BYTES, timing.downloadBytes());
     metrics.add(Metric.DOWNLOAD_NANOS, timing.downloadNanos());
+    return cut.verdicts == 0 ? null : judge();
+  }
+
+  private @Nullable Refusal judge() {
+    int first = outputs.size() - cut.verdicts;
+    for (int row = 0; row < cut.rows(); row++) {
+      List<Plan.Verdict> verdicts = cut.plans.get(row).verdicts();
+      for (int i = 0; i < verdicts.size(); i++) {
+        long offender = JavaKernels.loadLong(outputs.get(first + i).address(row), 0);
+        if (offender == Check.NONE) {
+          continue;
+        }
+        if (!verdicts.get(i).lenient()) {
+          return new Refusal(row, verdicts.get(i).error().apply(offender));
+        }
+        outputs.get(verdicts.get(i).output()).setNull(row);
+      }
+    }
+    return null;
   }
 
   int rows() {
@@ -152,7 +191,7 @@ final class Work implements AutoCloseable {
 
   /** Returns the results, which the caller borrows until this work is closed. */
   List<TensorColumn> outputs() {
-    return outputs;
+    return outputs.subList(0, outputs.size() - cut.verdicts);
   }
 
   /** Waits for the job first, so that no buffer is reused while a transfer is in flight. */

@@ -5,11 +5,14 @@ import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The body of one kernel. Each term is printed once, in the outermost block that knows all that it
@@ -18,6 +21,9 @@ import java.util.function.Consumer;
 public final class Code {
   /** A variable that a loop updates. */
   public record Variable(Scalar type, String name) {}
+
+  /** An array of one or more axes. */
+  public record Array(Scalar type, String name) {}
 
   private record Atom(String text, int depth) {}
 
@@ -63,15 +69,62 @@ public final class Code {
     line(variable.name() + " = " + text(value) + ";");
   }
 
+  /** Declares an array of zeros. */
+  public Array array(Scalar type, int... lengths) {
+    Array array = new Array(type, "a" + names++);
+    line(dialect.array(type, array.name(), brackets(Arrays.stream(lengths).boxed())));
+    return array;
+  }
+
+  /** Declares an array that an OpenCL work-group shares. */
+  public Array sharedArray(Scalar type, int... lengths) {
+    Array array = new Array(type, "a" + names++);
+    line(
+        0,
+        "__local %s %s%s __attribute__((aligned(16)));"
+            .formatted(typeName(type), array.name(), brackets(Arrays.stream(lengths).boxed())));
+    return array;
+  }
+
+  public Term get(Array array, Term... at) {
+    return evaluate(array.type(), cell(array, at));
+  }
+
+  public void set(Array array, Term value, Term... at) {
+    line(cell(array, at) + " = " + text(value) + ";");
+  }
+
+  private String cell(Array array, Term... at) {
+    return array.name() + brackets(Arrays.stream(at).map(this::text));
+  }
+
+  private static String brackets(Stream<?> entries) {
+    return entries.map(entry -> "[" + entry + "]").collect(Collectors.joining());
+  }
+
   public void store(DType dtype, Term pointer, Term index, Term value) {
     line(dialect.store(dtype, text(pointer), text(index), text(value)));
   }
 
+  public void loop(Term count, Consumer<Term> body) {
+    loop(Term.index(0), count, Term.index(1), body);
+  }
+
   public void loop(Term from, Term below, Term step, Consumer<Term> body) {
+    loop("", from, below, step, body);
+  }
+
+  /** Asks an OpenCL compiler to unroll the loop. */
+  public void unrolled(int count, Consumer<Term> body) {
+    loop("#pragma unroll\n", Term.index(0), Term.index(count), Term.index(1), body);
+  }
+
+  private void loop(String pragma, Term from, Term below, Term step, Consumer<Term> body) {
     String index = "i" + names++;
     block(
-        "for (int %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)"
-            .formatted(index, text(from), text(below), text(step)),
+        pragma
+            + "for (int %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)"
+                .formatted(index, text(from), text(below), text(step)),
         () -> body.accept(bind(Scalar.INDEX, index)));
   }
 

@@ -15,11 +15,14 @@ public interface Dialect {
   /** Prints one step, or returns null where the shared C-like form serves. Arguments are atoms. */
   @Nullable String special(Term term, List<String> arguments);
 
+  /** Declares an array of zeros. {@code lengths} are in brackets. */
+  String array(Scalar type, String name, String lengths);
+
   String store(DType dtype, String pointer, String index, String value);
 
   /**
-   * Wraps a body that may use {@code table}, {@code base}, {@code rows}, and the buffers {@code b0}
-   * and up. It runs once for each {@code id}; OpenCL also gives the count of {@code items}.
+   * Wraps a body that may use {@code table}, {@code base}, {@code rows}, {@code items}, and the
+   * buffers {@code b0} and up. It runs once for each {@code id}.
    */
   String kernel(int number, int buffers, int groupSize, String body);
 

@@ -47,6 +47,12 @@ public final class JavaDialect implements Dialect {
   }
 
   @Override
+  public String array(Scalar type, String name, String lengths) {
+    return "%1$s%2$s %3$s = new %1$s%4$s;"
+        .formatted(type(type), lengths.replaceAll("\\d", ""), name, lengths);
+  }
+
+  @Override
   public String store(DType dtype, String pointer, String index, String value) {
     return "store%s(%s, %s, %s);"
         .formatted(stored(dtype).replace("Unsigned", ""), pointer, index, value);
@@ -71,7 +77,7 @@ public final class JavaDialect implements Dialect {
     for (int i = 0; i < buffers; i++) {
       pointers.append("  long b%1$s = buffers[%1$s];\n".formatted(i));
     }
-    return "private static void %s(long table, int base, int id, long[] buffers) {\n%s%s}\n"
+    return "private static void %s(long table, int base, int rows, int items, int id, long[] buffers) {\n%s%s}\n"
         .formatted(Dialect.kernelName(number), pointers, body);
   }
 
@@ -80,12 +86,12 @@ public final class JavaDialect implements Dialect {
     StringBuilder calls = new StringBuilder();
     for (int i = 0; i < kernels.size(); i++) {
       calls.append(
-          "  if (kernel == %s) for (int id = 0; id < rows; id++) %s(table, base, id, buffers);\n"
+          "  if (kernel == %s) for (int id = 0; id < ids; id++) %s(table, base, rows, items, id, buffers);\n"
               .formatted(i, Dialect.kernelName(i)));
     }
     return """
         public final class %s extends %s {
-        public void run(int kernel, long table, int base, int rows, long[] buffers) {
+        public void run(int kernel, long table, int base, int rows, int items, int ids, long[] buffers) {
         %s}
         %s}
         """

@@ -8,8 +8,12 @@ import sun.misc.Unsafe;
 public abstract class JavaKernels {
   private static final Unsafe MEMORY = findUnsafe();
 
-  /** Runs one kernel on each row. {@code table} and {@code buffers} are native addresses. */
-  public abstract void run(int kernel, long table, int base, int rows, long[] buffers);
+  /**
+   * Runs one kernel for each of {@code ids}. {@code table} and {@code buffers} are native
+   * addresses.
+   */
+  public abstract void run(
+      int kernel, long table, int base, int rows, int items, int ids, long[] buffers);
 
   public static int loadByte(long pointer, int index) {
     return MEMORY.getByte(pointer + index);
@@ -101,6 +105,57 @@ public abstract class JavaKernels {
 
   public static float roundToOdd(double value) {
     return Elements.roundToOdd(value);
+  }
+
+  public static int floatToBits(float value) {
+    return Float.floatToRawIntBits(value);
+  }
+
+  public static long doubleToBits(double value) {
+    return Double.doubleToRawLongBits(value);
+  }
+
+  // Not Math.fma, which takes microseconds on a processor without it.
+  public static float multiplyAdd(float a, float b, float sum) {
+    return a * b + sum;
+  }
+
+  public static double multiplyAdd(double a, double b, double sum) {
+    return a * b + sum;
+  }
+
+  public static long wholePower(long base, long exponent) {
+    long result = 1;
+    long square = base;
+    for (long rest = exponent; rest != 0; rest >>>= 1) {
+      result *= (rest & 1) != 0 ? square : 1;
+      square *= square;
+    }
+    return result;
+  }
+
+  public static void countUp(long counts, int bin) {
+    storeLong(counts, bin, loadLong(counts, bin) + 1);
+  }
+
+  public static long offerEntry(long entries, int count, long key, int position) {
+    return JavaSorting.offer(entries, count, key, position);
+  }
+
+  public static void sortHeap(long entries, int count) {
+    JavaSorting.sort(entries, count);
+  }
+
+  public static long entryPosition(long entries, int index) {
+    return JavaSorting.position(entries, index);
+  }
+
+  public static int rowOfItem(long table, int first, int stride, int rows, int item) {
+    int low = 0;
+    for (int count = rows; count > 1; count -= count >> 1) {
+      low += loadLong(table, first + (low + (count >> 1)) * stride) <= item ? count >> 1 : 0;
+    }
+    return low;
   }
 
   private static Unsafe findUnsafe() {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** OpenCL C 1.2 with fp64. It needs no {@code cl_khr_fp16}. */
 public final class OpenClDialect implements Dialect {
-  private static final String PRELUDE = readPrelude();
+  private static final String PRELUDE = read("prelude.cl") + read("sorting.cl");
 
   @Override
   public String type(Scalar type) {
@@ -73,6 +73,11 @@ public final class OpenClDialect implements Dialect {
   }
 
   @Override
+  public String array(Scalar type, String name, String lengths) {
+    return type(type) + " " + name + lengths + " = {0};";
+  }
+
+  @Override
   public String store(DType dtype, String pointer, String index, String value) {
     return element(dtype, pointer, index) + " = " + value + ";";
   }
@@ -113,8 +118,8 @@ public final class OpenClDialect implements Dialect {
     return PRELUDE + "\n" + String.join("\n", kernels);
   }
 
-  private static String readPrelude() {
-    try (InputStream text = OpenClDialect.class.getResourceAsStream("prelude.cl")) {
+  private static String read(String resource) {
+    try (InputStream text = OpenClDialect.class.getResourceAsStream(resource)) {
       return new String(Objects.requireNonNull(text).readAllBytes(), StandardCharsets.UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -18,6 +18,9 @@ public final class Catalog {
             MovementFunctions.ALL,
             ResizeFunctions.ALL,
             ArithmeticFunctions.ALL,
+            ElementwiseFunctions.ALL,
+            StatisticFunctions.ALL,
+            VectorFunctions.ALL,
             CodecFunctions.ALL)
         .flatMap(List::stream)
         .forEach(declaration -> BY_NAME.put(declaration.name(), declaration));

@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.fusion;
 
 import io.sparktensor.kernels.ir.Elementwise;
+import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
@@ -49,8 +50,22 @@ public final class Composer {
     return element(stage.root(), at, folder);
   }
 
-  public List<Term> start(Reduce reduce) {
-    return bound(reduce.fold().start(), this::number);
+  /** Returns the stored element of what a root that stands alone reads. */
+  public Term source(Node source, Position at) {
+    return element(source, at, Folder.NONE);
+  }
+
+  public List<Term> start(Fold fold) {
+    return bound(fold.start(), this::number);
+  }
+
+  /** Returns the state of one element, for a fold that does not ask where that is. */
+  public List<Term> step(Fold fold, Term element) {
+    return bound(fold.step(), leaf -> leaf.op() == Op.OPERAND ? element : number(leaf));
+  }
+
+  public Term finish(Fold fold, List<Term> state) {
+    return fold.finish().substitute(leaf -> state(leaf, state));
   }
 
   /** Returns the state of one element: number {@code folded} of those that {@code output} folds. */
@@ -60,9 +75,9 @@ public final class Composer {
     return bound(reduce.fold().step(), leaf -> leaf(leaf, folded, operands));
   }
 
-  public List<Term> merge(Reduce reduce, List<Term> state, List<Term> other) {
+  public List<Term> merge(Fold fold, List<Term> state, List<Term> other) {
     return bound(
-        reduce.fold().merge(),
+        fold.merge(),
         leaf -> leaf.op() == Op.OTHER_STATE ? other.get((int) leaf.number()) : state(leaf, state));
   }
 
@@ -86,7 +101,9 @@ public final class Composer {
     }
     if (node instanceof Reindex view) {
       Node source = view.sources().get(0);
-      List<Term> target = bound(view.terms(), leaf -> leaf(leaf, at, List.of()));
+      List<Term> picks =
+          view.sources().stream().skip(1).map(pick -> element(pick, at, folder)).toList();
+      List<Term> target = bound(view.terms(), leaf -> leaf(leaf, at, picks));
       List<Term> lengths = sizes.lengths(source);
       return element(
           source,
@@ -97,8 +114,8 @@ public final class Composer {
     }
     if (node instanceof Reduce reduce) {
       List<Term> state =
-          reduce.sources().get(0).isEmpty() ? start(reduce) : folder.fold(reduce, at);
-      return reduce.fold().finish().substitute(leaf -> state(leaf, state));
+          reduce.sources().get(0).isEmpty() ? start(reduce.fold()) : folder.fold(reduce, at);
+      return finish(reduce.fold(), state);
     }
     List<Term> operands = operands(node, at, folder);
     return ((Elementwise) node).body().substitute(leaf -> leaf(leaf, at, operands));

@@ -31,6 +31,7 @@ public final class Fusion {
   public Fusion(Graph graph) {
     this.graph = graph;
     graph.outputs().stream().filter(Objects::nonNull).forEach(stored::add);
+    graph.nodes().stream().filter(Node::standsAlone).forEach(stored::add);
     storeHeavyNodes();
     storeReductions();
     for (Node node : graph.nodes()) {

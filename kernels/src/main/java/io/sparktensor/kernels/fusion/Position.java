@@ -86,6 +86,10 @@ public final class Position {
     return flat;
   }
 
+  public List<Term> coordinates() {
+    return coordinates;
+  }
+
   Term coordinate(int axis) {
     return coordinates.get(axis);
   }

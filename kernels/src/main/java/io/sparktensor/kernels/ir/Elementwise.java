@@ -23,6 +23,12 @@ public final class Elementwise extends Node {
     }
   }
 
+  /** Gives {@code source} unchanged, on a condition. */
+  public Elementwise(Node source, Check check) {
+    super(source.dtype(), source.shape(), List.of(source), List.of(check));
+    this.body = operands(List.of(source)).get(0);
+  }
+
   public static Elementwise of(DType dtype, Node source, UnaryOperator<Term> body) {
     return new Elementwise(dtype, source.shape(), List.of(source), x -> body.apply(x.get(0)));
   }

@@ -36,6 +36,15 @@ public record Fold(List<Term> start, List<Term> step, List<Term> merge, Term fin
         state -> finish.apply(state.get(0)));
   }
 
+  /** Returns every term, in a fixed order. */
+  public List<Term> terms() {
+    List<Term> terms = new ArrayList<>(start);
+    terms.addAll(step);
+    terms.addAll(merge);
+    terms.add(finish);
+    return terms;
+  }
+
   private static List<Term> placeholders(Op op, List<Term> like) {
     List<Term> placeholders = new ArrayList<>();
     for (Term part : like) {

@@ -2,18 +2,31 @@ package io.sparktensor.kernels.ir;
 
 import io.sparktensor.kernels.DType;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A tensor in one row's graph. Nodes are compared by identity. Elements pass between nodes as they
  * would be stored, so each step rounds to its dtype and a move keeps every bit.
  */
-public abstract sealed class Node permits Input, Reindex, Elementwise, Reduce {
+public abstract sealed class Node
+    permits Input, Reindex, Elementwise, Reduce, Scan, Sort, Histogram, Product {
   private final DType dtype;
   private final Shape shape;
   private final List<Node> sources;
 
+  private final List<Check> checks;
+
   Node(DType dtype, Shape shape, List<Node> sources) {
+    this(dtype, shape, sources, List.of());
+  }
+
+  Node(DType dtype, Shape shape, List<Node> sources, List<Check> ownChecks) {
+    Set<Check> all = new LinkedHashSet<>();
+    sources.forEach(source -> all.addAll(source.checks));
+    all.addAll(ownChecks);
+    this.checks = List.copyOf(all);
     this.dtype = dtype;
     this.shape = shape;
     this.sources = List.copyOf(sources);
@@ -34,6 +47,19 @@ public abstract sealed class Node permits Input, Reindex, Elementwise, Reduce {
   /** Returns the nodes that this one reads. An empty tensor reads nothing. */
   public final List<Node> sources() {
     return isEmpty() ? List.of() : sources;
+  }
+
+  /** Returns what must hold for this node to be right, in the order of the operations. */
+  public final List<Check> checks() {
+    return checks;
+  }
+
+  /** Tells whether this has a stage of its own, so that nothing after it fuses with it. */
+  public final boolean standsAlone() {
+    return this instanceof Scan
+        || this instanceof Sort
+        || this instanceof Histogram
+        || this instanceof Product;
   }
 
   public final boolean isEmpty() {

@@ -1,7 +1,6 @@
 package io.sparktensor.kernels.ir;
 
 import io.sparktensor.kernels.DType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
@@ -39,11 +38,7 @@ public final class Reduce extends Node {
 
   @Override
   public List<Term> terms() {
-    List<Term> terms = new ArrayList<>(fold.start());
-    terms.addAll(fold.step());
-    terms.addAll(fold.merge());
-    terms.add(fold.finish());
-    return terms;
+    return fold.terms();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.sparktensor.kernels.ir;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 
 /**
@@ -14,7 +15,13 @@ public final class Reindex extends Node {
   private final boolean repeats;
 
   private Reindex(Node source, Shape shape, List<Term> target, boolean flat, boolean repeats) {
-    super(source.dtype(), shape, List.of(source));
+    this(List.of(source), shape, target, flat, repeats);
+  }
+
+  /** Any further source has this node's shape, and gives the terms an operand. */
+  private Reindex(
+      List<Node> sources, Shape shape, List<Term> target, boolean flat, boolean repeats) {
+    super(sources.get(0).dtype(), shape, sources);
     this.target = List.copyOf(target);
     this.flat = flat;
     this.repeats = repeats;
@@ -30,6 +37,17 @@ public final class Reindex extends Node {
   /** As {@link #selecting}, but may read an element many times. */
   public static Reindex repeating(Node source, Shape shape, IntFunction<Term> coordinate) {
     return new Reindex(source, shape, coordinates(source, coordinate), false, true);
+  }
+
+  /**
+   * Has the shape of {@code picks}, an integer tensor. {@code coordinate} gets each axis of the
+   * source, and the element of {@code picks}.
+   */
+  public static Reindex gathering(
+      Node source, Node picks, BiFunction<Integer, Term, Term> coordinate) {
+    Term pick = operands(List.of(picks)).get(0).to(Scalar.INDEX);
+    List<Term> target = coordinates(source, axis -> coordinate.apply(axis, pick));
+    return new Reindex(List.of(source, picks), picks.shape(), target, false, true);
   }
 
   /** Reads the source's elements in order. */

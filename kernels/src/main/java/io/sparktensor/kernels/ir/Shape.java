@@ -70,6 +70,13 @@ public final class Shape implements Serializable {
     return lengths[axis];
   }
 
+  /** Returns this shape with another length on one axis. */
+  public Shape with(int axis, long length) {
+    long[] changed = toLongs();
+    changed[axis] = length;
+    return ofLongs(changed);
+  }
+
   /** Returns the number of elements. */
   public int size() {
     return size;

@@ -4,9 +4,13 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reindex;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.BinaryOperator;
 
 /** Element-wise arithmetic, with NumPy's broadcasting and result dtypes. */
@@ -31,6 +35,67 @@ public final class Arithmetic {
 
   public static Node divide(Operand a, Operand b) {
     return combine(Promotion.ofMean(Promotion.of(a, b)), a, b, Term::over);
+  }
+
+  public static Node power(Operand a, Operand b) {
+    DType common = Promotion.of(a, b);
+    DType dtype = common == DType.BOOL ? DType.INT8 : common;
+    if (b instanceof WeakNumber && Arrays.equals(Conditions.literalReals(b), new double[] {2})) {
+      Node base = a.as(dtype);
+      return combine(base, base, Term::times);
+    }
+    if (dtype.isFloat()) {
+      return combine(dtype, a, b, Arithmetic::realPower);
+    }
+    Node power =
+        combine(
+            dtype,
+            a,
+            b,
+            (x, y) ->
+                Term.intrinsic("wholePower", Scalar.LONG, x.to(Scalar.LONG), y.to(Scalar.LONG)));
+    return power.isEmpty() || !b.dtype().isSignedInteger()
+        ? power
+        : Conditions.integersWithin(
+            power,
+            b,
+            0,
+            Long.MAX_VALUE,
+            "tensor_pow",
+            exponent ->
+                "an integer cannot be raised to the negative power "
+                    + exponent
+                    + "; cast it to a float first");
+  }
+
+  /**
+   * In float64, so that exact powers come out exact. Java alone gives NaN for some powers of 1 and
+   * -1.
+   */
+  private static Term realPower(Term base, Term exponent) {
+    Term x = base.to(Scalar.DOUBLE);
+    Term y = exponent.to(Scalar.DOUBLE);
+    Term one = x.like(1);
+    Term infinite = y.abs().equalTo(Term.real(Scalar.DOUBLE, Double.POSITIVE_INFINITY));
+    return x.equalTo(one)
+        .or(x.abs().equalTo(one).and(infinite))
+        .select(one, Term.math("pow", x, y));
+  }
+
+  public static Node bitwise(Operand a, Operand b, BinaryOperator<Term> body) {
+    DType dtype = Promotion.of(a, b);
+    if (dtype.isFloat()) {
+      throw new TensorException(
+          "%s and %s have no integer dtype in common; cast them to one"
+              .formatted(a.dtype(), b.dtype()));
+    }
+    return combine(dtype, a, b, body);
+  }
+
+  /** Returns a tensor whose every element has these stored bits. */
+  static Node filled(DType dtype, Shape shape, long bits) {
+    Term element = Casts.fromBits(dtype, Term.leaf(Op.PARAMETER, Scalar.LONG, bits));
+    return new Elementwise(dtype, shape, List.of(), none -> element);
   }
 
   /** Computes (t - mean) / std, where a vector runs along {@code axis}. */
@@ -65,7 +130,8 @@ public final class Arithmetic {
     return combine(a.as(dtype), b.as(dtype), body);
   }
 
-  private static Node combine(Node a, Node b, BinaryOperator<Term> body) {
+  /** Broadcasts two tensors of one dtype, and gives {@code body} their values. */
+  static Node combine(Node a, Node b, BinaryOperator<Term> body) {
     DType dtype = a.dtype();
     Shape shape = Movement.broadcast(a.shape(), b.shape());
     return Elementwise.of(

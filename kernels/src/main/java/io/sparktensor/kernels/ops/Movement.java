@@ -10,6 +10,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
 import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.List;
 
 /** Flips, transposes, reshapes and views: operations that only say where elements come from. */
 public final class Movement {
@@ -156,6 +157,16 @@ public final class Movement {
       lengths[lengths.length - back] = x == 1 ? y : x;
     }
     return Shape.of(lengths);
+  }
+
+  /** Repeats each tensor to fill the shape that they broadcast to. */
+  static List<Node> broadcastAll(List<Node> tensors) {
+    Shape shape = tensors.stream().map(Node::shape).reduce(Movement::broadcast).orElseThrow();
+    return tensors.stream().map(t -> broadcastTo(t, shape)).toList();
+  }
+
+  static Node flatten(Node t) {
+    return Reindex.reshaping(t, Shape.of(t.shape().size()));
   }
 
   /** Repeats {@code t} to fill a shape that it broadcasts to. */

@@ -4,6 +4,8 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Node;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A tensor argument. A weak one takes its partner's dtype, as a Python number does in NumPy. */
 public sealed interface Operand permits Operand.Strong, Operand.WeakArray, WeakNumber {
@@ -16,6 +18,11 @@ public sealed interface Operand permits Operand.Strong, Operand.WeakArray, WeakN
 
   /** Returns the operand in {@code dtype}. A weak integer that does not fit is an error. */
   Node as(DType dtype);
+
+  /** Returns the elements of a weak literal, as {@link Rows#number} gives them, or else null. */
+  default long @Nullable [] literalBits() {
+    return null;
+  }
 
   /** A tensor with a dtype of its own. */
   record Strong(Node tensor) implements Operand {
@@ -45,6 +52,20 @@ public sealed interface Operand permits Operand.Strong, Operand.WeakArray, WeakN
     @Override
     public boolean isWeak() {
       return true;
+    }
+
+    @Override
+    public long[] literalBits() {
+      long[] elements = new long[tensor.shape().size()];
+      Arrays.setAll(
+          elements,
+          i -> {
+            long bits = Elements.bits(dtype(), data, i);
+            return dtype().isFloat()
+                ? Double.doubleToRawLongBits(Elements.toDouble(dtype(), bits))
+                : bits;
+          });
+      return elements;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.ops;
 
 import io.sparktensor.kernels.DType;
+import java.util.List;
 
 /** Result dtypes, by NumPy 2's rules. */
 public final class Promotion {
@@ -10,15 +11,22 @@ public final class Promotion {
    * Returns the dtype that two operands meet in. A weak one yields unless it is of a higher kind.
    */
   public static DType of(Operand a, Operand b) {
-    if (!a.isWeak() && !b.isWeak()) {
-      return of(a.dtype(), b.dtype());
-    }
-    if (a.isWeak() && b.isWeak()) {
-      return of(widest(a.dtype()), widest(b.dtype()));
-    }
-    DType weak = a.isWeak() ? a.dtype() : b.dtype();
-    DType strong = a.isWeak() ? b.dtype() : a.dtype();
-    return kind(weak) > kind(strong) ? widest(weak) : strong;
+    return ofAll(List.of(a, b));
+  }
+
+  /** Returns the dtype that any number of operands meet in. */
+  public static DType ofAll(List<Operand> operands) {
+    DType strong =
+        operands.stream()
+            .filter(each -> !each.isWeak())
+            .map(Operand::dtype)
+            .reduce(DType.BOOL, Promotion::of);
+    DType weak =
+        operands.stream()
+            .filter(Operand::isWeak)
+            .map(each -> widest(each.dtype()))
+            .reduce(DType.BOOL, Promotion::of);
+    return kind(weak) > kind(strong) ? weak : strong;
   }
 
   /** Returns {@code numpy.result_type}. */

@@ -8,11 +8,13 @@ import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -132,6 +134,39 @@ public final class Sums {
         (sum, top) -> Casts.store(dtype, Term.math("log", sum).plus(top.to(Scalar.DOUBLE))));
   }
 
+  /** Gives the sum so far at each place along an axis. */
+  public static Node running(Node t, long axis) {
+    DType dtype = Promotion.ofSum(t.dtype());
+    return new Scan(
+        dtype,
+        t,
+        Axes.resolve(axis, t.shape()),
+        stored -> {
+          Term x =
+              dtype.isFloat()
+                  ? Casts.toDouble(dtype, stored)
+                  : Casts.value(t.dtype(), stored).to(Scalar.LONG);
+          Term nothing = dtype.isFloat() ? Term.real(Scalar.DOUBLE, -0.0) : x.like(0);
+          return Fold.of(nothing, x, Term::plus, total -> Casts.store(dtype, total));
+        });
+  }
+
+  /**
+   * Gives {@code finish} the sums of {@code addends}, which gets the sources' elements as doubles.
+   */
+  static Node of(
+      Reduction r,
+      DType dtype,
+      List<Node> sources,
+      UnaryOperator<List<Term>> addends,
+      Function<List<Term>, Term> finish) {
+    return sums(r, dtype, sources, isWide(r.dtype()), addends, (count, sums) -> finish.apply(sums));
+  }
+
+  private static boolean isWide(DType dtype) {
+    return dtype.bytes() >= 4 && dtype != DType.FLOAT32;
+  }
+
   private static Node wrapping(Reduction r, long start, BinaryOperator<Term> merge) {
     return r.fold(
         Promotion.ofSum(r.dtype()),
@@ -142,8 +177,8 @@ public final class Sums {
   }
 
   private static Node sumOf(Reduction r, DType dtype, UnaryOperator<Term> addend, Finish finish) {
-    boolean wide = r.dtype().bytes() >= 4 && r.dtype() != DType.FLOAT32;
-    return sums(r, dtype, List.of(r.t()), wide, x -> List.of(addend.apply(x.get(0))), finish);
+    return sums(
+        r, dtype, List.of(r.t()), isWide(r.dtype()), x -> List.of(addend.apply(x.get(0))), finish);
   }
 
   /**

@@ -13,6 +13,7 @@ import io.sparktensor.kernels.ir.Term;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A SQL number or boolean: one for the whole query, or one for each row. */
 public final class WeakNumber implements Operand {
@@ -55,7 +56,17 @@ public final class WeakNumber implements Operand {
   }
 
   @Override
+  public long @Nullable [] literalBits() {
+    return input == LITERAL ? new long[] {literal} : null;
+  }
+
+  @Override
   public Node as(DType target) {
+    return as(target, value -> value);
+  }
+
+  /** An integer passes through {@code limit} on its way to an integer dtype. */
+  Node as(DType target, LongUnaryOperator limit) {
     if (!target.isFloat() && (dtype.isFloat() || (target == DType.BOOL && dtype != target))) {
       return Casts.cast(tensor(), target);
     }
@@ -65,7 +76,7 @@ public final class WeakNumber implements Operand {
             bits ->
                 target.isFloat()
                     ? Elements.floatBits(target, real(bits))
-                    : requireInRange(target, bits));
+                    : requireInRange(target, limit.applyAsLong(bits)));
     return new Elementwise(target, Shape.SCALAR, List.of(), none -> element);
   }
 

@@ -3,6 +3,7 @@ package io.sparktensor.kernels.plan;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -40,7 +41,7 @@ public final class Analysis {
   /** Checks each literal argument on its own, and the whole call if it holds only literals. */
   public static void check(Formula.Call call) {
     Formulas formulas = new Formulas(List.of(call));
-    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.TensorLiteral.class));
+    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class));
     List<Parameter<?>> parameters = Catalog.get(call.function()).parameters();
     try {
       for (int i = 0; i < parameters.size(); i++) {
@@ -61,12 +62,17 @@ public final class Analysis {
 
   /** Returns the shape of what a call without inputs gives. A NULL counts as a scalar. */
   public static Shape resultShape(Formula.Call constant) {
+    return isConstant(constant) ? trace(constant).shape() : Shape.SCALAR;
+  }
+
+  static boolean isConstant(Formula formula) {
+    return new Formulas(List.of(formula)).leaves(0).stream().allMatch(Analysis::isKnown);
+  }
+
+  static Node trace(Formula constant) {
     Formulas formulas = new Formulas(List.of(constant));
-    if (!formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
-      return Shape.SCALAR;
-    }
-    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.TensorLiteral.class));
-    return tracer.output(formulas.outputs().get(0)).shape();
+    return new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class))
+        .output(formulas.outputs().get(0));
   }
 
   private static boolean isKnown(Formula leaf) {

@@ -43,9 +43,9 @@ public final class Blueprint {
       Stage stage = fusion.stages().get(i);
       for (int pass = 0; pass < schedules.get(i).passes(); pass++) {
         passes.add(new Pass(stage, schedules.get(i), pass));
-        if (pass > 0) {
-          used.add(stage.partials());
-        }
+      }
+      if (schedules.get(i).hasPartials()) {
+        used.add(stage.partials());
       }
     }
     this.regions = List.copyOf(used);

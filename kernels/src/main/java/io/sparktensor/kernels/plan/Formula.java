@@ -5,7 +5,10 @@ import io.sparktensor.kernels.ir.TensorType;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,25 +26,58 @@ public sealed interface Formula extends Serializable {
   /** A column of settings, such as axes. Rows are planned once for each distinct value. */
   record ValueInput(int ordinal) implements Formula {}
 
+  /** A tensor that is the same for every row. */
+  sealed interface Constant extends Formula {
+    TensorType type();
+
+    /** Returns what is equal only for equal bytes, and does not hold them. */
+    Object key();
+  }
+
+  /** The result of {@code source}, a call of literals alone, which is computed once. */
+  record Computed(TensorType type, Formula source, Object key) implements Constant {}
+
   /**
    * A constant tensor, which takes {@code data}. A weak one is a literal array of plain numbers.
    */
-  final class TensorLiteral implements Formula {
+  final class TensorLiteral implements Constant {
     private static final long serialVersionUID = 1L;
 
     private final TensorType type;
     private final byte[] data;
     private final boolean weak;
     private final int hash;
+    private @Nullable String digest;
 
     public TensorLiteral(TensorType type, byte[] data, boolean weak) {
       type.requireBytes(data.length);
       this.type = type;
       this.data = data;
       this.weak = weak;
-      this.hash = Arrays.hashCode(data);
+      this.hash = sample(data);
     }
 
+    private static int sample(byte[] data) {
+      int hash = data.length;
+      for (long at = 0; at < data.length; at += data.length / 1024 | 1) {
+        hash = 31 * hash + data[(int) at];
+      }
+      return hash;
+    }
+
+    @Override
+    public synchronized Object key() {
+      if (digest == null) {
+        try {
+          digest = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data));
+        } catch (NoSuchAlgorithmException e) {
+          throw new IllegalStateException("every JVM has SHA-256", e);
+        }
+      }
+      return digest;
+    }
+
+    @Override
     public TensorType type() {
       return type;
     }

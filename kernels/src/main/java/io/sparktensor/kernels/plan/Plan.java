@@ -1,15 +1,24 @@
 package io.sparktensor.kernels.plan;
 
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.RowValue;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The numbers shared by all rows of one signature: the same dtypes, shapes, settings and NULLs. */
 public final class Plan {
+  /**
+   * A {@link Check} of one output. Its offender is a further output, after those of the formulas.
+   *
+   * @param lenient whether a failure makes the output NULL
+   */
+  public record Verdict(int output, boolean lenient, LongFunction<TensorException> error) {}
+
   /** Scratch regions start at multiples of this, which suits every dtype and a GPU's loads. */
   private static final int SCRATCH_ALIGNMENT = 16;
 
@@ -17,6 +26,7 @@ public final class Plan {
   private final long[] parameters;
   private final List<RowValue> rowValues;
   private final List<@Nullable TensorType> outputs;
+  private final List<Verdict> verdicts;
   private final int[] items;
   private final long[] scratchOffsets;
   private long scratchBytes;
@@ -26,7 +36,9 @@ public final class Plan {
       Blueprint blueprint,
       long[] parameters,
       List<RowValue> rowValues,
-      List<@Nullable TensorType> outputs) {
+      List<@Nullable TensorType> outputs,
+      List<Verdict> verdicts) {
+    this.verdicts = verdicts;
     this.blueprint = blueprint;
     this.parameters = parameters;
     this.rowValues = rowValues;
@@ -38,9 +50,10 @@ public final class Plan {
       Blueprint.Pass pass = blueprint.passes().get(kernel);
       Stage stage = pass.stage();
       items[kernel] = Math.toIntExact(pass.schedule().items(pass.number(), stage, sizes).number());
-      if (pass.number() > 0) {
+      if (pass.number() == 0 && pass.schedule().hasPartials()) {
         reserve(stage.partials(), pass.schedule().partialBytes(stage, sizes));
-      } else if (stage.target().kind() == Region.Kind.SCRATCH) {
+      }
+      if (pass.number() == 0 && stage.target().kind() == Region.Kind.SCRATCH) {
         reserve(
             stage.target(), sizes.elements(stage.root()).number() * stage.root().dtype().bytes());
       }
@@ -70,7 +83,11 @@ public final class Plan {
 
   /** Returns an output's type, or null if it is NULL. */
   public @Nullable TensorType output(int output) {
-    return outputs.get(output);
+    return output < outputs.size() ? outputs.get(output) : null;
+  }
+
+  public List<Verdict> verdicts() {
+    return verdicts;
   }
 
   public long outputBytes() {

@@ -1,14 +1,19 @@
 package io.sparktensor.kernels.plan;
 
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.fusion.Fusion;
 import io.sparktensor.kernels.fusion.Graph;
 import io.sparktensor.kernels.fusion.Sizes;
+import io.sparktensor.kernels.ir.Check;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Rows;
+import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.schedule.Schedule;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +36,8 @@ public final class Planner {
 
   private final Target target;
   private final Formulas formulas;
-  private final List<Formula.TensorLiteral> constants;
+  private final List<Formula.Constant> constants;
+  private final BitSet lenient = new BitSet();
   private final Formula[] inputs;
   private final Map<List<@Nullable Object>, Plan> plans = new RecentlyUsed<>(MAX_PLANS);
   private final Map<Graph.Structure, Fused> structures = new RecentlyUsed<>(MAX_STRUCTURES);
@@ -41,8 +47,11 @@ public final class Planner {
 
   public Planner(Target target, List<Formula> outputs) {
     this.target = target;
-    this.formulas = new Formulas(outputs);
-    this.constants = formulas.all(Formula.TensorLiteral.class);
+    this.formulas = new Formulas(outputs.stream().map(Hoisting::apply).toList());
+    for (int i = 0; i < outputs.size(); i++) {
+      lenient.set(i, outputs.get(i) instanceof Formula.Try);
+    }
+    this.constants = formulas.all(Formula.Constant.class);
     this.inputs =
         formulas.all(Formula.class).stream()
             .filter(leaf -> ordinal(leaf) >= 0)
@@ -62,8 +71,8 @@ public final class Planner {
     return leaf instanceof Formula.ValueInput input ? input.ordinal() : -1;
   }
 
-  /** Returns the literal tensors, numbered as the plans' constant regions are. */
-  public List<Formula.TensorLiteral> constants() {
+  /** Returns the constant tensors, numbered as the plans' constant regions are. */
+  public List<Formula.Constant> constants() {
     return constants;
   }
 
@@ -84,10 +93,50 @@ public final class Planner {
       previous = plans.get(signatureView);
     }
     if (previous == null) {
-      previous = plan(trace(rows, row));
+      previous = plan(trace(rows, row, new BitSet()));
       plans.put(new ArrayList<>(signatureView), previous);
     }
     return previous;
+  }
+
+  /**
+   * Returns a plan in which the lenient outputs that fail are NULL, for the row whose {@link #plan}
+   * or row values have just thrown {@code failure}.
+   */
+  public Plan planAround(Rows rows, int row, TensorException failure) {
+    BitSet failing = new BitSet();
+    lenient.stream().filter(output -> fails(output, rows, row)).forEach(failing::set);
+    if (failing.isEmpty()) {
+      throw failure;
+    }
+    List<@Nullable Object> key = new ArrayList<>(signatureView);
+    key.add(failing);
+    return plans.computeIfAbsent(key, any -> plan(trace(rows, row, failing)));
+  }
+
+  private boolean fails(int output, Rows rows, int row) {
+    if (isNull(output, rows, row)) {
+      return false;
+    }
+    try {
+      Formula formula = formulas.outputs().get(output);
+      Node result = new Tracer(rows, row, constants).output(formula);
+      Tracer.stored(formula, result);
+      List<@Nullable Node> computed = new ArrayList<>(List.of(result));
+      result.checks().forEach(check -> computed.add(check.offender()));
+      new Graph(computed).rowValues().forEach(value -> value.of(rows, row));
+      return false;
+    } catch (TensorException e) {
+      return true;
+    }
+  }
+
+  private boolean isNull(int output, Rows rows, int row) {
+    return formulas.leaves(output).stream()
+        .anyMatch(
+            leaf ->
+                leaf instanceof Formula.Null
+                    || (ordinal(leaf) >= 0 && rows.isNull(ordinal(leaf), row)));
   }
 
   private static @Nullable Object signaturePart(Formula input, Rows rows, int row) {
@@ -101,16 +150,11 @@ public final class Planner {
     return input instanceof Formula.ValueInput ? rows.value(ordinal, row) : A_NUMBER;
   }
 
-  private List<@Nullable Node> trace(Rows rows, int row) {
+  private List<@Nullable Node> trace(Rows rows, int row, BitSet failing) {
     Tracer tracer = new Tracer(rows, row, constants);
     List<@Nullable Node> results = new ArrayList<>();
     for (Formula output : formulas.outputs()) {
-      boolean isNull =
-          formulas.leaves(results.size()).stream()
-              .anyMatch(
-                  leaf ->
-                      leaf instanceof Formula.Null
-                          || (ordinal(leaf) >= 0 && rows.isNull(ordinal(leaf), row)));
+      boolean isNull = failing.get(results.size()) || isNull(results.size(), rows, row);
       results.add(isNull ? null : tracer.output(output));
     }
     return results;
@@ -122,7 +166,17 @@ public final class Planner {
       types.add(
           result == null ? null : Tracer.stored(formulas.outputs().get(types.size()), result));
     }
-    Graph graph = new Graph(results);
+    List<@Nullable Node> computed = new ArrayList<>(results);
+    List<Plan.Verdict> verdicts = new ArrayList<>();
+    for (int output = 0; output < results.size(); output++) {
+      Node result = results.get(output);
+      for (Check check : result == null ? List.<Check>of() : result.checks()) {
+        computed.add(check.offender());
+        types.add(new TensorType(DType.INT64, Shape.SCALAR));
+        verdicts.add(new Plan.Verdict(output, lenient.get(output), check.error()));
+      }
+    }
+    Graph graph = new Graph(computed);
     long[] parameters = graph.parameters();
     Fused fused =
         structures.computeIfAbsent(
@@ -134,6 +188,6 @@ public final class Planner {
         fused
             .blueprints()
             .computeIfAbsent(schedules, any -> new Blueprint(target, fused.fusion(), schedules));
-    return new Plan(blueprint, parameters, graph.rowValues(), types);
+    return new Plan(blueprint, parameters, graph.rowValues(), types, verdicts);
   }
 }

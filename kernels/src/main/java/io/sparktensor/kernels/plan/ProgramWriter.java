@@ -44,81 +44,88 @@ final class ProgramWriter {
     return new Program(dialect.program(sources), kernels);
   }
 
-  private final class KernelWriter implements Composer.Row {
+  private final class KernelWriter {
     private final int number;
     private final Blueprint.Pass pass;
+    private final Graph graph = blueprint.fusion().graph();
+    private final Term words = Term.index(blueprint.entryWords());
     private final Code code = new Code(dialect);
     private final List<Region> regions = new ArrayList<>();
-    private final Term entry;
-    private final Term item;
-    private final Sizes sizes;
 
     KernelWriter(int number, Blueprint.Pass pass) {
       this.number = number;
       this.pass = pass;
-      Graph graph = blueprint.fusion().graph();
-      Term words = Term.index(blueprint.entryWords());
-      if (blueprint.target() != Target.OPENCL_GPU) {
-        entry = BASE.plus(code.evaluate(Scalar.INDEX, "(int) id").times(words));
-        item = Term.index(0);
-      } else {
-        int lanes = pass.schedule().lanes(pass.number());
-        if (lanes == 1) {
-          code.line("if (id >= items) return;");
-        }
-        Term global = code.evaluate(Scalar.INDEX, "min((int) (id / " + lanes + "), items - 1)");
-        if (constants != null) {
-          Term perRow =
-              pass.schedule().items(pass.number(), pass.stage(), Sizes.constant(graph, constants));
-          entry = BASE.plus(global.over(perRow).times(words));
-          item = global.remainder(perRow);
-        } else {
-          Term firstItem = Term.index(blueprint.firstItemWord(this.number));
-          Term rows = Term.name(Scalar.INDEX, "rows");
-          entry =
-              BASE.plus(
-                  Term.intrinsic(
-                          "rowOfItem",
-                          Scalar.INDEX,
-                          TABLE,
-                          BASE.plus(firstItem),
-                          words,
-                          rows,
-                          global)
-                      .times(words));
-          item = global.minus(word(entry.plus(firstItem), Scalar.INDEX));
-        }
-      }
-      Term parameters = word(entry.plus(Term.index(Blueprint.PARAMETERS_WORD)), Scalar.INDEX);
-      sizes =
-          constants != null
-              ? Sizes.constant(graph, constants)
-              : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type));
     }
 
     Program.Kernel write() {
-      Composer composer = new Composer(blueprint.fusion(), pass.stage(), sizes, this);
-      pass.schedule()
-          .emit(pass.number(), new Walk(code, pass.stage(), sizes, composer, this), item);
+      Schedule schedule = pass.schedule();
+      int lanes = schedule.lanes(pass.number());
       int groupSize = blueprint.target() == Target.OPENCL_GPU ? Schedule.GROUP_SIZE : 1;
-      return new Program.Kernel(regions, pass.schedule().lanes(pass.number()), groupSize);
-    }
-
-    @Override
-    public Term pointer(Region region) {
-      if (!regions.contains(region)) {
-        regions.add(region);
+      Walk.Located start;
+      if (schedule.span() > 1) {
+        start =
+            new Walk.Located(
+                walk(BASE), code.evaluate(Scalar.INDEX, "(int) (id / " + groupSize + ")"));
+      } else if (groupSize == 1) {
+        Term row = code.evaluate(Scalar.INDEX, "(int) id");
+        start = new Walk.Located(walk(BASE.plus(row.times(words))), Term.index(0));
+      } else {
+        if (lanes == 1) {
+          code.line("if (id >= items) return;");
+        }
+        start = locate(code.evaluate(Scalar.INDEX, "min((int) (id / " + lanes + "), items - 1)"));
       }
-      Term offset =
-          word(
-              entry.plus(Term.index(blueprint.regionWord(blueprint.regions().indexOf(region)))),
-              Scalar.LONG);
-      return Term.name(Scalar.POINTER, "b" + regions.indexOf(region)).offset(offset);
+      schedule.emit(pass.number(), start.walk(), start.item());
+      return new Program.Kernel(regions, schedule.span(), lanes, groupSize);
     }
 
-    @Override
-    public Term rowValue(int slot, Scalar type) {
-      return word(entry.plus(Term.index(blueprint.rowValueWord(slot))), type);
+    private Walk.Located locate(Term item) {
+      if (constants != null) {
+        Term perRow =
+            pass.schedule().items(pass.number(), pass.stage(), Sizes.constant(graph, constants));
+        return new Walk.Located(
+            walk(BASE.plus(item.over(perRow).times(words))), item.remainder(perRow));
+      }
+      Term firstItem = Term.index(blueprint.firstItemWord(number));
+      Term rows = Term.name(Scalar.INDEX, "rows");
+      Term row =
+          Term.intrinsic("rowOfItem", Scalar.INDEX, TABLE, BASE.plus(firstItem), words, rows, item);
+      Term entry = BASE.plus(row.times(words));
+      return new Walk.Located(walk(entry), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
+    }
+
+    private Walk walk(Term entry) {
+      Term parameters = word(entry.plus(Term.index(Blueprint.PARAMETERS_WORD)), Scalar.INDEX);
+      Sizes sizes =
+          constants != null
+              ? Sizes.constant(graph, constants)
+              : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type));
+      Composer.Row row = new TableRow(entry);
+      Composer composer = new Composer(blueprint.fusion(), pass.stage(), sizes, row);
+      return new Walk(code, pass.stage(), sizes, composer, row, this::locate);
+    }
+
+    private final class TableRow implements Composer.Row {
+      private final Term entry;
+
+      TableRow(Term entry) {
+        this.entry = entry;
+      }
+
+      @Override
+      public Term pointer(Region region) {
+        if (!regions.contains(region)) {
+          regions.add(region);
+        }
+        int at = blueprint.regionWord(blueprint.regions().indexOf(region));
+        return Term.name(Scalar.POINTER, "b" + regions.indexOf(region))
+            .offset(word(entry.plus(Term.index(at)), Scalar.LONG));
+      }
+
+      @Override
+      public Term rowValue(int slot, Scalar type) {
+        return word(entry.plus(Term.index(blueprint.rowValueWord(slot))), type);
+      }
     }
   }
 

@@ -5,8 +5,8 @@ import io.sparktensor.kernels.dialect.JavaDialect;
 import io.sparktensor.kernels.dialect.OpenClDialect;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.schedule.CpuSchedules;
 import io.sparktensor.kernels.schedule.GpuSchedules;
-import io.sparktensor.kernels.schedule.LoopNest;
 import io.sparktensor.kernels.schedule.Schedule;
 
 /** The kinds of device that code is written for. */
@@ -20,6 +20,8 @@ public enum Target {
   }
 
   Schedule schedule(Stage stage, Sizes constants) {
-    return this == OPENCL_GPU ? GpuSchedules.choose(stage, constants) : new LoopNest();
+    return this == OPENCL_GPU
+        ? GpuSchedules.choose(stage, constants)
+        : CpuSchedules.choose(stage, constants);
   }
 }

@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 final class Tracer {
   private final Rows rows;
   private final int row;
-  private final List<Formula.TensorLiteral> constants;
+  private final List<Formula.Constant> constants;
   private final IdentityHashMap<Formula, List<Operand>> traced = new IdentityHashMap<>();
 
   /** No input of the formulas to be traced may be NULL in this row. */
-  Tracer(Rows rows, int row, List<Formula.TensorLiteral> constants) {
+  Tracer(Rows rows, int row, List<Formula.Constant> constants) {
     this.rows = rows;
     this.row = row;
     this.constants = constants;
@@ -72,9 +72,11 @@ final class Tracer {
     if (formula instanceof Formula.TensorInput input) {
       return new Operand.Strong(new Input(input.ordinal(), rows.type(input.ordinal(), row)));
     }
-    Formula.TensorLiteral literal = (Formula.TensorLiteral) formula;
-    Node node = new Input(~constants.indexOf(literal), literal.type());
-    return literal.weak() ? new Operand.WeakArray(node, literal.data()) : new Operand.Strong(node);
+    Formula.Constant constant = (Formula.Constant) formula;
+    Node node = new Input(~constants.indexOf(constant), constant.type());
+    return constant instanceof Formula.TensorLiteral literal && literal.weak()
+        ? new Operand.WeakArray(node, literal.data())
+        : new Operand.Strong(node);
   }
 
   private List<Operand> call(Formula.Call call) {

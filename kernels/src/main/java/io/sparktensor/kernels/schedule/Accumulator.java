@@ -1,19 +1,19 @@
 package io.sparktensor.kernels.schedule;
 
 import io.sparktensor.kernels.dialect.Code;
-import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 
 /** A fold's state in variables. */
 final class Accumulator {
   private final Walk walk;
-  private final Reduce reduce;
+  private final Fold fold;
   private final List<Code.Variable> variables;
 
-  Accumulator(Walk walk, Reduce reduce, List<Term> initial) {
+  Accumulator(Walk walk, Fold fold, List<Term> initial) {
     this.walk = walk;
-    this.reduce = reduce;
+    this.fold = fold;
     this.variables = initial.stream().map(walk.code()::variable).toList();
   }
 
@@ -22,7 +22,7 @@ final class Accumulator {
   }
 
   void merge(List<Term> other) {
-    List<Term> merged = walk.composer().merge(reduce, state(), other);
+    List<Term> merged = walk.composer().merge(fold, state(), other);
     for (int i = 0; i < merged.size(); i++) {
       walk.code().assign(variables.get(i), merged.get(i));
     }

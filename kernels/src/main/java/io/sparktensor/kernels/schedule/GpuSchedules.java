@@ -2,7 +2,12 @@ package io.sparktensor.kernels.schedule;
 
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Histogram;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Scan;
+import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 
@@ -22,14 +27,59 @@ public final class GpuSchedules {
   /** This many outputs fill the device by themselves. */
   private static final int MANY_OUTPUTS = 1 << 14;
 
+  private static final int MAX_SERIAL_SCAN = 1024;
+  private static final int MAX_SERIAL_SORT = 128;
+  private static final int MAX_ROUNDS = 32;
+  private static final int MIN_TILED = 12;
+  private static final int LARGE_TILE = 128;
+
   private GpuSchedules() {}
 
   /** The sizes are constants. */
   public static Schedule choose(Stage stage, Sizes sizes) {
-    Reduce reduce = stage.reduce();
-    if (reduce == null) {
-      return new Pointwise();
+    Node root = stage.root();
+    if (root instanceof Product) {
+      return product(stage, sizes);
     }
+    if (root instanceof Scan scan) {
+      boolean serial =
+          Lane.sourceLength(stage, sizes, scan.axis()).number() <= MAX_SERIAL_SCAN
+              || Lane.count(stage, sizes, scan.axis()).number() >= MANY_OUTPUTS;
+      return new ScanLanes(serial ? 1 : Schedule.GROUP_SIZE);
+    }
+    if (root instanceof Sort sort) {
+      if (Lane.sourceLength(stage, sizes, sort.axis()).number() <= MAX_SERIAL_SORT) {
+        return SortLanes.HEAP;
+      }
+      return sizes.lengths(sort).get(sort.axis()).number() <= MAX_ROUNDS
+          ? SortLanes.ROUNDS
+          : SortLanes.NETWORK;
+    }
+    if (root instanceof Histogram) {
+      return new Tally();
+    }
+    Reduce reduce = stage.reduce();
+    return reduce == null ? new Pointwise() : reduction(reduce, sizes);
+  }
+
+  private static Schedule product(Stage stage, Sizes sizes) {
+    long shorter = Line.columns(stage, sizes).number();
+    if (((Product) stage.root()).right() == Product.Right.PER_ROW) {
+      shorter =
+          Math.min(shorter, sizes.lengths(stage.root()).get(stage.root().rank() - 2).number());
+    }
+    if (shorter < MIN_TILED) {
+      return new ProductPerOutput();
+    }
+    // The sums of a large tile in 64 bits would not fit the registers.
+    int size =
+        shorter >= 2 * LARGE_TILE && stage.root().dtype().bytes() == 4
+            ? LARGE_TILE
+            : LARGE_TILE / 2;
+    return new TiledProduct(Tiling.of(size, size, stage, sizes));
+  }
+
+  private static Schedule reduction(Reduce reduce, Sizes sizes) {
     if (reduce.sources().get(0).isEmpty()) {
       return new ItemPerOutput();
     }

@@ -8,7 +8,6 @@ import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
@@ -52,7 +51,8 @@ record GroupPerOutput(int width) implements Schedule {
                 walk,
                 reduce,
                 lane,
-                walk.fold(reduce, lane, length, Term.index(width), i -> part.apply(output, i)));
+                walk.fold(
+                    reduce.fold(), lane, length, Term.index(width), i -> part.apply(output, i)));
     Term element = walk.composer().root(walk.rootAt(item), together);
     Term live = code.evaluate(Scalar.BOOL, "id / " + width + " < items");
     code.when(live.and(lane.equalTo(Term.index(0))), () -> walk.store(item, element));
@@ -60,34 +60,17 @@ record GroupPerOutput(int width) implements Schedule {
 
   private List<Term> mergeLanes(Walk walk, Reduce reduce, Term lane, List<Term> own) {
     Code code = walk.code();
-    for (int i = 0; i < own.size(); i++) {
-      code.line(
-          "__local %s shared%s[%s];".formatted(code.typeName(own.get(i).type()), i, GROUP_SIZE));
-    }
-    Accumulator total = new Accumulator(walk, reduce, own);
+    SharedStates shared = new SharedStates(code, own);
+    Term self = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+    Accumulator total = new Accumulator(walk, reduce.fold(), own);
     code.loop(
         Term.index(0),
         Term.index(Integer.numberOfTrailingZeros(width)),
         Term.index(1),
         round -> {
-          List<Term> state = total.state();
-          for (int i = 0; i < state.size(); i++) {
-            code.line("shared%s[get_local_id(0)] = %s;".formatted(i, code.text(state.get(i))));
-          }
-          code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+          shared.publish(total.state());
           Term distance = Term.index(width / 2).shiftRight(round);
-          code.when(
-              lane.less(distance),
-              () -> {
-                List<Term> other = new ArrayList<>();
-                for (int i = 0; i < state.size(); i++) {
-                  other.add(
-                      code.evaluate(
-                          state.get(i).type(),
-                          "shared%s[get_local_id(0) + %s]".formatted(i, code.text(distance))));
-                }
-                total.merge(other);
-              });
+          code.when(lane.less(distance), () -> total.merge(shared.of(self.plus(distance))));
           code.line("barrier(CLK_LOCAL_MEM_FENCE);");
         });
     return total.state();

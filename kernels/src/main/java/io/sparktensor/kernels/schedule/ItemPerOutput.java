@@ -17,7 +17,7 @@ record ItemPerOutput() implements Schedule {
     Composer.Folder serially =
         (reduce, output) ->
             walk.fold(
-                reduce,
+                reduce.fold(),
                 Term.index(0),
                 walk.foldedLength(reduce),
                 Term.index(1),

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
  * For a CPU. A row is one item, walked with a loop for each axis, so that no element costs a
  * division. Where nothing needs a coordinate, the axes merge into one loop.
  */
-public record LoopNest() implements Schedule {
+record LoopNest() implements Schedule {
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
     return Term.index(1);
@@ -26,7 +26,7 @@ public record LoopNest() implements Schedule {
     Composer composer = walk.composer();
     Composer.Folder serially =
         (reduce, output) -> {
-          Accumulator total = new Accumulator(walk, reduce, composer.start(reduce));
+          Accumulator total = new Accumulator(walk, reduce.fold(), composer.start(reduce.fold()));
           nest(
               walk.code(),
               walk.sizes().folded(reduce),

@@ -6,7 +6,7 @@ import io.sparktensor.kernels.ir.Term;
 
 /**
  * How one row of a stage is walked: in one or two kernels, each a number of independent items.
- * Schedules are records, and part of a program's key.
+ * Schedules are values, and part of a program's key.
  */
 public interface Schedule {
   /** The work-group size of every GPU kernel. */
@@ -21,7 +21,19 @@ public interface Schedule {
     return 1;
   }
 
+  /**
+   * Returns how many neighbouring items, of any rows, share their {@link #lanes}. Past 1, {@link
+   * #emit} is given the number of a work-group, and finds its items itself.
+   */
+  default int span() {
+    return 1;
+  }
+
   Term items(int pass, Stage stage, Sizes sizes);
+
+  default boolean hasPartials() {
+    return false;
+  }
 
   /** Returns the size of the stage's partials region. The sizes are constants. */
   default long partialBytes(Stage stage, Sizes sizes) {

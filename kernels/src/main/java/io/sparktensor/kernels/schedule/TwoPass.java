@@ -45,6 +45,11 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
   }
 
   @Override
+  public boolean hasPartials() {
+    return true;
+  }
+
+  @Override
   public long partialBytes(Stage stage, Sizes sizes) {
     return items(0, stage, sizes).number()
         * Long.BYTES
@@ -70,7 +75,11 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
             walk.sizes().lengths(reduce), along ? item.over(parts) : item.remainder(outputs));
     List<Term> state =
         walk.fold(
-            reduce, part, walk.foldedLength(reduce), parts, i -> walk.step(reduce, output, i));
+            reduce.fold(),
+            part,
+            walk.foldedLength(reduce),
+            parts,
+            i -> walk.step(reduce, output, i));
     for (int i = 0; i < state.size(); i++) {
       walk.code()
           .store(

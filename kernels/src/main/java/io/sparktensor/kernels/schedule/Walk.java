@@ -5,13 +5,27 @@ import io.sparktensor.kernels.fusion.Composer;
 import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 import java.util.function.Function;
 
-/** What a schedule writes one kernel with. */
-public record Walk(Code code, Stage stage, Sizes sizes, Composer composer, Composer.Row row) {
+/**
+ * What a schedule writes one kernel with, for one row.
+ *
+ * @param locate finds an item, counted over all the rows of the launch
+ */
+public record Walk(
+    Code code,
+    Stage stage,
+    Sizes sizes,
+    Composer composer,
+    Composer.Row row,
+    Function<Term, Located> locate) {
+  /** A row, and an item within it. */
+  public record Located(Walk walk, Term item) {}
+
   Position rootAt(Term flat) {
     return Position.ofFlat(sizes.lengths(stage.root()), flat);
   }
@@ -26,9 +40,8 @@ public record Walk(Code code, Stage stage, Sizes sizes, Composer composer, Compo
   }
 
   /** Merges the states that {@code part} gives for from, from + stride, and so on. */
-  List<Term> fold(
-      Reduce reduce, Term from, Term below, Term stride, Function<Term, List<Term>> part) {
-    Accumulator total = new Accumulator(this, reduce, composer.start(reduce));
+  List<Term> fold(Fold fold, Term from, Term below, Term stride, Function<Term, List<Term>> part) {
+    Accumulator total = new Accumulator(this, fold, composer.start(fold));
     code.loop(from, below, stride, i -> total.merge(part.apply(i)));
     return total.state();
   }

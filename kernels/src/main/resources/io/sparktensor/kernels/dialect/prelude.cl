@@ -1,4 +1,5 @@
-// The start of every program. Each helper gives what its namesake in JavaKernels gives.
+// The start of every program. Each helper gives what its namesake in JavaKernels gives,
+// except that multiplyAdd, which only matrix products use, rounds once.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 // Each step rounds, as in NumPy: no fused multiply-add.
 #pragma OPENCL FP_CONTRACT OFF
@@ -12,6 +13,9 @@
 
 #define bitsToFloat(bits) as_float(bits)
 #define bitsToDouble(bits) as_double(bits)
+#define floatToBits(value) as_int(value)
+#define doubleToBits(value) as_long(value)
+#define multiplyAdd(a, b, sum) fma(a, b, sum)
 #define unsignedToFloat(bits) convert_float_rte(as_ulong(bits))
 #define unsignedToDouble(bits) convert_double_rte(as_ulong(bits))
 
@@ -52,6 +56,21 @@ float roundToOdd(double value) {
     return nearest;
   }
   return as_float((as_int(nearest) - (fabs((double) nearest) > fabs(value) ? 1 : 0)) | 1);
+}
+
+static long wholePower(long base, long exponent) {
+  ulong result = 1;
+  ulong square = base;
+  for (ulong rest = exponent; rest != 0; rest >>= 1) {
+    result *= (rest & 1) != 0 ? square : 1;
+    square *= square;
+  }
+  return result;
+}
+
+// A count stays below 2^31, so only its low word changes.
+static void countUp(__global uchar *counts, int bin) {
+  atomic_inc((volatile __global int *) ((__global long *) counts + bin));
 }
 
 // Finds the last row whose first item is at most `item`. Rows' entries are `stride` words apart.

@@ -1,0 +1,133 @@
+package io.sparktensor.gpu.runtime;
+
+import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.Job;
+import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.batch.Feed;
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.plan.Formula;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.arrow.memory.ArrowBuf;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The constants that stay on one device, so that each is uploaded once for all tasks and batches.
+ * When a new one arrives, those unused for longest make room. Thread-safe.
+ */
+final class Residents {
+  /** Smaller literals travel in each job's table. */
+  private static final int MIN_BYTES = 1 << 10;
+
+  private static final long KEPT_BYTES = 1L << 30;
+  private static final int KEPT_COUNT = 256;
+
+  /** A constant on loan. Closing lets it be dropped. */
+  record Loan(Backend.Resident resident, Runnable giveBack) implements AutoCloseable {
+    @Override
+    public void close() {
+      giveBack.run();
+    }
+  }
+
+  private static final class Entry {
+    private final long bytes;
+    private int loans;
+    private Backend.@Nullable Resident resident;
+
+    Entry(long bytes) {
+      this.bytes = bytes;
+    }
+
+    synchronized Backend.Resident get(Supplier<Backend.Resident> upload) {
+      if (resident == null) {
+        resident = upload.get();
+      }
+      return resident;
+    }
+
+    synchronized void drop() {
+      if (resident != null) {
+        resident.close();
+      }
+    }
+  }
+
+  private record NoInputs() implements Batch {
+    @Override
+    public int rows() {
+      return 1;
+    }
+
+    @Override
+    public List<Feed> feeds() {
+      return List.of();
+    }
+  }
+
+  private final Map<Object, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
+  private long bytes;
+
+  /** Returns a constant that is too small to keep, or null. */
+  static Formula.@Nullable TensorLiteral inTable(Formula.Constant constant) {
+    return constant instanceof Formula.TensorLiteral literal && literal.type().bytes() < MIN_BYTES
+        ? literal
+        : null;
+  }
+
+  /** The caller closes the loan. */
+  Loan borrow(Formula.Constant constant, Context context, Metrics metrics) {
+    Entry entry = lend(constant.key(), constant.type().bytes());
+    try (Scope unlessLent = new Scope()) {
+      unlessLent.own((AutoCloseable) () -> giveBack(entry));
+      Backend.Resident resident = entry.get(() -> upload(constant, context, metrics));
+      unlessLent.release();
+      return new Loan(resident, () -> giveBack(entry));
+    }
+  }
+
+  private synchronized Entry lend(Object key, long size) {
+    Entry entry = entries.get(key);
+    if (entry == null) {
+      bytes += size;
+      Iterator<Entry> oldest = entries.values().iterator();
+      while (oldest.hasNext() && (bytes > KEPT_BYTES || entries.size() >= KEPT_COUNT)) {
+        Entry candidate = oldest.next();
+        if (candidate.loans == 0) {
+          oldest.remove();
+          bytes -= candidate.bytes;
+          candidate.drop();
+        }
+      }
+      entry = new Entry(size);
+      entries.put(key, entry);
+    }
+    entry.loans++;
+    return entry;
+  }
+
+  private synchronized void giveBack(Entry entry) {
+    entry.loans--;
+  }
+
+  private static Backend.Resident upload(
+      Formula.Constant constant, Context context, Metrics metrics) {
+    int size = constant.type().bytes();
+    try (Scope scope = new Scope()) {
+      ArrowBuf host;
+      if (constant instanceof Formula.Computed computed) {
+        Evaluator once =
+            new Evaluator(context, List.of(computed.source()), Options.DEFAULT, metrics);
+        host = scope.own(once.evaluate(new NoInputs()).get(0)).data();
+      } else {
+        host = scope.own(context.memory().allocate(size));
+        host.nioBuffer(0, size).put(((Formula.TensorLiteral) constant).data());
+      }
+      metrics.add(Metric.UPLOAD_BYTES, context.backend().worksApart() ? size : 0);
+      return context.backend().keep(new Job.Read(host, 0, size));
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package io.sparktensor.kernels.schedule;
+
+import io.sparktensor.kernels.fusion.Sizes;
+import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Histogram;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Product;
+import io.sparktensor.kernels.ir.Scan;
+import io.sparktensor.kernels.ir.Sort;
+
+/** Chooses a schedule for the JVM or an OpenCL CPU. */
+public final class CpuSchedules {
+  private static final int MIN_TILED_COLUMNS = 16;
+  private static final int TILE_LINES = 32;
+  private static final int NARROW_TILE = 64;
+
+  /** With {@link #TILE_LINES}, sums that stay in the second-level cache. */
+  private static final int WIDE_TILE = 512;
+
+  private CpuSchedules() {}
+
+  /** The sizes are constants. */
+  public static Schedule choose(Stage stage, Sizes sizes) {
+    Node root = stage.root();
+    if (root instanceof Product) {
+      long columns = Line.columns(stage, sizes).number();
+      int width = columns <= 2 * NARROW_TILE ? NARROW_TILE : WIDE_TILE;
+      return columns < MIN_TILED_COLUMNS
+          ? new Serial(new ProductPerOutput())
+          : new BlockedProduct(Tiling.of(TILE_LINES, width, stage, sizes));
+    }
+    if (root instanceof Scan) {
+      return new Serial(new ScanLanes(1));
+    }
+    if (root instanceof Sort) {
+      return new Serial(SortLanes.HEAP);
+    }
+    return root instanceof Histogram ? new Serial(new Tally()) : new LoopNest();
+  }
+}
