@@ -7,12 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pyspark.sql import Column
 from pyspark.sql import functions as F
+from pyspark.sql.utils import is_remote
 
 from sparktensor._arrays import canonical
+from sparktensor._session import _has_jar
 
 Operand = Column | str | float | Sequence[Any] | NDArray[Any] | np.generic | None
 Value = Operand | bytes
 Text = Column | str | np.dtype[Any] | type | None
+
+_CONSTANT_COLUMNS = "io.sparktensor.spark.catalyst.expression.ConstantColumns"
+_MAX_LITERAL_BYTES = 64 << 10  # as in the jar
 
 
 def call(function: str, *arguments: Column | None) -> Column:
@@ -31,13 +36,25 @@ def optional(convert: Callable[[Any], Column], argument: object, default: object
 
 
 def operand(argument: Operand) -> Column:
-    """Converts a tensor argument. What comes from NumPy keeps its dtype, as one binary literal."""
+    """Converts a tensor argument. What comes from NumPy keeps its dtype, as one binary value."""
     if isinstance(argument, int) and 2**63 <= argument < 2**64:
         argument = np.uint64(argument)  # as a weak number it would be a float, and lose digits
     if not isinstance(argument, np.ndarray | np.generic):
         return value(argument)
     array = canonical(argument)
-    return call("tensor_from_bytes", F.lit(array.tobytes()), text(array.dtype), value(array.shape))
+    return call("tensor_from_bytes", _data(array.tobytes()), text(array.dtype), value(array.shape))
+
+
+def _data(data: bytes) -> Column:
+    """Hands large bytes straight to the jar, so that no text of a column or a plan spells them."""
+    if len(data) <= _MAX_LITERAL_BYTES or is_remote():
+        return F.lit(data)
+    from pyspark import SparkContext  # which a Connect-only client lacks
+
+    jvm: Any = SparkContext._jvm
+    if jvm is None or not _has_jar(jvm):
+        return F.lit(data)
+    return Column(getattr(jvm, _CONSTANT_COLUMNS).of(data))
 
 
 def operands(argument: Operand) -> Column:

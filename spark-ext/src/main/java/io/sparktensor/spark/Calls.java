@@ -4,6 +4,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.spark.catalyst.expression.ConstantColumns;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,8 +14,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 
 /**
  * Turns Java arguments into a call by the function's name, which Spark Connect can carry too. Spark
@@ -60,7 +63,7 @@ final class Calls {
           throw new TensorException(
               "there is no parameter '%s'; use one of %s".formatted(named.parameter, names));
         }
-        if (given.put(position, column(named.value)) != null) {
+        if (given.put(position, column(parameters.get(position), named.value)) != null) {
           throw new TensorException(named.parameter + " is given twice");
         }
       } else if (byName) {
@@ -69,7 +72,7 @@ final class Calls {
         throw new TensorException(
             "%s arguments are too many for the parameters %s".formatted(arguments.size(), names));
       } else {
-        given.put(given.size(), column(argument));
+        given.put(given.size(), column(parameters.get(given.size()), argument));
       }
     }
     return given;
@@ -81,6 +84,32 @@ final class Calls {
     }
     // NULL would make the result NULL, so an empty struct holds the place.
     return functions.struct(new Column[0]);
+  }
+
+  private static Column column(Parameter<?> parameter, @Nullable Object value) {
+    boolean mayBeLarge =
+        value instanceof byte[]
+            ? parameter.kind() == Parameter.Kind.BYTES
+            : parameter.kind() == Parameter.Kind.TENSOR && isNumbers(value);
+    Column large = value != null && mayBeLarge && isClassic() ? ConstantColumns.of(value) : null;
+    return large != null ? large : column(value);
+  }
+
+  private static boolean isNumbers(@Nullable Object value) {
+    Class<?> type = value == null ? Object.class : value.getClass();
+    while (type.isArray()) {
+      type = type.getComponentType();
+    }
+    return type.isPrimitive() && type != byte.class && type != char.class;
+  }
+
+  /** Goes by name, because a Spark Connect client lacks the classic classes. */
+  private static boolean isClassic() {
+    Option<SparkSession> active = SparkSession.getActiveSession();
+    return (active.isDefined() ? active : SparkSession.getDefaultSession())
+        .exists(
+            session ->
+                session.getClass().getName().equals("org.apache.spark.sql.classic.SparkSession"));
   }
 
   private static Column column(@Nullable Object value) {

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst;
 
+import io.sparktensor.spark.catalyst.expression.Constants;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorProject;
 import io.sparktensor.spark.settings.TaskSettings;
@@ -87,7 +88,9 @@ public final class TensorExec extends SparkPlan {
     var input = package$.MODULE$.AttributeSeq(child.output()); // Java cannot name its class
     for (NamedExpression column : Scala.list(columns)) {
       Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
-      bound.add(BindReferences.bindReference(value, input, false));
+      Expression settled = Constants.settle(value);
+      Constants.share(settled);
+      bound.add(BindReferences.bindReference(settled, input, false));
     }
     TaskSettings settings = TaskSettings.of(conf());
     ClassTag<O> tag = ClassTag.apply(type);

@@ -93,6 +93,7 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
       Expression argument = given.get(parameter.name());
       if (argument != null) {
         ArgumentTypes.check(parameter, argument.dataType());
+        given.put(parameter.name(), Constants.early(parameter, argument, function.name()));
         positions.add(position);
         weak.add(parameter.kind() == Parameter.Kind.TENSOR && PlainNumbers.isPlainArray(argument));
       }

@@ -49,6 +49,11 @@ public abstract class DeclaredCall extends Expression implements CodegenFallback
     return site.small() && arguments.forall(Expression::foldable);
   }
 
+  /** Any operator may take a call to its tasks, as may the parents of that operator. */
+  Object writeReplace() {
+    return Constants.settleArguments(this);
+  }
+
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
     return CodegenFallback.super.doGenCode(context, code);

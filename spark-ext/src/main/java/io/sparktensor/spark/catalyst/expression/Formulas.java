@@ -46,6 +46,9 @@ public final class Formulas {
     if (TensorCall.fuses(argument)) {
       return of((TensorCall) argument);
     }
+    if (argument instanceof Constant constant) {
+      return constant.literal();
+    }
     if (argument.dataType() instanceof NullType) {
       return new Formula.Null();
     }

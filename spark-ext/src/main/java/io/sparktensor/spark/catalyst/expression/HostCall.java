@@ -73,7 +73,7 @@ public final class HostCall extends DeclaredCall {
     };
   }
 
-  private static InternalRow struct(HeapTensor tensor) {
+  static InternalRow struct(HeapTensor tensor) {
     return new GenericInternalRow(
         new Object[] {
           UTF8String.fromString(tensor.type().dtype().toString()),

@@ -46,7 +46,7 @@ final class RowEvaluator {
 
   RowEvaluator(TensorCall call) {
     Formulas formulas = new Formulas();
-    List<Formula> outputs = List.of(formulas.of(call));
+    List<Formula> outputs = List.of(formulas.of((TensorCall) Constants.settle(call)));
     type = call.dataType();
     inputs = formulas.inputs();
     feeders = new Feeders(inputs, context.memory(), 0);

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.plan;
 
+import io.sparktensor.spark.catalyst.expression.Constants;
 import io.sparktensor.spark.catalyst.expression.HostCall;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
@@ -93,7 +94,9 @@ final class Computed {
   /** Spark copies a decode into each filter and column that uses it. Lifted, it runs once. */
   private static boolean isLifted(Expression expression) {
     return expression instanceof TensorCall
-        || (expression instanceof HostCall && TensorSchema.isTensor(expression.dataType()));
+        || (expression instanceof HostCall
+            && TensorSchema.isTensor(expression.dataType())
+            && !Constants.isSameForEveryRow(expression));
   }
 
   /** Keeps nested calls fused, unless the plan has their result, and lifts those SQL separates. */

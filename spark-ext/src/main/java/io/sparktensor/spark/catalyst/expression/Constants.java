@@ -1,0 +1,178 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.catalyst.feed.HeapTensors;
+import io.sparktensor.spark.catalyst.feed.SqlNumbers;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.format.HeapTensor;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.CreateArray;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NonSQLExpression;
+import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.Unevaluable;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/**
+ * Finds the arguments that are the same for every row, and puts their values in their place: a
+ * {@link Constant} for a large tensor, and a literal for anything else.
+ */
+public final class Constants {
+  /** A value up to this size stays a literal, which Spark can fold. */
+  private static final int MAX_LITERAL_BYTES = 64 << 10;
+
+  /** Catalyst copies tags to the nodes that replace a node, so this one names its owner. */
+  private record Evaluated(Expression argument, boolean weak, Expression value) {}
+
+  private static final TreeNodeTag<Evaluated> EVALUATED = new TreeNodeTag<>("tensor constant");
+
+  private Constants() {}
+
+  /** Tells whether the driver can compute an expression, once the query's subqueries have run. */
+  public static boolean isSameForEveryRow(Expression expression) {
+    if (expression instanceof ScalarSubquery || expression.children().isEmpty()) {
+      return expression.foldable()
+          || expression instanceof Constant
+          || expression instanceof org.apache.spark.sql.execution.ScalarSubquery
+          || (expression instanceof ScalarSubquery subquery && !subquery.isCorrelated());
+    }
+    boolean mayDoAnything =
+        expression instanceof Nondeterministic
+            || expression instanceof UserDefinedExpression
+            || expression instanceof NonSQLExpression
+            || expression instanceof Unevaluable;
+    return !mayDoAnything && expression.children().forall(Constants::isSameForEveryRow);
+  }
+
+  /**
+   * Replaces a large literal as soon as analysis meets it. One in a query's text waits until the
+   * query runs, because it may stand in {@code VALUES}, which takes only what is foldable.
+   */
+  static Expression early(Parameter<?> parameter, Expression argument, String function) {
+    boolean applies =
+        argument instanceof Literal
+            && argument.origin().sqlText().isEmpty()
+            && takesTensor(parameter, argument, function);
+    return applies
+            && evaluate(argument, true, PlainNumbers.isPlainArray(argument))
+                instanceof Constant constant
+        ? constant
+        : argument;
+  }
+
+  /** Evaluates the constant arguments of all the calls in an expression. */
+  public static Expression settle(Expression expression) {
+    Expression top = expression instanceof DeclaredCall call ? settleArguments(call) : expression;
+    return top.mapChildren(Constants::settle);
+  }
+
+  /** Broadcasts an expression's constants, which the scheduler's thread would otherwise do. */
+  public static void share(Expression expression) {
+    if (expression instanceof Constant constant) {
+      constant.share();
+    }
+    Scala.list(expression.children()).forEach(Constants::share);
+  }
+
+  /** Evaluates one call's constant arguments, but not the calls that fuse with it. */
+  static Expression settleArguments(DeclaredCall call) {
+    CallSite site = call.site();
+    List<Expression> arguments = Scala.list(call.children());
+    for (int index = 0; index < arguments.size(); index++) {
+      Expression argument = arguments.get(index);
+      Parameter<?> parameter = site.parameter(index);
+      arguments.set(
+          index,
+          parameter.kind() == Parameter.Kind.TENSORS && argument instanceof CreateArray
+              ? argument.mapChildren(Constants::settleElement)
+              : settle(
+                  argument,
+                  takesTensor(parameter, argument, site.function()),
+                  site.weak().get(index)));
+    }
+    return call.withNewChildren(Scala.seq(arguments));
+  }
+
+  /** The elements of an array must keep their common type. */
+  private static Expression settleElement(Expression element) {
+    return settle(
+        element, DataType.equalsIgnoreNullability(element.dataType(), TensorSchema.TYPE), false);
+  }
+
+  private static Expression settle(Expression argument, boolean isTensor, boolean weak) {
+    boolean stays =
+        argument instanceof Constant
+            || (argument instanceof Literal && !isTensor)
+            || TensorCall.fuses(argument)
+            || !isSameForEveryRow(argument);
+    return stays ? argument : evaluate(argument, isTensor, weak);
+  }
+
+  /** {@code tensor} reads decimals by its dtype, so their values are not yet a tensor. */
+  private static boolean takesTensor(Parameter<?> parameter, Expression argument, String function) {
+    DataType type = argument.dataType();
+    return (parameter.kind() == Parameter.Kind.TENSOR || parameter.kind() == Parameter.Kind.BYTES)
+        && !(function.equals("tensor") && SqlNumbers.element(type) instanceof DecimalType);
+  }
+
+  /** Many copies of a call share one argument, so its value is kept with it. */
+  @SuppressWarnings("ReferenceEquality")
+  private static Expression evaluate(Expression argument, boolean isTensor, boolean weak) {
+    Option<Evaluated> known;
+    synchronized (EVALUATED) {
+      known = argument.getTagValue(EVALUATED);
+    }
+    if (isTensor && known.exists(last -> last.argument() == argument && last.weak() == weak)) {
+      return known.get().value();
+    }
+    try {
+      Object value = argument.eval(InternalRow.empty());
+      Constant large = isTensor && value != null ? large(value, argument.dataType(), weak) : null;
+      if (large == null) {
+        return argument instanceof Literal ? argument : new Literal(value, argument.dataType());
+      }
+      synchronized (EVALUATED) {
+        argument.setTagValue(EVALUATED, new Evaluated(argument, weak, large));
+      }
+      return large;
+    } catch (Exception e) {
+      // Its subquery has not run yet, or it is faulty. Then the first row to need it says so.
+      return argument;
+    }
+  }
+
+  /** Returns null unless the value is binary, an array or a tensor, and too large for a literal. */
+  static @Nullable Constant large(Object value, DataType type, boolean weak) {
+    if (value instanceof byte[] bytes) {
+      HeapTensor vector =
+          new HeapTensor(new TensorType(DType.UINT8, Shape.of(bytes.length)), bytes);
+      return large(vector, DataTypes.BinaryType, false);
+    }
+    HeapTensor tensor =
+        type instanceof ArrayType || type instanceof StructType
+            ? HeapTensors.read(value, type)
+            : null;
+    return tensor == null ? null : large(tensor, TensorSchema.TYPE, weak);
+  }
+
+  private static @Nullable Constant large(HeapTensor tensor, DataType type, boolean weak) {
+    return tensor.data().length > MAX_LITERAL_BYTES
+        ? new Constant(SharedTensor.of(tensor), type, weak)
+        : null;
+  }
+}

@@ -1,0 +1,112 @@
+package io.sparktensor.spark.catalyst.plan;
+
+import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.column.TensorSchema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
+import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.types.DataType;
+
+/**
+ * Writes out the calls in users' SQL functions as one chain. Spark leaves a cast around each
+ * parameter and result, and a projection of the parameters if one of them is used twice.
+ */
+final class Inlining {
+  /** Spark's mark on the column that holds a parameter. */
+  private static final String PARAMETER = "__funcInputAlias";
+
+  /** Nested functions that each use a parameter twice double the chain, so there is a limit. */
+  private static final int MAX_NODES = 400;
+
+  private final Map<ExprId, Expression> parameters = new HashMap<>();
+
+  private Inlining(Project lower) {
+    for (NamedExpression column : Scala.list(lower.projectList())) {
+      if (column instanceof Alias alias
+          && alias.metadata().contains(PARAMETER)
+          && alias.deterministic()) {
+        parameters.put(alias.exprId(), alias.child());
+      }
+    }
+  }
+
+  static LogicalPlan apply(LogicalPlan plan) {
+    LogicalPlan uncast = withoutCasts(plan);
+    LogicalPlan inlined = inline(ConstantPropagation.apply(uncast));
+    return inlined.fastEquals(uncast)
+        ? uncast
+        : CollapseProject.apply(ColumnPruning.apply(inlined), false);
+  }
+
+  private static LogicalPlan withoutCasts(LogicalPlan plan) {
+    LogicalPlan node = plan.mapChildren(Inlining::withoutCasts);
+    return TensorRule.rewrites(node) ? node.mapExpressions(Inlining::withoutCasts) : node;
+  }
+
+  /** Drops the casts of tensors and results that only allow more fields to be NULL. */
+  private static Expression withoutCasts(Expression expression) {
+    Expression mapped = expression.mapChildren(Inlining::withoutCasts);
+    return mapped instanceof Cast cast
+            && DataType.equalsIgnoreNullability(cast.child().dataType(), cast.dataType())
+            && (TensorSchema.isTensor(cast.dataType()) || Expressions.hasCall(cast))
+        ? cast.child()
+        : mapped;
+  }
+
+  private static LogicalPlan inline(LogicalPlan plan) {
+    LogicalPlan node = plan.mapChildren(Inlining::inline);
+    if (!(node instanceof Project || node instanceof Aggregate)
+        || !(node.children().head() instanceof Project lower)) {
+      return node;
+    }
+    Inlining inlining = new Inlining(lower);
+    LogicalPlan upper =
+        node.mapExpressions(
+            column ->
+                node instanceof Project ? inlining.limited(column) : inlining.inAggregates(column));
+    AttributeSet missing = upper.missingInput();
+    List<NamedExpression> columns = Scala.list(lower.projectList());
+    columns.addAll(Scala.list(missing.toSeq()));
+    return upper.withNewChildren(Scala.seq(List.of(Expressions.project(columns, lower.child()))));
+  }
+
+  /** Outside its aggregate functions, a column may read only what is grouped by. */
+  private Expression inAggregates(Expression expression) {
+    return expression instanceof AggregateExpression
+        ? limited(expression)
+        : expression.mapChildren(this::inAggregates);
+  }
+
+  private Expression limited(Expression expression) {
+    Expression inlined = substitute(expression, false);
+    return nodes(inlined) > MAX_NODES ? expression : inlined;
+  }
+
+  /** A guarded call runs row by row, so its parameters are better left in a batch below. */
+  private Expression substitute(Expression expression, boolean inCall) {
+    if (expression instanceof Attribute column) {
+      return inCall ? parameters.getOrDefault(column.exprId(), column) : column;
+    }
+    boolean isArgument = inCall || expression instanceof TensorCall;
+    return Expressions.mapGuarded(
+        expression, (child, guard) -> guard == null ? substitute(child, isArgument) : child);
+  }
+
+  static int nodes(Expression expression) {
+    return 1 + Scala.list(expression.children()).stream().mapToInt(Inlining::nodes).sum();
+  }
+}
