@@ -44,7 +44,11 @@ public final class Runs {
   /** Returns each expression's cells. */
   public static List<List<Cell>> run(
       Context context, Options options, List<Expr> exprs, List<Cell> cells) {
-    List<Formula> formulas = exprs.stream().map(Runs::formula).toList();
+    return runFormulas(context, options, exprs.stream().map(Runs::formula).toList(), cells);
+  }
+
+  public static List<List<Cell>> runFormulas(
+      Context context, Options options, List<Formula> formulas, List<Cell> cells) {
     List<List<Cell>> results = new ArrayList<>();
     try (Batch batch = batch(context, cells)) {
       for (TensorColumn column :
