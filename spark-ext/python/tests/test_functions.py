@@ -37,6 +37,7 @@ def test_every_declaration_has_a_function_with_its_parameters(spark):
 def check_arguments(spark):
     df = sparktensor.from_numpy(spark, IMAGES)
     weights = np.arange(24).reshape(4, 6)
+    large = np.arange(24_000, dtype=np.float32).reshape(-1, 4, 6)
     cases = [
         (T.tensor_sum("tensor", keepdims=True), IMAGES.sum((1, 2), keepdims=True)),
         (T.tensor_max(F.col("tensor"), axes=np.int64(-1)), IMAGES.max(-1)),
@@ -61,6 +62,7 @@ def check_arguments(spark):
         (T.tensor_add("tensor", np.asfortranarray(weights, ">i4")), IMAGES + weights),
         (T.tensor_sub(weights[::-1, ::-1], "tensor"), weights[::-1, ::-1] - IMAGES),
         (T.tensor_add("tensor", np.ones(6, ml_dtypes.bfloat16)), IMAGES + 1),
+        (T.tensor_add("tensor", large), IMAGES[:, None] + large),
         (T.tensor_add(np.uint64(0), 2**64 - 1), np.full(2, 2**64 - 1, np.uint64)),
     ]
     result = df.select([column.alias(f"c{i}") for i, (column, _) in enumerate(cases)])
@@ -71,6 +73,26 @@ def check_arguments(spark):
 
 def test_arguments(spark):
     check_arguments(spark)
+
+
+def test_a_large_constant_is_in_no_text(spark, capsys):
+    column = T.tensor_sum(T.tensor_add("id", np.ones(1 << 20, np.float32)))
+    query = spark.range(1).select(T.tensor_item(column))
+    query.explain("extended")
+    assert len(capsys.readouterr().out) < 3000
+    assert len(repr(column)) < 200
+    assert query.first()[0] == 1 << 20
+
+
+def test_a_helper_fuses_like_its_chain(spark, capsys):
+    def peak(t):
+        return T.tensor_div(t, T.tensor_max(t))
+
+    query = sparktensor.from_numpy(spark, IMAGES).select(peak(T.tensor_flip("tensor")).alias("p"))
+    query.explain()
+    assert capsys.readouterr().out.count("TensorExec") == 1
+    expected = IMAGES[:, ::-1, ::-1] / IMAGES.max((1, 2), keepdims=True)
+    assert_array_equal(sparktensor.to_numpy(query, "p"), expected, strict=True)
 
 
 def test_an_argument_of_another_type_is_refused(spark):
@@ -97,8 +119,14 @@ def test_spark_connect(spark, monkeypatch, capsys):
         sparktensor.show(df)
         assert "float32[4, 6]" in capsys.readouterr().out
 
+        # Spark drops a function from a session only if it is not built in.
+        catalyst = spark._jvm.org.apache.spark.sql.catalyst
+        built_in = catalyst.analysis.FunctionRegistry.builtin()
+        built_in.dropFunction(catalyst.FunctionIdentifier("tensor_from_bytes"))
         remote.sql("DROP TEMPORARY FUNCTION tensor_from_bytes").collect()
         with pytest.raises(RuntimeError, match="--jars .*spark-tensor.*TensorExtensions"):
             sparktensor.install(remote)
     finally:
         remote.stop()
+        extensions = spark._jvm.org.apache.spark.sql.SparkSessionExtensions()
+        spark._jvm.io.sparktensor.spark.TensorExtensions().apply(extensions)

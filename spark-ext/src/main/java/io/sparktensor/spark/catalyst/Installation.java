@@ -12,7 +12,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
-import scala.Tuple3;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import scala.collection.immutable.Seq;
 import scala.runtime.BoxedUnit;
 
@@ -25,11 +25,9 @@ public final class Installation {
 
   /** Installs into every session that is built with these extensions. */
   public static void into(SparkSessionExtensions extensions) {
-    for (Declaration function : Catalog.all()) {
-      CallBuilder builder = new CallBuilder(function);
-      extensions.injectFunction(
-          new Tuple3<>(new FunctionIdentifier(function.name()), builder.help(), builder));
-    }
+    // Each session starts with a copy of these. An injected function would count as temporary, so
+    // no stored function or view could call it.
+    addFunctions(FunctionRegistry$.MODULE$.builtin());
     // No extension point runs after all the optimiser's rules, but the experimental one does, and
     // a check rule can reach it before any query is optimised.
     extensions.injectCheckRule(
@@ -42,7 +40,11 @@ public final class Installation {
 
   /** Installs into a running session. A second call changes nothing. */
   public static void into(SparkSession session) {
-    FunctionRegistry registry = session.sessionState().functionRegistry();
+    addFunctions(session.sessionState().functionRegistry());
+    addPlanning(session);
+  }
+
+  private static void addFunctions(FunctionRegistry registry) {
     for (Declaration function : Catalog.all()) {
       FunctionIdentifier name = new FunctionIdentifier(function.name());
       if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
@@ -50,7 +52,6 @@ public final class Installation {
         registry.registerFunction(name, builder.help(), builder);
       }
     }
-    addPlanning(session);
   }
 
   /** Returns the settings that the session's next query would run with. */
