@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>An argument is another expression, a number, a boolean, a string, null, or nested lists of
- * numbers, which are weak as literal arrays are in SQL.
+ * numbers, which are weak as literal arrays are in SQL. Where SQL takes an array of tensors, pass a
+ * list of expressions.
  */
 public final class Expr {
   private final String name;

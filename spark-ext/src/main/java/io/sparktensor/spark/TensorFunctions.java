@@ -217,6 +217,51 @@ public final class TensorFunctions {
     return call("tensor_as_strided", optional, t, shape, strides);
   }
 
+  /** Removes axes of length 1. Optional: axes. */
+  public static Column tensor_squeeze(Column t, Object... optional) {
+    return call("tensor_squeeze", optional, t);
+  }
+
+  /** Inserts axes of length 1. */
+  public static Column tensor_unsqueeze(Column t, Object axes) {
+    return call("tensor_unsqueeze", NONE, t, axes);
+  }
+
+  /** Joins a list of tensor columns, or a column of arrays of tensors. Optional: axis. */
+  public static Column tensor_concat(Object tensors, Object... optional) {
+    return call("tensor_concat", optional, tensors);
+  }
+
+  /** Slides a window, whose axes go last. Optional: step, axes. */
+  public static Column tensor_windows(Column t, Object size, Object... optional) {
+    return call("tensor_windows", optional, t, size);
+  }
+
+  /** Gives the entries along an axis as an array of tensors. Optional: axis. */
+  public static Column tensor_unstack(Column t, Object... optional) {
+    return call("tensor_unstack", optional, t);
+  }
+
+  /** Cuts the leading axes into an array of (origin, tile). Optional: step, pad_value. */
+  public static Column tensor_tiles(Column t, Object shape, Object... optional) {
+    return call("tensor_tiles", optional, t, shape);
+  }
+
+  /** Gives the coordinates of the elements that are not zero. */
+  public static Column tensor_nonzero(Column t) {
+    return call("tensor_nonzero", NONE, t);
+  }
+
+  /** Draws a double in [0, 1) from a key. Optional: seed. */
+  public static Column tensor_random_uniform(Column key, Object... optional) {
+    return call("tensor_random_uniform", optional, key);
+  }
+
+  /** Gives NULL for a row in which a tensor function inside {@code expression} fails. */
+  public static Column try_tensor(Column expression) {
+    return call("try_tensor", NONE, expression);
+  }
+
   /** Converts the elements. */
   public static Column tensor_cast(Column t, Object dtype) {
     return call("tensor_cast", NONE, t, dtype);

@@ -16,12 +16,14 @@ public final class Catalog {
             ReductionFunctions.ALL,
             PaddingFunctions.ALL,
             MovementFunctions.ALL,
+            ShapeFunctions.ALL,
             ResizeFunctions.ALL,
             ArithmeticFunctions.ALL,
             ElementwiseFunctions.ALL,
             StatisticFunctions.ALL,
             VectorFunctions.ALL,
-            CodecFunctions.ALL)
+            CodecFunctions.ALL,
+            RowFunctions.ALL)
         .flatMap(List::stream)
         .forEach(declaration -> BY_NAME.put(declaration.name(), declaration));
   }

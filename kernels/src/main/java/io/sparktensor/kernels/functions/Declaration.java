@@ -134,7 +134,7 @@ public record Declaration(
           true,
           internal,
           arguments -> {
-            throw new TensorException("it reads a file format, so it needs Spark");
+            throw new TensorException("it has no kernel, so it needs Spark");
           });
     }
   }

@@ -31,9 +31,12 @@ public final class Draws {
     long start = digest(function.getBytes(StandardCharsets.UTF_8));
     RowValue keys = key.bits();
     RowValue seeds = seed.bits();
-    return (rows, row) ->
-        (absorb(absorb(absorb(start, seeds.of(rows, row)), keys.of(rows, row)), axis) >>> 11)
-            * 0x1p-53;
+    return (rows, row) -> uniform(start, seeds.of(rows, row), keys.of(rows, row), axis);
+  }
+
+  /** Returns one draw. {@code function} is the {@link #digest} of the function's name. */
+  public static double uniform(long function, long seed, long key, long axis) {
+    return (absorb(absorb(absorb(function, seed), key), axis) >>> 11) * 0x1p-53;
   }
 
   /** Returns SplitMix64's first output from the state {@code hash ^ word}. */

@@ -8,6 +8,7 @@ import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Draws;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -79,6 +80,9 @@ public final class ExprResolver {
     if (value == null) {
       return new Formula.Null();
     }
+    if (kind == Parameter.Kind.TENSORS) {
+      return sequence(value, depth);
+    }
     if (value instanceof Expr expr) {
       return expr.isColumn() ? columns.input(expr.name(), kind) : call(expr, depth);
     }
@@ -90,6 +94,19 @@ public final class ExprResolver {
           DType.INT64, Draws.digest(text.getBytes(StandardCharsets.UTF_8)));
     }
     return value instanceof List<?> list ? array(list) : number(value);
+  }
+
+  private Formula sequence(Object value, int depth) {
+    if (!(value instanceof List<?> tensors)) {
+      throw new TensorException("tensors must be a List of expressions, not " + value);
+    }
+    if (tensors.size() > Concatenation.MAX_FUSED) {
+      throw new TensorException(
+          "tensors has %s entries; join at most %s in one call"
+              .formatted(tensors.size(), Concatenation.MAX_FUSED));
+    }
+    return new Formula.Sequence(
+        tensors.stream().map(tensor -> argument(tensor, Parameter.Kind.TENSOR, depth)).toList());
   }
 
   /** Returns a Java value as {@link Rows#value} gives it. */

@@ -5,12 +5,14 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.gpu.runtime.Pipeline;
+import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.expression.Formulas;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.result.CallWriter;
 import io.sparktensor.spark.catalyst.result.OutputRow;
-import io.sparktensor.spark.catalyst.result.ResultWriter;
+import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,10 +30,15 @@ import org.jspecify.annotations.Nullable;
 /** One partition on its way through the device, a piece at a time. It ends with its task. */
 final class PartitionRun {
   /** A call's place in the output row and among the pipeline's outputs. */
-  private record Result(int field, int output, boolean isTensor, ResultWriter writer) {}
+  private record Result(int field, List<Integer> outputs, boolean isTensor, CallWriter writer) {}
 
-  /** A column of the current piece, in which the piece starts at row {@code from}. */
-  record PieceColumn(int field, TensorColumn column, int from, ResultWriter writer) {}
+  /** The parts of an output column, in which the current piece starts at row {@code from}. */
+  record PieceColumn(int field, List<TensorColumn> parts, int from, CallWriter writer) {
+    /** Returns the only part of a column of tensors. */
+    TensorColumn column() {
+      return parts.get(0);
+    }
+  }
 
   private final TaskContext task = TaskContext.get();
   private final Scope scope = new Scope();
@@ -41,6 +48,8 @@ final class PartitionRun {
   private final BatchReader reader;
   private final Pipeline<InputBatch> pipeline;
   private final OutputRow output;
+  private final CallWriter passingTensors =
+      new CallWriter("tensor", Declaration.Result.TENSOR, TensorSchema.TYPE, false);
   private final List<PieceColumn> tensors = new ArrayList<>();
   private final List<PieceColumn> values = new ArrayList<>();
   private PassedRows passed = new PassedRows();
@@ -66,12 +75,14 @@ final class PartitionRun {
     for (int field = 0; field < columns.size(); field++) {
       if (columns.get(field).freshCopyIfContainsStatefulExpression() instanceof TensorCall call) {
         initialize(call, partition);
-        Formula formula = formulas.of(call);
-        if (!outputs.contains(formula)) {
-          outputs.add(formula);
+        List<Formula> parts = formulas.outputs(call);
+        for (Formula part : parts) {
+          if (!outputs.contains(part)) {
+            outputs.add(part);
+          }
         }
-        ResultWriter writer = ResultWriter.of(call.declaration(), call.dataType());
-        results.add(new Result(field, outputs.indexOf(formula), TensorCall.fuses(call), writer));
+        List<Integer> places = parts.stream().map(outputs::indexOf).toList();
+        results.add(new Result(field, places, TensorCall.fuses(call), call.newWriter()));
         passing.set(field, new Literal(null, call.dataType()));
       }
     }
@@ -134,9 +145,9 @@ final class PartitionRun {
     tensors.clear();
     values.clear();
     for (Result result : results) {
-      TensorColumn column = piece.outputs().get(result.output());
+      List<TensorColumn> parts = result.outputs().stream().map(piece.outputs()::get).toList();
       (result.isTensor() ? tensors : values)
-          .add(new PieceColumn(result.field(), column, 0, result.writer()));
+          .add(new PieceColumn(result.field(), parts, 0, result.writer()));
     }
     expendable =
         tensors.stream()
@@ -148,12 +159,12 @@ final class PartitionRun {
         .shared()
         .forEach(
             (field, column) ->
-                tensors.add(new PieceColumn(field, column, from, ResultWriter.ofTensors())));
+                tensors.add(new PieceColumn(field, List.of(column), from, passingTensors)));
   }
 
   private long usesOf(TensorColumn column) {
     return Stream.concat(tensors.stream(), values.stream())
-        .filter(source -> source.column().equals(column))
+        .filter(source -> source.parts().contains(column))
         .count();
   }
 
@@ -182,9 +193,9 @@ final class PartitionRun {
     start(row);
     PieceColumn last = expendable;
     write(tensors, row, last);
-    return last == null || last.column().isNull(row)
+    return last == null
         ? output.row()
-        : last.writer().finish(last.column(), row, output, last.field());
+        : last.writer().finish(last.parts(), row, output, last.field());
   }
 
   /** As {@link #row}, with NULL in place of {@link #tensors}. */
@@ -202,9 +213,8 @@ final class PartitionRun {
   private void write(List<PieceColumn> columns, int row, @Nullable PieceColumn except) {
     for (int index = 0; index < columns.size(); index++) {
       PieceColumn source = columns.get(index);
-      if ((except == null || source.field() != except.field())
-          && !source.column().isNull(source.from() + row)) {
-        source.writer().write(source.column(), source.from() + row, output, source.field());
+      if (except == null || source.field() != except.field()) {
+        source.writer().write(source.parts(), source.from() + row, output, source.field());
       }
     }
   }

@@ -191,7 +191,8 @@ class OperatorTest {
             Operand.Form.TENSOR,
             "tensor_sum",
             "t",
-            null);
+            null,
+            false);
     try (TensorColumn scanned = builder.build();
         Feeders feeders = new Feeders(List.of(operand), memory, 1000)) {
       ColumnVector[] vectors = {new TensorColumnVector(scanned, TensorSchema.TYPE)};

@@ -33,7 +33,8 @@ final class ArgumentTypes {
       case TENSORS ->
           type instanceof ArrayType array
               && (array.elementType() instanceof NullType
-                  || accepts(Parameter.Kind.TENSOR, array.elementType()));
+                  || (accepts(Parameter.Kind.TENSOR, array.elementType())
+                      && !SqlNumbers.isNumber(array.elementType())));
       case REALS ->
           SqlNumbers.isNumber(type instanceof ArrayType array ? array.elementType() : type);
       case BYTES -> type instanceof BinaryType;

@@ -4,15 +4,17 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.plan.Analysis;
+import io.sparktensor.kernels.plan.ExprResolver;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.QueryContext;
-import org.apache.spark.sql.AnalysisException;
+import java.util.Objects;
+import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -20,22 +22,17 @@ import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
 import org.apache.spark.sql.catalyst.plans.logical.InputParameter;
 import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
 import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
 import scala.Option;
-import scala.collection.immutable.Map$;
 import scala.collection.immutable.Seq;
 
 /** Makes a call of a query's arguments, and refuses what is wrong with them. */
 public final class CallBuilder implements Function1<Seq<Expression>, Expression> {
   /** A constant result is folded if it has at most this many more elements than its literals. */
   private static final long MAX_FOLDED_GROWTH = 4096;
-
-  /** PySpark needs an error to have one of Spark's conditions. This one's text is all ours. */
-  private static final String CONDITION = "USER_RAISED_EXCEPTION";
 
   private final Declaration function;
 
@@ -71,50 +68,83 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     try {
       return build(written);
     } catch (TensorException e) {
-      TensorException named = e.in(function.name());
-      throw Scala.raise(
-          new AnalysisException(
-              named.getMessage(),
-              Option.empty(),
-              Option.empty(),
-              Option.<Throwable>apply(named),
-              Option.apply(CONDITION),
-              Map$.MODULE$.<String, String>empty().updated("errorMessage", named.getMessage()),
-              new QueryContext[0]));
+      throw Refusals.raise(e.in(function.name()));
     }
   }
 
   private Expression build(Seq<Expression> written) {
     Map<String, Expression> given = byParameter(written);
+    if (function.name().equals(Leniency.FUNCTION)) {
+      return Leniency.of(given.values().iterator().next());
+    }
+    List<Expression> arguments = new ArrayList<>();
     List<Integer> positions = new ArrayList<>();
     List<Boolean> weak = new ArrayList<>();
+    boolean onHost = function.onHost();
     for (int position = 0; position < function.parameters().size(); position++) {
       Parameter<?> parameter = function.parameters().get(position);
       Expression argument = given.get(parameter.name());
-      if (argument != null) {
-        ArgumentTypes.check(parameter, argument.dataType());
-        given.put(parameter.name(), Constants.early(parameter, argument, function.name()));
+      if (argument == null) {
+        continue;
+      }
+      ArgumentTypes.check(parameter, argument.dataType());
+      boolean flattened = parameter.kind() == Parameter.Kind.TENSORS && isShortList(argument);
+      onHost |= parameter.kind() == Parameter.Kind.TENSORS && !flattened;
+      for (Expression each : flattened ? Scala.list(argument.children()) : List.of(argument)) {
+        arguments.add(Constants.early(parameter, each, function.name()));
         positions.add(position);
-        weak.add(parameter.kind() == Parameter.Kind.TENSOR && PlainNumbers.isPlainArray(argument));
+        weak.add(parameter.kind() == Parameter.Kind.TENSOR && PlainNumbers.isPlainArray(each));
       }
     }
-    DataType type = ResultTypes.of(function, given);
-    CallSite site =
-        new CallSite(function.name(), List.copyOf(positions), List.copyOf(weak), type, false);
-    if (function.onHost()) {
-      return hostCall(site, List.copyOf(given.values()));
+    CallSite site = new CallSite(function.name(), positions, weak, ResultTypes.of(function, given));
+    DeclaredCall call =
+        onHost ? hostCall(site, arguments) : new TensorCall(site, Scala.seq(arguments));
+    try {
+      return check(call) ? call.at(site.asSmall()) : call;
+    } catch (TensorException e) {
+      // It fails the query when analysis ends, unless a try_tensor turns out to stand around it.
+      return call.at(site.refusing(Objects.requireNonNull(e.in(function.name()).getMessage())));
     }
-    TensorCall call = new TensorCall(site, Scala.seq(List.copyOf(given.values())));
-    Formula.Call formula = formula(call);
-    if (formula == null) {
-      return call;
-    }
-    Analysis.check(formula);
-    boolean small = call.children().forall(Expression::foldable) && isSmall(formula);
-    return small ? new TensorCall(site.asSmall(), call.children()) : call;
   }
 
-  private HostCall hostCall(CallSite site, List<Expression> given) {
+  private static boolean isShortList(Expression array) {
+    return array instanceof CreateArray
+        && array.children().nonEmpty()
+        && array.children().size() <= Concatenation.MAX_FUSED;
+  }
+
+  /**
+   * Refuses a call whose literals are wrong, and tells whether it is {@linkplain CallSite#small
+   * small}.
+   */
+  private boolean check(DeclaredCall call) {
+    if (!(call instanceof TensorCall fused)) {
+      checkSettings(call);
+      // Only an image can be far larger than the literal it comes from.
+      return !function.name().equals("tensor_decode_image");
+    }
+    Formula.Call formula = formula(fused);
+    if (formula == null) {
+      return false;
+    }
+    Analysis.check(formula);
+    // Overlapping tiles can be far larger than the tensor that they are cut from.
+    return function.result() != Declaration.Result.TILES
+        && call.children().forall(Expression::foldable)
+        && isSmall(formula);
+  }
+
+  private static void checkSettings(DeclaredCall call) {
+    for (int index = 0; index < call.children().size(); index++) {
+      Parameter<?> parameter = call.site().parameter(index);
+      Object setting = parameter.kind().isSetting() ? constant(call.children().apply(index)) : null;
+      if (setting != null) {
+        parameter.read(ExprResolver.setting(setting));
+      }
+    }
+  }
+
+  private static HostCall hostCall(CallSite site, List<Expression> given) {
     List<Expression> arguments = new ArrayList<>(given);
     for (int index = 0; index < given.size(); index++) {
       Parameter<?> parameter = site.parameter(index);
@@ -124,14 +154,8 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
         CallBuilder tensor = new CallBuilder(Catalog.get("tensor"));
         arguments.set(index, tensor.build(Scala.seq(List.of(argument))));
       }
-      Object setting = parameter.kind().isSetting() ? constant(argument) : null;
-      if (setting != null) {
-        parameter.read(setting.toString());
-      }
     }
-    // Only an image can be far larger than the literal it comes from.
-    boolean small = !function.name().equals("tensor_decode_image");
-    return new HostCall(small ? site.asSmall() : site, Scala.seq(arguments));
+    return new HostCall(site, Scala.seq(arguments));
   }
 
   /** Returns null for a column, and for a constant that Spark cannot evaluate yet. */
@@ -195,6 +219,9 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
   }
 
   private static long literals(Formula formula) {
+    if (formula instanceof Formula.Sequence sequence) {
+      return sequence.tensors().stream().mapToLong(CallBuilder::literals).sum();
+    }
     if (formula instanceof Formula.Call call) {
       return call.arguments().stream().mapToLong(CallBuilder::literals).sum();
     }

@@ -1,10 +1,12 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -24,13 +26,27 @@ final class CallText {
 
   private CallText() {}
 
-  static String of(CallSite site, Expression call, Function<Expression, String> printer) {
-    StringJoiner text = new StringJoiner(", ", site.function() + "(", ")");
+  static String of(DeclaredCall call, Function<Expression, String> printer) {
+    if (call.isLenient()) {
+      return Leniency.FUNCTION + "(" + printer.apply(Leniency.asWritten(call)) + ")";
+    }
+    CallSite site = call.site();
+    StringJoiner text = new StringJoiner(", ", site.function() + "(", ")" + site.selector());
     List<Expression> arguments = Scala.list(call.children());
-    for (int index = 0; index < arguments.size(); index++) {
-      boolean positional = site.parameters().get(index) == index;
-      String name = positional ? "" : site.parameter(index).name() + " => ";
-      text.add(name + printer.apply(shorten(arguments.get(index))));
+    int index = 0;
+    for (int written = 0; index < arguments.size(); written++) {
+      int position = site.parameters().get(index);
+      int end = site.parameters().lastIndexOf(position) + 1;
+      Parameter<?> parameter = site.parameter(index);
+      String value =
+          arguments.subList(index, end).stream()
+              .map(argument -> printer.apply(shorten(argument)))
+              .collect(Collectors.joining(", "));
+      boolean flattened = call instanceof TensorCall && parameter.kind() == Parameter.Kind.TENSORS;
+      text.add(
+          (position == written ? "" : parameter.name() + " => ")
+              + (flattened ? "array(" + value + ")" : value));
+      index = end;
     }
     return text.toString();
   }

@@ -56,7 +56,7 @@ public final class Constant extends Expression implements CodegenFallback, Seria
   public Object eval(InternalRow input) {
     return type instanceof BinaryType
         ? tensor.data()
-        : HostCall.struct(new HeapTensor(tensor.type(), tensor.data()));
+        : HostFunctions.struct(new HeapTensor(tensor.type(), tensor.data()));
   }
 
   @Override

@@ -126,6 +126,9 @@ public final class Constants {
   /** {@code tensor} reads decimals by its dtype, so their values are not yet a tensor. */
   private static boolean takesTensor(Parameter<?> parameter, Expression argument, String function) {
     DataType type = argument.dataType();
+    if (parameter.kind() == Parameter.Kind.TENSORS) {
+      return type instanceof StructType; // one tensor of a written array
+    }
     return (parameter.kind() == Parameter.Kind.TENSOR || parameter.kind() == Parameter.Kind.BYTES)
         && !(function.equals("tensor") && SqlNumbers.element(type) instanceof DecimalType);
   }

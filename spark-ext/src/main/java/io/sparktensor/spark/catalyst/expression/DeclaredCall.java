@@ -1,8 +1,11 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.spark.column.TensorSchema;
 import java.io.Serializable;
+import org.apache.spark.sql.catalyst.analysis.TypeCheckResult;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
@@ -31,9 +34,34 @@ public abstract class DeclaredCall extends Expression implements CodegenFallback
     return site;
   }
 
+  /** Returns a call of the same arguments. */
+  abstract DeclaredCall at(CallSite site);
+
+  boolean isLenient() {
+    return site.lenient();
+  }
+
   @Override
   public DataType dataType() {
-    return site.type();
+    return site.part() == CallSite.WHOLE ? site.type() : TensorSchema.TYPE;
+  }
+
+  /**
+   * A refused call must count as resolved, or Spark would never build a {@code try_tensor} around
+   * it.
+   */
+  @Override
+  public boolean resolved() {
+    return site.refusal() == null ? super.resolved() : childrenResolved();
+  }
+
+  /** Spark asks this of every expression at the end of analysis. */
+  @Override
+  public TypeCheckResult checkInputDataTypes() {
+    if (site.refusal() != null) {
+      throw Refusals.raise(new TensorException(site.refusal()));
+    }
+    return super.checkInputDataTypes();
   }
 
   // Not declared null-intolerant, though it is: Spark would infer IS NOT NULL filters on the
@@ -66,12 +94,12 @@ public abstract class DeclaredCall extends Expression implements CodegenFallback
 
   @Override
   public String sql() {
-    return CallText.of(site, this, Expression::sql);
+    return CallText.of(this, Expression::sql);
   }
 
   @Override
   public String toString() {
-    return CallText.of(site, this, Expression::toString);
+    return CallText.of(this, Expression::toString);
   }
 
   @Override

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns calls into formulas over one list of inputs, in which equal operands appear once. */
 public final class Formulas {
-  private record Key(Expression canonical, Operand.Form form, @Nullable DType decimalsAs) {}
+  private record Key(
+      Expression canonical, Operand.Form form, @Nullable DType decimalsAs, boolean lenient) {}
 
   private final List<Operand> inputs = new ArrayList<>();
   private final Map<Key, Formula> known = new HashMap<>();
@@ -29,23 +30,48 @@ public final class Formulas {
     return inputs;
   }
 
+  /** Returns a formula for each tensor that a call's result is made of. */
+  public List<Formula> outputs(TensorCall call) {
+    Formula.Call whole = of(call);
+    List<Formula> outputs = new ArrayList<>();
+    for (int index = 0; index < call.site().result().parts(); index++) {
+      Formula part = part(whole, call.site().part() == CallSite.WHOLE ? index : call.site().part());
+      outputs.add(call.isLenient() ? new Formula.Try(part) : part);
+    }
+    return outputs;
+  }
+
+  private static Formula part(Formula.Call call, int index) {
+    return index > 0 ? new Formula.Part(call, index) : call;
+  }
+
   /** Fuses a call with the calls nested in it, and evaluates its constant arguments. */
   public Formula.Call of(TensorCall call) {
     CallSite site = call.site();
     Formula[] formulas = new Formula[call.declaration().parameters().size()];
     Arrays.fill(formulas, new Formula.Absent());
     List<Expression> arguments = Scala.list(call.children());
+    List<Formula> sequence = new ArrayList<>();
     for (int index = 0; index < arguments.size(); index++) {
-      formulas[site.parameters().get(index)] = argument(site, index, arguments);
+      Formula argument =
+          call.absorbs(arguments.get(index))
+              ? nested((TensorCall) arguments.get(index))
+              : argument(site, index, arguments);
+      if (site.parameter(index).kind() == Parameter.Kind.TENSORS) {
+        sequence.add(argument);
+        argument = new Formula.Sequence(sequence);
+      }
+      formulas[site.parameters().get(index)] = argument;
     }
     return new Formula.Call(site.function(), List.of(formulas));
   }
 
+  private Formula nested(TensorCall call) {
+    return part(of(call), call.site().part());
+  }
+
   private Formula argument(CallSite site, int index, List<Expression> arguments) {
     Expression argument = arguments.get(index);
-    if (TensorCall.fuses(argument)) {
-      return of((TensorCall) argument);
-    }
     if (argument instanceof Constant constant) {
       return constant.literal();
     }
@@ -58,7 +84,8 @@ public final class Formulas {
         decimalsAs != null
             ? Operand.Form.TENSOR
             : Operand.Form.of(parameter.kind(), argument.dataType());
-    Operand operand = new Operand(argument, form, site.function(), parameter.name(), decimalsAs);
+    Operand operand =
+        new Operand(argument, form, site.function(), parameter.name(), decimalsAs, site.lenient());
     if (argument.foldable()) {
       return operand.asConstant(decimalsAs == null && site.weak().get(index));
     }
@@ -66,7 +93,7 @@ public final class Formulas {
       return input(operand);
     }
     return known.computeIfAbsent(
-        new Key(argument.canonicalized(), form, decimalsAs), key -> input(operand));
+        new Key(argument.canonicalized(), form, decimalsAs, site.lenient()), key -> input(operand));
   }
 
   /** Returns the literal integer dtype of {@code tensor(decimals, dtype)}, or else null. */
@@ -85,6 +112,9 @@ public final class Formulas {
       DType dtype = DType.of(name.toString());
       return dtype.isSignedInteger() || dtype.isUnsignedInteger() ? dtype : null;
     } catch (TensorException e) {
+      if (site.lenient()) {
+        return null; // the operation refuses the dtype in its turn
+      }
       throw e.in(site.function());
     }
   }

@@ -26,7 +26,7 @@ final class ResultTypes {
       case TENSOR -> TensorSchema.TYPE;
       case BYTES -> DataTypes.BinaryType;
       case STRING -> DataTypes.StringType;
-      case ITEM -> element(function, arguments);
+      case ITEM -> function.onHost() ? DataTypes.DoubleType : element(function, arguments);
       case ARRAY -> arrays(function, arguments);
       case TOP ->
           new StructType().add("values", TensorSchema.TYPE).add("indices", TensorSchema.TYPE);

@@ -1,8 +1,10 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.spark.catalyst.result.CallWriter;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
@@ -21,10 +23,38 @@ public final class TensorCall extends DeclaredCall {
     super(site, arguments);
   }
 
-  /** Tells whether this argument of a call becomes part of the call's formula. */
+  /** Tells whether this is a call that gives a tensor, and so can be part of a larger formula. */
   public static boolean fuses(Expression argument) {
-    return argument instanceof TensorCall call
-        && call.declaration().result() == Declaration.Result.TENSOR;
+    return argument instanceof TensorCall call && call.site().result() == Declaration.Result.TENSOR;
+  }
+
+  /**
+   * Tells whether an argument becomes part of this call's formula, which is lenient as a whole or
+   * not at all.
+   */
+  public boolean absorbs(Expression argument) {
+    return fuses(argument) && ((TensorCall) argument).isLenient() == isLenient();
+  }
+
+  /**
+   * Turns a field of a call that gives two tensors into a call of that part, and leaves all else.
+   */
+  public static Expression asPart(Expression expression) {
+    return expression instanceof GetStructField field
+            && field.child() instanceof TensorCall call
+            && call.site().result() == Declaration.Result.TOP
+        ? call.at(call.site().asPart(field.ordinal()))
+        : expression;
+  }
+
+  /** Returns a writer for the {@linkplain Formulas#outputs outputs} of this call. */
+  public CallWriter newWriter() {
+    return new CallWriter(site().function(), site().result(), dataType(), isLenient());
+  }
+
+  @Override
+  TensorCall at(CallSite site) {
+    return new TensorCall(site, children());
   }
 
   @Override

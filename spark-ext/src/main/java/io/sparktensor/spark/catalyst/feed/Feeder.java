@@ -29,11 +29,18 @@ abstract class Feeder implements AutoCloseable {
     try {
       return column < 0 ? append(input, computed, 0) : append(input, row, column);
     } catch (TensorException e) {
-      throw e.in(operand.function());
+      if (!operand.lenient()) {
+        throw e.in(operand.function());
+      }
+      appendNull();
+      return 0;
     }
   }
 
+  /** For a lenient operand, it must add nothing if it refuses the value. */
   abstract long append(InputRow input, InternalRow row, int ordinal);
+
+  abstract void appendNull();
 
   /** Hands over the values added since the last call. The caller closes them. */
   abstract Feed finish();

@@ -2,7 +2,10 @@ package io.sparktensor.spark.catalyst.feed;
 
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
@@ -15,12 +18,35 @@ public final class HeapTensors {
 
   /** Returns null if the value, an array or a tensor struct, stands for a NULL tensor. */
   public static @Nullable HeapTensor read(Object value, DataType sqlType) {
+    return read(value, reader(sqlType));
+  }
+
+  /** Reads and checks each element of an array. Returns null if one of them is NULL. */
+  public static @Nullable List<HeapTensor> readAll(ArrayData array, ArrayType sqlType) {
+    DataType element = sqlType.elementType();
+    List<HeapTensor> tensors = new ArrayList<>();
+    TensorReader reader = null;
+    for (int index = 0; index < array.numElements(); index++) {
+      if (!array.isNullAt(index)) {
+        reader = reader == null ? reader(element) : reader;
+        HeapTensor tensor = read(array.get(index, element), reader);
+        if (tensor != null) {
+          tensors.add(tensor);
+        }
+      }
+    }
+    return tensors.size() == array.numElements() ? tensors : null;
+  }
+
+  private static TensorReader reader(DataType sqlType) {
+    return sqlType instanceof ArrayType array
+        ? new ArrayReader(array, null)
+        : new StructReader((StructType) sqlType);
+  }
+
+  private static @Nullable HeapTensor read(Object value, TensorReader reader) {
     Cell cell = new Cell();
     cell.pointTo(new GenericInternalRow(new Object[] {value}), 0);
-    TensorReader reader =
-        sqlType instanceof ArrayType array
-            ? new ArrayReader(array, null)
-            : new StructReader((StructType) sqlType);
     TensorType type = reader.read(cell);
     if (type == null) {
       return null;

@@ -23,6 +23,11 @@ final class NumberFeeder extends Feeder {
   }
 
   @Override
+  void appendNull() {
+    numbers.appendNull();
+  }
+
+  @Override
   Feed finish() {
     Feed finished = numbers;
     numbers = new NumberColumn();

@@ -27,13 +27,15 @@ import org.jspecify.annotations.Nullable;
  * @param function the function that errors name
  * @param parameter the parameter that errors name
  * @param decimalsAs the integer dtype that a tensor of decimals is read as, or null for float64
+ * @param lenient whether a value that cannot be read stands for NULL
  */
 public record Operand(
     Expression expression,
     Form form,
     String function,
     String parameter,
-    @Nullable DType decimalsAs) {
+    @Nullable DType decimalsAs,
+    boolean lenient) {
   /** What the formula receives. */
   public enum Form {
     TENSOR,
@@ -75,6 +77,9 @@ public record Operand(
         case SETTING -> new Formula.ValueLiteral(setting(row, 0, expression.dataType()));
       };
     } catch (TensorException e) {
+      if (lenient) {
+        return new Formula.Null();
+      }
       throw e.in(function);
     }
   }

@@ -23,6 +23,11 @@ final class SettingFeeder extends Feeder {
   }
 
   @Override
+  void appendNull() {
+    values.append(null);
+  }
+
+  @Override
   Feed finish() {
     Feed finished = values;
     values = new ValueColumn();

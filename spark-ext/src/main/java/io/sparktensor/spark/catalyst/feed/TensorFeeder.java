@@ -7,6 +7,7 @@ import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.column.TensorColumnVector;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,11 @@ final class TensorFeeder extends Feeder {
     this.memory = memory;
     this.batchBytes = batchBytes;
     this.evenShare = batchBytes / tensorOperands;
-    this.reader = TensorReader.of(operand);
+    // Only decimals can be refused one by one.
+    boolean staged =
+        operand.lenient()
+            && SqlNumbers.element(operand.expression().dataType()) instanceof DecimalType;
+    this.reader = staged ? new StagedReader(TensorReader.of(operand)) : TensorReader.of(operand);
     this.builder = new TensorColumnBuilder(memory, evenShare);
   }
 
@@ -54,6 +59,11 @@ final class TensorFeeder extends Feeder {
     return column >= 0 && batch.column(column) instanceof TensorColumnVector tensors
         ? tensors.column()
         : null;
+  }
+
+  @Override
+  void appendNull() {
+    builder.appendNull();
   }
 
   @Override

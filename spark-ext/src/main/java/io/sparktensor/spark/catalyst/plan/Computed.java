@@ -92,7 +92,7 @@ final class Computed {
   }
 
   /** Spark copies a decode into each filter and column that uses it. Lifted, it runs once. */
-  private static boolean isLifted(Expression expression) {
+  static boolean isLifted(Expression expression) {
     return expression instanceof TensorCall
         || (expression instanceof HostCall
             && TensorSchema.isTensor(expression.dataType())
@@ -103,7 +103,7 @@ final class Computed {
   private Expression liftOperands(Expression call, List<Alias> lifted) {
     return call.mapChildren(
         argument -> {
-          if (!TensorCall.fuses(argument)) {
+          if (!((TensorCall) call).absorbs(argument)) {
             return lift(argument, lifted);
           }
           Attribute known = results.get(argument.canonicalized());

@@ -45,7 +45,7 @@ final class Declining {
   private Expression markOperands(Expression call, String place, @Nullable String guard) {
     return call.mapChildren(
         argument ->
-            TensorCall.fuses(argument)
+            ((TensorCall) call).absorbs(argument)
                 ? markOperands(argument, place, guard)
                 : mark(argument, place, guard));
   }

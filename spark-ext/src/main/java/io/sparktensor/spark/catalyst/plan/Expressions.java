@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.expression.TryTensor;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.List;
 import java.util.Locale;
@@ -63,7 +64,7 @@ final class Expressions {
     if (parent instanceof LambdaFunction) {
       return "inside a lambda";
     }
-    if (parent instanceof TryEval) {
+    if (parent instanceof TryEval || parent instanceof TryTensor) {
       return "inside a try function";
     }
     if (parent instanceof AggregateExpression aggregate) {

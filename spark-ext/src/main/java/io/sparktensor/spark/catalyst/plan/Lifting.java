@@ -1,6 +1,5 @@
 package io.sparktensor.spark.catalyst.plan;
 
-import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -118,7 +117,7 @@ final class Lifting {
 
   private static boolean callsOnGroup(Expression expression, List<Expression> keys) {
     return !isGroupValue(expression, keys)
-        && (expression instanceof TensorCall
+        && (Computed.isLifted(expression)
             || expression.children().exists(child -> callsOnGroup(child, keys)));
   }
 

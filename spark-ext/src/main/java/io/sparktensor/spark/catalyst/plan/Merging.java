@@ -10,6 +10,7 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -63,9 +64,19 @@ final class Merging {
 
   /** {@code batched} says that the expression is a whole column, or an argument of a fused call. */
   private Expression inline(Expression expression, boolean batched) {
+    if (batched
+        && expression instanceof GetStructField
+        && lowered(expression) instanceof TensorCall) {
+      return TensorCall.asPart(expression.mapChildren(call -> inline(call, true)));
+    }
     if (!(expression instanceof Attribute attribute)) {
-      boolean fused = batched && expression instanceof TensorCall;
-      return expression.mapChildren(child -> inline(child, fused && staysFused(child)));
+      return expression.mapChildren(
+          child ->
+              inline(
+                  child,
+                  batched
+                      && expression instanceof TensorCall call
+                      && call.absorbs(lowered(child))));
     }
     Alias source = lower.get(attribute.exprId().id());
     if (source == null) {
@@ -82,9 +93,13 @@ final class Merging {
     return value;
   }
 
-  private boolean staysFused(Expression argument) {
-    Alias source = argument instanceof Attribute column ? lower.get(column.exprId().id()) : null;
-    return TensorCall.fuses(source == null ? argument : source.child());
+  /** Returns what a column of the lower node, or a field of one, stands for. */
+  private Expression lowered(Expression expression) {
+    if (expression instanceof GetStructField) {
+      return TensorCall.asPart(expression.mapChildren(this::lowered));
+    }
+    Alias source = expression instanceof Attribute column ? lower.get(column.exprId().id()) : null;
+    return source == null ? expression : source.child();
   }
 
   private static int nodes(Expression expression) {

@@ -28,7 +28,7 @@ public final class TensorRule extends Rule<LogicalPlan> {
     if (done || !plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
       return plan;
     }
-    return Declining.apply(Trimming.apply(Lifting.apply(Inlining.apply(plan))));
+    return Declining.apply(Trimming.apply(Lifting.apply(Inlining.apply(Simplifying.apply(plan)))));
   }
 
   /** Commands and scans hand their expressions to code that expects them as they were written. */

@@ -23,7 +23,7 @@ final class ArrayWriter implements ResultWriter {
     long elementBytes = element.bytes();
     for (int axis = type.shape().rank() - 1; axis >= 0; axis--) {
       long length = type.shape().length(axis);
-      long size = headerBytes(length) + OutputRow.padded(length * elementBytes);
+      long size = UnsafeLayout.arrayBytes(length, elementBytes);
       // An empty tensor's other axes can multiply past a long; any size past 2 GiB is refused.
       sizes[axis] = Math.min(size, 1L << 31);
       elementBytes = Long.BYTES + sizes[axis];
@@ -35,19 +35,13 @@ final class ArrayWriter implements ResultWriter {
   /** Returns the address of the first element not yet written. */
   private long write(TensorType type, int axis, long address, byte[] buffer, long offset) {
     int length = type.shape().length(axis);
-    long elements = offset + headerBytes(length);
-    Platform.putLong(buffer, offset, length);
-    for (long nullBits = offset + Long.BYTES; nullBits < elements; nullBits += Long.BYTES) {
-      Platform.putLong(buffer, nullBits, 0);
-    }
     if (axis + 1 == type.shape().rank()) {
+      long elements = UnsafeLayout.startArray(buffer, offset, length);
       return writeElements(type.dtype(), length, address, buffer, elements);
     }
     long next = address;
-    long child = elements + (long) length * Long.BYTES;
+    long child = UnsafeLayout.startEvenArray(buffer, offset, length, sizes[axis + 1]);
     for (int index = 0; index < length; index++) {
-      long locator = OutputRow.locator(child - offset, sizes[axis + 1]);
-      Platform.putLong(buffer, elements + (long) index * Long.BYTES, locator);
       next = write(type, axis + 1, next, buffer, child);
       child += sizes[axis + 1];
     }
@@ -69,10 +63,5 @@ final class ArrayWriter implements ResultWriter {
       Platform.copyMemory(null, address, buffer, offset, bytes);
     }
     return address + (long) length * dtype.bytes();
-  }
-
-  /** A word for the length, then a NULL bit for each element. */
-  private static long headerBytes(long length) {
-    return Long.BYTES + (length + 63) / 64 * Long.BYTES;
   }
 }

@@ -59,6 +59,13 @@ public final class OutputRow {
     Platform.putLong(buffer, words + (long) field * Long.BYTES, word);
   }
 
+  /** Makes the field last written NULL again, and cuts the row back to its {@code size} before. */
+  void withdraw(int field, int size) {
+    set(field, 0);
+    BitSetMethods.set(buffer, Platform.BYTE_ARRAY_OFFSET, field);
+    this.size = size;
+  }
+
   /** Makes room for a field of variable length. Returns its {@link Platform} offset. */
   long reserve(int field, long length) {
     int start = size;

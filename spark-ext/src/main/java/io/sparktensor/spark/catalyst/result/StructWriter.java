@@ -22,35 +22,48 @@ final class StructWriter implements ResultWriter {
   private @Nullable TensorType headerType;
 
   @Override
-  @SuppressWarnings("ByteBufferBackingArray") // allocated above, so its offset is 0
   public void write(TensorColumn column, int row, OutputRow output, int field) {
-    TensorType type = column.type(row);
-    if (!type.equals(headerType)) {
-      describe(type);
-    }
-    long offset = output.reserve(field, headerBytes + OutputRow.padded(type.bytes()));
-    byte[] buffer = output.buffer();
-    Platform.copyMemory(header.array(), Platform.BYTE_ARRAY_OFFSET, buffer, offset, headerBytes);
-    Platform.copyMemory(null, column.address(row), buffer, offset + headerBytes, type.bytes());
+    long offset = output.reserve(field, size(column.type(row)));
+    put(column.type(row), column.address(row), output.buffer(), offset);
   }
 
-  @Override
+  /** Returns the bytes of a whole struct, padding included. */
+  long size(TensorType type) {
+    describe(type);
+    return headerBytes + OutputRow.padded(type.bytes());
+  }
+
+  /** Writes a struct of the elements at {@code address}. */
+  void put(TensorType type, long address, byte[] buffer, long offset) {
+    Platform.copyMemory(null, address, buffer, start(type, buffer, offset), type.bytes());
+  }
+
+  /** Writes all of a struct but its elements, and returns where they go. */
   @SuppressWarnings("ByteBufferBackingArray") // allocated above, so its offset is 0
-  public UnsafeRow finish(TensorColumn column, int row, OutputRow output, int field) {
+  long start(TensorType type, byte[] buffer, long offset) {
+    Platform.putLong(buffer, offset + size(type) - Long.BYTES, 0);
+    Platform.copyMemory(header.array(), Platform.BYTE_ARRAY_OFFSET, buffer, offset, headerBytes);
+    return offset + headerBytes;
+  }
+
+  /** Builds the whole row just before the tensor's elements. Returns null if it does not fit. */
+  @SuppressWarnings("ByteBufferBackingArray") // allocated above, so its offset is 0
+  @Nullable UnsafeRow finishInPlace(TensorColumn column, int row, OutputRow output, int field) {
     TensorType type = column.type(row);
-    if (!type.equals(headerType)) {
-      describe(type);
-    }
+    describe(type);
     long before = (long) output.size() + headerBytes;
     // Padding after the data would overwrite the next row.
     boolean inPlace =
         type.bytes() % Long.BYTES == 0 && before <= Math.min(column.offset(row), type.bytes());
     return inPlace
         ? output.endingAt(field, header.array(), headerBytes, column.address(row), type.bytes())
-        : ResultWriter.super.finish(column, row, output, field);
+        : null;
   }
 
   private void describe(TensorType type) {
+    if (type.equals(headerType)) {
+      return;
+    }
     byte[] name = type.dtype().toString().getBytes(StandardCharsets.UTF_8);
     int rank = type.shape().rank();
     int shapeStart = FIXED_BYTES + (int) OutputRow.padded(name.length);

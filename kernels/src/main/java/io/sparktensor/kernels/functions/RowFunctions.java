@@ -1,0 +1,28 @@
+package io.sparktensor.kernels.functions;
+
+import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.KEY;
+import static io.sparktensor.kernels.functions.Parameters.SEED;
+
+import io.sparktensor.kernels.functions.Declaration.Result;
+import java.util.List;
+
+/** Functions that decide something for a whole row. */
+final class RowFunctions {
+  static final List<Declaration> ALL =
+      List.of(
+          function("tensor_random_uniform", KEY, SEED)
+              .giving(Result.ITEM)
+              .doc(
+                  "Draws a DOUBLE from 0 up to, but not including, 1. The draw depends only on key and seed, so it suits a random brightness or a split of the rows that must not change.")
+              .example("round(tensor_random_uniform('cat.jpg', seed => 1), 4)", "0.3267")
+              .onHost(),
+          function("try_tensor", Parameters.operand("expression"))
+              .doc(
+                  "Gives the value of an expression of any type, or NULL for a row in which one of the tensor functions written inside it fails, such as on a corrupt image. Other errors, and arguments of the wrong type, still fail the query. For an aggregate's rows, put it inside the aggregate.")
+              .example(
+                  "try_tensor(tensor_reshape(tensor(array(1, 2, 3)), array(2, 2))) IS NULL", "true")
+              .onHost());
+
+  private RowFunctions() {}
+}

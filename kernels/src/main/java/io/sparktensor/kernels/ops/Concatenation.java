@@ -1,0 +1,85 @@
+package io.sparktensor.kernels.ops;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Elementwise;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Reindex;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.Term;
+import java.util.List;
+
+/** Joins tensors along an axis that they all have, as {@code numpy.concatenate} does. */
+public final class Concatenation {
+  /** The most tensors that a kernel joins. Its code grows with their number. */
+  public static final int MAX_FUSED = 32;
+
+  private Concatenation() {}
+
+  public static Node concat(List<Node> tensors, long written) {
+    Shape shape = shape(tensors.stream().map(Node::shape).toList(), written);
+    DType dtype = dtype(tensors.stream().map(Node::dtype).toList());
+    if (shape.size() == 0) {
+      return Reindex.reshaping(Casts.cast(tensors.get(0), dtype), shape);
+    }
+    List<Node> pieces =
+        tensors.stream().filter(t -> !t.isEmpty()).map(t -> Casts.cast(t, dtype)).toList();
+    return joined(pieces, Axes.resolve(written, shape));
+  }
+
+  /** Returns the result's shape, and refuses shapes that do not join. */
+  public static Shape shape(List<Shape> shapes, long written) {
+    if (shapes.isEmpty()) {
+      throw new TensorException("tensors is empty; there must be at least one");
+    }
+    Shape first = shapes.get(0);
+    int joined = Axes.resolve(written, first);
+    long[] lengths = first.toLongs();
+    for (int index = 1; index < shapes.size(); index++) {
+      Shape shape = shapes.get(index);
+      boolean fits = shape.rank() == first.rank();
+      for (int axis = 0; fits && axis < lengths.length; axis++) {
+        fits = axis == joined || shape.length(axis) == lengths[axis];
+      }
+      if (!fits) {
+        throw new TensorException(
+            "tensor 0 has shape %s and tensor %s has shape %s; they may differ only in the length of axis %s"
+                .formatted(first, index, shape, written));
+      }
+      lengths[joined] += shape.length(joined);
+    }
+    return Shape.ofLongs(lengths);
+  }
+
+  /**
+   * Returns {@code numpy.result_type}, in which integers meet a float before they meet each other.
+   */
+  public static DType dtype(List<DType> dtypes) {
+    DType start = dtypes.stream().filter(DType::isFloat).findFirst().orElse(DType.BOOL);
+    return dtypes.stream().reduce(start, Promotion::of);
+  }
+
+  /** Joining in halves lets fusion store the heavy ones, which bounds the work for an element. */
+  private static Node joined(List<Node> pieces, int axis) {
+    if (pieces.size() == 1) {
+      return pieces.get(0);
+    }
+    Node head = joined(pieces.subList(0, pieces.size() / 2), axis);
+    Node tail = joined(pieces.subList(pieces.size() / 2, pieces.size()), axis);
+    long length = (long) head.shape().length(axis) + tail.shape().length(axis);
+    Term i = Term.axis(axis);
+    Term boundary = Term.parameter(head.shape().length(axis));
+    // Both sides are read at every position, so each is clamped to its own range.
+    return Elementwise.of(
+        head.dtype(),
+        stretched(head, axis, length, i.min(boundary.minus(i.like(1)))),
+        stretched(tail, axis, length, i.minus(boundary).max(i.like(0))),
+        (x, y) -> i.less(boundary).select(x, y));
+  }
+
+  private static Node stretched(Node t, int axis, long length, Term coordinate) {
+    Window window = new Window(t);
+    window.set(axis, length, coordinate);
+    return window.repeating();
+  }
+}

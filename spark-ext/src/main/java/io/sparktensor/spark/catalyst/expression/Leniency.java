@@ -1,0 +1,63 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.WindowExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+
+/**
+ * Builds {@code try_tensor}. Every call gives NULL for a NULL argument, so a chain of lenient calls
+ * gives NULL if any fails, and can still be fused. Only where other SQL could turn that NULL into a
+ * value must a {@link TryTensor} catch the error instead.
+ */
+public final class Leniency {
+  static final String FUNCTION = "try_tensor";
+
+  private Leniency() {}
+
+  /** Returns an expression that is NULL where a call in this one fails. */
+  public static Expression of(Expression expression) {
+    if (!mayFail(expression)) {
+      return expression;
+    }
+    if (expression instanceof DeclaredCall call) {
+      return call.at(call.site().asLenient(true)).mapChildren(Leniency::of);
+    }
+    return expression.nullIntolerant()
+        ? expression.mapChildren(Leniency::of)
+        : new TryTensor(withoutRefusals(expression));
+  }
+
+  /** The body of a user's SQL function is not known until later. */
+  private static boolean mayFail(Expression expression) {
+    if (expression instanceof TryTensor || readsOtherRows(expression)) {
+      return false;
+    }
+    return (expression instanceof DeclaredCall call && !call.isLenient())
+        || expression instanceof SQLFunctionExpression
+        || expression.children().exists(Leniency::mayFail);
+  }
+
+  private static boolean readsOtherRows(Expression expression) {
+    return expression instanceof AggregateExpression || expression instanceof WindowExpression;
+  }
+
+  /** A call that analysis would refuse is left to fail for each row that reaches it. */
+  private static Expression withoutRefusals(Expression expression) {
+    if (readsOtherRows(expression)) {
+      return expression;
+    }
+    Expression own =
+        expression instanceof DeclaredCall call && call.site().refusal() != null
+            ? call.at(call.site().asLenient(false))
+            : expression;
+    return own.mapChildren(Leniency::withoutRefusals);
+  }
+
+  /** Returns a lenient chain as it was written inside {@code try_tensor}, for printing. */
+  static Expression asWritten(Expression expression) {
+    return expression instanceof DeclaredCall call && call.isLenient()
+        ? call.at(call.site().asLenient(false)).mapChildren(Leniency::asWritten)
+        : expression;
+  }
+}

@@ -1,0 +1,119 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
+import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
+
+/**
+ * Evaluates an expression row by row, and gives NULL if a tensor function in it fails. As a
+ * conditional expression, it keeps Spark from evaluating any part ahead, where nothing would catch.
+ */
+public final class TryTensor extends Expression
+    implements ConditionalExpression, CodegenFallback, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final Expression attempt;
+  private final DeviceCheck device = new DeviceCheck();
+
+  /** Catalyst copies a node through its public constructor. */
+  public TryTensor(Expression attempt) {
+    this.attempt = attempt;
+  }
+
+  @Override
+  public @Nullable Object eval(InternalRow input) {
+    device.run(); // a missing device is not a row's fault
+    try {
+      return attempt.eval(input);
+    } catch (TensorException e) {
+      return null;
+    }
+  }
+
+  @Override
+  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
+    return CodegenFallback.super.doGenCode(context, code);
+  }
+
+  @Override
+  public DataType dataType() {
+    return attempt.dataType();
+  }
+
+  @Override
+  public boolean nullable() {
+    return true;
+  }
+
+  @Override
+  public boolean foldable() {
+    return attempt.foldable();
+  }
+
+  @Override
+  public Seq<Expression> alwaysEvaluatedInputs() {
+    return Scala.seq(List.of());
+  }
+
+  @Override
+  public ConditionalExpression withNewAlwaysEvaluatedInputs(Seq<Expression> none) {
+    return this;
+  }
+
+  @Override
+  public Seq<Seq<Expression>> branchGroups() {
+    return Scala.seq(List.of());
+  }
+
+  @Override
+  public String prettyName() {
+    return Leniency.FUNCTION;
+  }
+
+  @Override
+  public Seq<Expression> children() {
+    return Scala.seq(List.of(attempt));
+  }
+
+  @Override
+  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+    return new TryTensor(children.head());
+  }
+
+  @Override
+  public int productArity() {
+    return 1;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return attempt;
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof TryTensor;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TryTensor that && attempt.equals(that.attempt);
+  }
+
+  @Override
+  @SuppressWarnings("RedundantOverride") // the inherited hash covers the product, and is cached
+  public int hashCode() {
+    return super.hashCode();
+  }
+}
