@@ -462,6 +462,48 @@ public final class TensorFunctions {
     return call("tensor_normalize", optional, t, mean, std);
   }
 
+  /** Adds a group's rows, element by element. Optional: skip_nan. */
+  public static Column tensor_sum_agg(Column t, Object... optional) {
+    return call("tensor_sum_agg", optional, t);
+  }
+
+  /** Averages a group's rows, element by element. Optional: skip_nan. */
+  public static Column tensor_mean_agg(Column t, Object... optional) {
+    return call("tensor_mean_agg", optional, t);
+  }
+
+  /** Gives the least of a group's rows, element by element. Optional: skip_nan. */
+  public static Column tensor_min_agg(Column t, Object... optional) {
+    return call("tensor_min_agg", optional, t);
+  }
+
+  /** Gives the greatest of a group's rows, element by element. Optional: skip_nan. */
+  public static Column tensor_max_agg(Column t, Object... optional) {
+    return call("tensor_max_agg", optional, t);
+  }
+
+  /** Counts the rows of a group in which each element is not NaN. */
+  public static Column tensor_count_agg(Column t) {
+    return call("tensor_count_agg", NONE, t);
+  }
+
+  /** Gives the variance of a group's rows, element by element. Optional: ddof, skip_nan. */
+  public static Column tensor_var_agg(Column t, Object... optional) {
+    return call("tensor_var_agg", optional, t);
+  }
+
+  /**
+   * Gives the standard deviation of a group's rows, element by element. Optional: ddof, skip_nan.
+   */
+  public static Column tensor_std_agg(Column t, Object... optional) {
+    return call("tensor_std_agg", optional, t);
+  }
+
+  /** Stacks a group's rows along a new axis 0, sorted by order. Optional: pad_value. */
+  public static Column tensor_stack_agg(Column t, Column order, Object... optional) {
+    return call("tensor_stack_agg", optional, t, order);
+  }
+
   /** Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands. Optional: mode. */
   public static Column tensor_decode_image(Object data, Object... optional) {
     return call("tensor_decode_image", optional, data);

@@ -14,6 +14,8 @@ public final class Catalog {
     Stream.of(
             ConversionFunctions.ALL,
             ReductionFunctions.ALL,
+            AggregateFunctions.ALL,
+            AggregateFunctions.PARTIALS,
             PaddingFunctions.ALL,
             MovementFunctions.ALL,
             ShapeFunctions.ALL,

@@ -55,6 +55,11 @@ public record Declaration(
     }
   }
 
+  /** Tells whether it combines the rows of a group, which is Spark's part, and has no operation. */
+  public boolean isAggregate() {
+    return AggregateFunctions.ALL.contains(this);
+  }
+
   /** Returns the parameters as the reference shows them: {@code tensor_flip(t [, axes])}. */
   public String signature() {
     StringBuilder text = new StringBuilder(name).append('(');

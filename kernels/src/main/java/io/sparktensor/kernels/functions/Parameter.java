@@ -23,6 +23,8 @@ public final class Parameter<T> {
     SEED,
     /** An integer, or text or binary as {@link Draws#digest}; fed as an int64 number. */
     KEY,
+    /** Any value that SQL can sort by. Only aggregates take one. */
+    ORDER,
     /** A setting: one integer. */
     INTEGER,
     /** A setting: one integer or an array of them. */

@@ -85,6 +85,11 @@ public final class WeakNumber implements Operand {
     return stored(target, bits -> fillBits(target, bits));
   }
 
+  /** Returns the stored bits of a literal, by the rules of {@link #asFill}. */
+  public long literalFill(DType target) {
+    return fillBits(target, literal);
+  }
+
   private long fillBits(DType target, long bits) {
     double value = real(bits);
     if (target.isFloat()) {

@@ -18,10 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
-import org.apache.spark.sql.execution.ColumnarToRowExec;
-import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
-import org.apache.spark.sql.execution.RowToColumnarExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -162,32 +159,10 @@ public final class TensorExec extends SparkPlan {
     return Scala.seq(List.of(child));
   }
 
-  /**
-   * Spark assumes that an operator takes what it gives, and converts its input to suit. Each
-   * conversion copies every tensor. A running session cannot be given a columnar rule to remove
-   * them, so they are refused here, as they are inserted. A filter on a columnar scan is taken over
-   * for the same reason.
-   */
   @Override
   public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    SparkPlan rows =
-        children.head() instanceof RowToColumnarExec conversion
-            ? conversion.child()
-            : children.head();
-    SparkPlan source =
-        rows instanceof ProjectExec project
-                && project.projectList().forall(column -> column instanceof Attribute)
-            ? project.child()
-            : rows;
-    if (source instanceof ColumnarToRowExec conversion) {
-      return new TensorExec(columns, condition, conversion.child());
-    }
-    if (source instanceof FilterExec filter
-        && filter.condition().deterministic()
-        && filter.child() instanceof ColumnarToRowExec conversion) {
-      return new TensorExec(columns, Option.apply(filter.condition()), conversion.child());
-    }
-    return new TensorExec(columns, condition, rows);
+    Upstream upstream = Upstream.withoutConversions(children.head(), condition);
+    return new TensorExec(columns, upstream.condition(), upstream.child());
   }
 
   @Override

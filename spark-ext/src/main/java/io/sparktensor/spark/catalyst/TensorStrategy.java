@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.plan.TensorPartials;
 import io.sparktensor.spark.catalyst.plan.TensorProject;
 import java.util.List;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -9,10 +10,21 @@ import org.apache.spark.sql.execution.SparkStrategy;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
-/** Plans a {@link TensorProject} as a {@link TensorExec}. */
+/** Plans our logical nodes as our operators. */
 final class TensorStrategy extends SparkStrategy {
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
+    if (plan instanceof TensorPartials partials) {
+      return Scala.seq(
+          List.of(
+              new TensorPartialsExec(
+                  partials.columns(),
+                  partials.aggregates(),
+                  partials.states(),
+                  partials.grouping(),
+                  Option.empty(),
+                  planLater(partials.child()))));
+    }
     return Scala.seq(
         plan instanceof TensorProject project
             ? List.of(new TensorExec(project.columns(), Option.empty(), planLater(project.child())))

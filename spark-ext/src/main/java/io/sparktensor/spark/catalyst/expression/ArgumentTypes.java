@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.column.TensorSchema;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.BooleanType;
@@ -44,6 +45,7 @@ final class ArgumentTypes {
           SqlNumbers.isInteger(type) || type instanceof StringType || type instanceof BinaryType;
       case INTEGERS -> SqlNumbers.isInteger(type) || isIntegers(type, 1);
       case PAIRS -> SqlNumbers.isInteger(type) || isIntegers(type, 2);
+      case ORDER -> RowOrdering.isOrderable(type);
       case BOOLEAN -> type instanceof BooleanType;
       case STRING -> type instanceof StringType;
     };
@@ -61,6 +63,7 @@ final class ArgumentTypes {
       case KEY -> "an integer, a string or BINARY";
       case INTEGERS -> "an integer or an array of integers";
       case PAIRS -> "an integer or an array of pairs, such as array(array(1, 2))";
+      case ORDER -> "a value that SQL can sort by";
       case BOOLEAN -> "true or false";
       case STRING -> "a string";
     };

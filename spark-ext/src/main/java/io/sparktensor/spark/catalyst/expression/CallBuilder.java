@@ -97,6 +97,10 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
       }
     }
     CallSite site = new CallSite(function.name(), positions, weak, ResultTypes.of(function, given));
+    if (function.isAggregate()) {
+      arguments.set(0, asTensor(arguments.get(0)));
+      return DeclaredAggregate.of(site, arguments);
+    }
     DeclaredCall call =
         onHost ? hostCall(site, arguments) : new TensorCall(site, Scala.seq(arguments));
     try {
@@ -149,13 +153,17 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     for (int index = 0; index < given.size(); index++) {
       Parameter<?> parameter = site.parameter(index);
       Expression argument = given.get(index);
-      if (parameter.kind() == Parameter.Kind.TENSOR
-          && !(argument.dataType() instanceof StructType)) {
-        CallBuilder tensor = new CallBuilder(Catalog.get("tensor"));
-        arguments.set(index, tensor.build(Scala.seq(List.of(argument))));
+      if (parameter.kind() == Parameter.Kind.TENSOR) {
+        arguments.set(index, asTensor(argument));
       }
     }
     return new HostCall(site, Scala.seq(arguments));
+  }
+
+  private static Expression asTensor(Expression argument) {
+    return argument.dataType() instanceof StructType
+        ? argument
+        : new CallBuilder(Catalog.get("tensor")).build(Scala.seq(List.of(argument)));
   }
 
   /** Returns null for a column, and for a constant that Spark cannot evaluate yet. */

@@ -24,11 +24,19 @@ public final class TensorRule extends Rule<LogicalPlan> {
   private static LogicalPlan rewrite(LogicalPlan original) {
     LogicalPlan plan = rewriteSubqueries(original);
     boolean done =
-        plan.exists(node -> node instanceof TensorProject || holds(node, RowByRow.class));
-    if (done || !plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
+        plan.exists(
+            node ->
+                node instanceof TensorProject
+                    || node instanceof TensorPartials
+                    || holds(node, RowByRow.class));
+    if (done) {
       return plan;
     }
-    return Declining.apply(Trimming.apply(Lifting.apply(Inlining.apply(Simplifying.apply(plan)))));
+    if (plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
+      plan = Trimming.apply(Lifting.apply(Inlining.apply(Simplifying.apply(plan))));
+      plan = Declining.apply(plan);
+    }
+    return Aggregating.apply(plan);
   }
 
   /** Commands and scans hand their expressions to code that expects them as they were written. */

@@ -1,0 +1,127 @@
+package io.sparktensor.kernels.functions;
+
+import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.T;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ops.Axes;
+import io.sparktensor.kernels.ops.Extremes;
+import io.sparktensor.kernels.ops.Operand;
+import io.sparktensor.kernels.ops.Partials;
+import io.sparktensor.kernels.ops.Reduction;
+import io.sparktensor.kernels.ops.WeakNumber;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Functions across the rows of a group, and the internal ones that compute their partial results.
+ */
+final class AggregateFunctions {
+  private static final Parameter<Boolean> SKIP_NAN = Parameters.flag("skip_nan", false);
+  private static final Parameter<Long> DDOF = Parameters.integer("ddof", ddof -> {}).or(0L);
+  private static final Parameter<Object> ORDER =
+      new Parameter<>("order", Parameter.Kind.ORDER, value -> value);
+  private static final Parameter<WeakNumber> PAD_VALUE =
+      Parameters.number("pad_value", Parameter.Kind.NUMBER, value -> {}).orAbsent();
+  private static final Parameter<Operand> TOTAL = Parameters.operand("total");
+  private static final Parameter<Operand> PRESENT = Parameters.operand("present");
+
+  static final List<Declaration> ALL =
+      List.of(
+          statistic(
+              "sum",
+              "Adds a group's rows, element by element. Integers give int64 or uint64, and wrap.",
+              "int64[2] [4, 10]",
+              T,
+              SKIP_NAN),
+          statistic(
+              "mean",
+              "Averages a group's rows, element by element. Floats keep their dtype; the rest give float64.",
+              "float64[2] [2.0, 5.0]",
+              T,
+              SKIP_NAN),
+          statistic(
+              "min",
+              "Gives the least of a group's rows, element by element.",
+              "int32[2] [1, 2]",
+              T,
+              SKIP_NAN),
+          statistic(
+              "max",
+              "Gives the greatest of a group's rows, element by element.",
+              "int32[2] [3, 8]",
+              T,
+              SKIP_NAN),
+          statistic(
+              "count",
+              "Counts, as int64, the rows of a group in which each element is not NaN.",
+              "int64[2] [2, 2]",
+              T),
+          spread("var", "variance", "[1.0, 9.0]"),
+          spread("std", "standard deviation", "[1.0, 3.0]"),
+          aggregate(
+              function("tensor_stack_agg", T, ORDER, PAD_VALUE)
+                  .doc(
+                      "Stacks a group's rows along a new axis 0, sorted by order. Two rows with equal order are an error. Rows of different lengths need pad_value, which fills each axis at its end.")
+                  .example(
+                      "(SELECT tensor_to_string(tensor_stack_agg(t, day, 0)) FROM VALUES (2, array(3)), (1, array(1, 2)) AS data(day, t))",
+                      "int32[2, 2] [[1, 2], [3, 0]]")));
+
+  /** Each folds axis 0 of some rows that were stacked. */
+  static final List<Declaration> PARTIALS =
+      List.of(
+          partial("total", Partials::total),
+          partial("wrapped", Partials::wrapped),
+          partial("present", Partials::present),
+          partial("least", Extremes::min),
+          partial("greatest", Extremes::max),
+          function("partial_squares", T, SKIP_NAN, TOTAL, PRESENT)
+              .internal()
+              .as(a -> Partials.squares(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())),
+          function("partial_residual", T, SKIP_NAN, TOTAL, PRESENT)
+              .internal()
+              .as(a -> Partials.residual(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())));
+
+  private AggregateFunctions() {}
+
+  private static Declaration spread(String name, String what, String result) {
+    return statistic(
+        name,
+        "Gives the "
+            + what
+            + " of a group's rows, element by element, dividing by the count less ddof, in the dtype of tensor_mean_agg.",
+        "float64[2] " + result,
+        T,
+        DDOF,
+        SKIP_NAN);
+  }
+
+  private static Declaration statistic(
+      String name, String doc, String result, Parameter<?>... parameters) {
+    return aggregate(
+        function("tensor_" + name + "_agg", parameters)
+            .doc(doc)
+            .example(
+                "(SELECT tensor_to_string(tensor_"
+                    + name
+                    + "_agg(t)) FROM VALUES (array(1, 2)), (array(3, 8)) AS data(t))",
+                result));
+  }
+
+  private static Declaration aggregate(Declaration.Builder declared) {
+    return declared.as(
+        arguments -> {
+          throw new TensorException("it combines rows, so it needs Spark");
+        });
+  }
+
+  private static Declaration partial(String name, Function<Reduction, Node> operation) {
+    return function("partial_" + name, T, SKIP_NAN).internal().as(a -> operation.apply(rows(a)));
+  }
+
+  private static Reduction rows(Arguments a) {
+    Node t = a.get(T);
+    return new Reduction(t, Axes.of(0).orAll(t.shape()), false, a.get(SKIP_NAN));
+  }
+}

@@ -1,0 +1,41 @@
+package io.sparktensor.spark.catalyst;
+
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.RowToColumnarExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import scala.Option;
+
+/**
+ * What one of our operators reads.
+ *
+ * @param condition filters the rows of a columnar child
+ */
+record Upstream(SparkPlan child, Option<Expression> condition) {
+  /**
+   * Spark assumes that an operator takes what it gives, and converts its input to suit. Each
+   * conversion copies every tensor. A running session cannot be given a columnar rule to remove
+   * them, so they are refused here, as they are inserted. A filter on a columnar scan is taken over
+   * for the same reason.
+   */
+  static Upstream withoutConversions(SparkPlan child, Option<Expression> condition) {
+    SparkPlan rows = child instanceof RowToColumnarExec conversion ? conversion.child() : child;
+    SparkPlan source =
+        rows instanceof ProjectExec project
+                && project.projectList().forall(column -> column instanceof Attribute)
+            ? project.child()
+            : rows;
+    if (source instanceof ColumnarToRowExec conversion) {
+      return new Upstream(conversion.child(), condition);
+    }
+    if (source instanceof FilterExec filter
+        && filter.condition().deterministic()
+        && filter.child() instanceof ColumnarToRowExec conversion) {
+      return new Upstream(conversion.child(), Option.apply(filter.condition()));
+    }
+    return new Upstream(rows, condition);
+  }
+}

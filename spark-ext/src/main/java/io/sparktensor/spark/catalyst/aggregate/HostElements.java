@@ -1,0 +1,66 @@
+package io.sparktensor.spark.catalyst.aggregate;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Elements;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Promotion;
+import io.sparktensor.spark.format.HeapTensor;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Set;
+import java.util.function.IntToLongFunction;
+
+/** Reads and writes the elements of rows on the heap. */
+final class HostElements {
+  private HostElements() {}
+
+  static ByteBuffer of(byte[] data) {
+    return ByteBuffer.wrap(data).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  static double real(DType dtype, ByteBuffer data, int index) {
+    return dtype == DType.FLOAT32
+        ? data.getFloat(index * Float.BYTES)
+        : Elements.toDouble(dtype, Elements.bits(dtype, data, index));
+  }
+
+  /** Reads an integer or a bool. A uint64 stays its bits. */
+  static long whole(DType dtype, ByteBuffer data, int index) {
+    long bits = Elements.bits(dtype, data, index);
+    return dtype == DType.BOOL && bits != 0 ? 1 : bits;
+  }
+
+  /** Returns the tensor whose elements have the given stored bits. */
+  static HeapTensor tensor(TensorType type, IntToLongFunction bits) {
+    byte[] data = new byte[type.bytes()];
+    ByteBuffer elements = of(data);
+    for (int i = 0; i < type.shape().size(); i++) {
+      put(type.dtype(), elements, i, bits.applyAsLong(i));
+    }
+    return new HeapTensor(type, data);
+  }
+
+  static void put(DType dtype, ByteBuffer data, int index, long bits) {
+    switch (dtype.bytes()) {
+      case 1 -> data.put(index, (byte) bits);
+      case 2 -> data.putShort(index * 2, (short) bits);
+      case 4 -> data.putInt(index * 4, (int) bits);
+      default -> data.putLong(index * 8, bits);
+    }
+  }
+
+  /**
+   * Returns the dtype that {@code numpy.stack} gives. Floats go first, as they do there: int8 and
+   * uint8 each fit float16, though together they make int16.
+   */
+  static DType promoted(Set<DType> dtypes) {
+    DType result = DType.BOOL;
+    for (DType dtype : dtypes) {
+      result = dtype.isFloat() ? Promotion.of(result, dtype) : result;
+    }
+    for (DType dtype : dtypes) {
+      result = Promotion.of(result, dtype);
+    }
+    return result;
+  }
+}
