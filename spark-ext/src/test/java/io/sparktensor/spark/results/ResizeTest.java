@@ -22,21 +22,29 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ResizeTest {
-  /** Integers must equal PyTorch's. The crops' boxes are those of docs/random.md. */
+  /** The crops' boxes are those of docs/random.md. */
   @ParameterizedTest
   @ValueSource(strings = {"jvm", "opencl", Devices.OPENCL_AS_GPU})
   void givesWhatPyTorchGives(String device) throws Exception {
-    // Each rank and dtype is a program to build, so OpenCL gets only the ragged batches of images.
     List<CorpusCase> cases =
         CorpusCase.read(CorpusCase.RESIZE).stream()
-            .filter(each -> device.equals("jvm") || isImageOfABatch(each))
+            .filter(each -> device.equals("jvm") || isShareOf(device, each))
             .toList();
 
     CorpusTest.check(cases, TestSpark.on(device));
   }
 
-  private static boolean isImageOfABatch(CorpusCase each) {
-    return each.inputs().containsKey("b") && each.inputs().get("a").rank() == 3;
+  /**
+   * OpenCL builds are slow, so its two devices share the ragged batches of images: each gets every
+   * method, in one of the two dtypes.
+   */
+  private static boolean isShareOf(String device, CorpusCase each) {
+    NaiveTensor image = each.inputs().get("a");
+    boolean antialias = !each.sql().contains("False");
+    boolean forGpu = antialias == (image.dtype() == DType.UINT8);
+    return each.inputs().containsKey("b")
+        && image.rank() == 3
+        && forGpu == device.equals(Devices.OPENCL_AS_GPU);
   }
 
   @ParameterizedTest
