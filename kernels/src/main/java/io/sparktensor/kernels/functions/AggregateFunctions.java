@@ -122,6 +122,6 @@ final class AggregateFunctions {
 
   private static Reduction rows(Arguments a) {
     Node t = a.get(T);
-    return new Reduction(t, Axes.of(0).orAll(t.shape()), false, a.get(SKIP_NAN));
+    return new Reduction(t, Axes.of(0).orAll(t.shape()), true, a.get(SKIP_NAN));
   }
 }

@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /**
- * What the aggregates need to know of some rows, stacked along the axis to fold. Nothing is rounded
- * to the rows' dtype. What a dtype has no use for is empty, and so costs no kernel.
+ * What the aggregates need to know of some rows, stacked along the axis to fold, which is kept.
+ * Nothing is rounded to the rows' dtype. What a dtype has no use for is empty, and so costs no
+ * kernel.
  */
 public final class Partials {
   private Partials() {}

@@ -43,6 +43,11 @@ class AggregateResultsTest {
       return text + ")";
     }
 
+    /** The reference cannot tell 0 / 0 from a rounding error over 0, so that has its own test. */
+    boolean leavesNoFreedom(NaiveTensor stack) {
+      return stack.size(0) <= (int) settings.getOrDefault("ddof", 0);
+    }
+
     NaiveTensor expected(NaiveTensor stack) {
       Map<String, Object> arguments = new HashMap<>(settings);
       arguments.put("axes", 0);
@@ -106,6 +111,21 @@ class AggregateResultsTest {
     check(
         device,
         List.of(group(dtype, 90, new int[] {2, 3}, dtype), group(dtype, 20, new int[] {4}, dtype)));
+  }
+
+  @Test
+  void noDegreeOfFreedomGivesWhatNumPyGives() {
+    Row result =
+        TestSpark.on("jvm")
+            .sql(
+                """
+                SELECT tensor_var_agg(t, 2), tensor_var_agg(t, 2, true)
+                FROM (SELECT array(1D, id) AS t FROM range(0, 2, 1, 1))""")
+            .first();
+    assertThat(Tensor.fromRow(result.getStruct(0)))
+        .hasToString(Tensor.of(new double[] {Double.NaN, Double.POSITIVE_INFINITY}).toString());
+    assertThat(Tensor.fromRow(result.getStruct(1)))
+        .hasToString(Tensor.of(new double[] {Double.NaN, Double.NaN}).toString());
   }
 
   @Test
@@ -218,6 +238,9 @@ class AggregateResultsTest {
       }
       NaiveTensor stack = groups.get(key).stack();
       for (int field = 0; field < result.size() - 1; field++) {
+        if (field < calls.size() && calls.get(field).leavesNoFreedom(stack)) {
+          continue;
+        }
         NaiveTensor expected = field < calls.size() ? calls.get(field).expected(stack) : stack;
         String subject = "%s of group %s: ".formatted(result.schema().fieldNames()[field], key);
         expected
