@@ -84,15 +84,29 @@ class EngineTest {
   }
 
   @Test
+  void joinsAListOfExpressions() {
+    Expr joined = call("tensor_concat", List.of(BYTES, call("tensor_flip", BYTES)));
+    try (StructVector result = Engine.on("jvm").run(joined, inputs, allocator)) {
+      assertThat(result.getChild("data").getObject(2)).isEqualTo(new byte[] {3, 4, 4, 3});
+      assertThat(result.isNull(1)).isTrue();
+    }
+  }
+
+  @Test
   void errorsNameTheFunctionAndTheValue() {
     Map.of(
-            call("tensor_sum", BYTES, 3), "tensor_sum: axis 3 is out of range for shape [2]",
+            call("tensor_concat", BYTES),
+            "tensor_concat: tensors must be a List of expressions",
+            call("tensor_sum", BYTES, 3),
+            "tensor_sum: axis 3 is out of range for shape [2]",
             call("tensor_sum", BYTES).with("axis", 0),
-                "tensor_sum: [axis] is given twice, or is not in",
-            call("tensor_add", BYTES), "tensor_add: b is missing",
+            "tensor_sum: [axis] is given twice, or is not in",
+            call("tensor_add", BYTES),
+            "tensor_add: b is missing",
             call("tensor_add", BYTES, List.of(1, 256)),
-                "tensor_add: the integer 256 is out of range for uint8",
-            call("tensor_flip", column("nope")), "tensor_flip: there is no column 'nope'")
+            "tensor_add: the integer 256 is out of range for uint8",
+            call("tensor_flip", column("nope")),
+            "tensor_flip: there is no column 'nope'")
         .forEach(
             (expr, message) ->
                 assertThatThrownBy(() -> Engine.on("jvm").run(expr, inputs, allocator))

@@ -87,6 +87,29 @@ class DrawTest {
     assertThat(FAILED_ATTEMPTS).hasValue(2);
   }
 
+  /** The values are those of the Python in docs/random.md. */
+  @Test
+  void uniformDrawsFollowTheDocumentedHash() {
+    Row draws =
+        TestSpark.on("jvm")
+            .range(7, 8)
+            .selectExpr(
+                "tensor_random_uniform(id)",
+                "tensor_random_uniform(int(-id), seed => 3)",
+                "tensor_random_uniform('cat.jpg')",
+                "tensor_random_uniform(binary('cat.jpg'))",
+                "tensor_random_uniform(id, NULL)")
+            .first();
+    assertThat(draws)
+        .isEqualTo(
+            RowFactory.create(
+                0.9234750007849074,
+                0.8399705266341557,
+                0.13952446921841521,
+                0.13952446921841521,
+                null));
+  }
+
   @Test
   void devicesDrawTheSame() {
     assertThat(firsts(grids(TestSpark.on("opencl"), 2), BOTH))
