@@ -114,7 +114,7 @@ public final class Augment {
   }
 
   /** The cause that a user can act on without a stack trace, if there is one. */
-  private static Optional<Throwable> usersMistake(Throwable failure) {
+  static Optional<Throwable> usersMistake(Throwable failure) {
     if (failure instanceof IllegalArgumentException || failure instanceof AnalysisException) {
       return Optional.of(failure);
     }
