@@ -55,7 +55,7 @@ public final class GroupTable {
     }
 
     private InternalRow toRow(UnsafeRow key) {
-      Object[] written = new Object[states.length];
+      @Nullable Object[] written = new Object[states.length];
       for (int index = 0; index < states.length; index++) {
         GroupState state = states[index];
         written[index] = state == null ? null : state.toBytes();

@@ -65,7 +65,7 @@ public final class Slabs<G> implements AutoCloseable {
       data.getReferenceManager().retain();
       return;
     }
-    long bytes = runs.get(runs.size() - 1).end() - runs.get(0).offset();
+    int bytes = runs.get(runs.size() - 1).end() - runs.get(0).offset();
     try (Scope scope = new Scope()) {
       data = scope.own(memory.allocate(bytes + (long) buckets.size() * Long.BYTES));
       int end = 0;
