@@ -1,7 +1,9 @@
 package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.ir.RowValue;
 import io.sparktensor.kernels.plan.Blueprint;
 import io.sparktensor.kernels.plan.Plan;
@@ -140,7 +142,29 @@ final class Cut {
     return plans.size();
   }
 
-  long tableBytes() {
-    return tableWords * Long.BYTES;
+  /** Tells whether all rows have one plan, and lie end to end in each input. */
+  boolean isPacked() {
+    if (parameterWords.size() != 1) {
+      return false;
+    }
+    for (Region region : plans.get(0).blueprint().regions()) {
+      if (region.kind() == Region.Kind.INPUT) {
+        TensorColumn input = source.tensors(region.index());
+        if (input.offset(from + rows() - 1) - input.offset(from)
+            != (rows() - 1L) * input.bytes(from)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Returns the size of a table that has entries for all rows, or for the first ones of one plan.
+   */
+  long tableBytes(int entries) {
+    long left =
+        entries == rows() ? 0 : (long) (rows() - entries) * plans.get(0).blueprint().entryWords();
+    return (tableWords - left) * Long.BYTES;
   }
 }

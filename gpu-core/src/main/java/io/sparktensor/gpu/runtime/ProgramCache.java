@@ -18,7 +18,7 @@ final class ProgramCache {
   private static final int MAX_COUNTED_SHAPES = 1024;
 
   /** A program with one plan's sizes as constants. */
-  private record Specialized(Blueprint.Key general, LongBuffer parameters) {}
+  private record Specialized(Blueprint.Key general, LongBuffer parameters, boolean packed) {}
 
   private static final class Slot {
     private Backend.@Nullable Executable executable;
@@ -44,19 +44,18 @@ final class ProgramCache {
     return get(blueprint.key(), blueprint::program, metrics);
   }
 
-  /**
-   * Returns a program for rows of one plan: one of its own, once it has moved {@code threshold}
-   * bytes.
-   */
-  Backend.Executable uniform(Plan plan, long bytes, long threshold, Metrics metrics) {
-    Specialized key = new Specialized(plan.blueprint().key(), LongBuffer.wrap(plan.parameters()));
-    long moved;
-    synchronized (this) {
-      moved = bytesMoved.merge(key, bytes, Long::sum);
-    }
-    return moved < threshold
-        ? general(plan.blueprint(), metrics)
-        : get(key, () -> plan.blueprint().programFor(plan), metrics);
+  /** Counts bytes that a plan moves, and tells whether they have reached {@code threshold}. */
+  synchronized boolean isWorthSpecializing(Plan plan, long bytes, long threshold) {
+    return bytesMoved.merge(key(plan, false), bytes, Long::sum) >= threshold;
+  }
+
+  /** Returns the program for rows of one plan. */
+  Backend.Executable specialized(Plan plan, boolean packed, Metrics metrics) {
+    return get(key(plan, packed), () -> plan.blueprint().programFor(plan, packed), metrics);
+  }
+
+  private static Specialized key(Plan plan, boolean packed) {
+    return new Specialized(plan.blueprint().key(), LongBuffer.wrap(plan.parameters()), packed);
   }
 
   private Backend.Executable get(Object key, Supplier<Program> program, Metrics metrics) {

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.plan.Blueprint;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Plan;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,11 +40,16 @@ final class RowTable {
   private long scratch;
 
   /**
-   * Fills {@code table}. Small constants follow its words, so that they cost no transfer of their
-   * own.
+   * Fills {@code table}, with entries for all rows, or for only the first if all share its plan.
+   * Small constants follow its words, so that they cost no transfer of their own.
    */
-  RowTable(Cut cut, List<TensorColumn> outputs, List<Formula.Constant> constants, ArrowBuf table) {
-    this.constantOffsets = constantOffsets(cut, constants);
+  RowTable(
+      Cut cut,
+      int entries,
+      List<TensorColumn> outputs,
+      List<Formula.Constant> constants,
+      ArrowBuf table) {
+    this.constantOffsets = constantOffsets(cut, entries, constants);
     for (int i = 0; i < constants.size(); i++) {
       Formula.TensorLiteral literal = Residents.inTable(constants.get(i));
       if (literal == null) {
@@ -66,24 +72,28 @@ final class RowTable {
       sections.put(group.getKey(), new Section(base, group.getKey().kernels()));
       base += group.getValue().rows * group.getKey().entryWords();
     }
-    for (int row = 0; row < cut.rows(); ) {
+    for (int row = 0; row < entries; ) {
       Plan plan = cut.plans.get(row);
       Section section = section(plan.blueprint());
       int parameters = Objects.requireNonNull(cut.parameterWords.get(plan));
-      for (; row < cut.rows() && cut.plans.get(row).equals(plan); row++) {
+      for (; row < entries && cut.plans.get(row).equals(plan); row++) {
         writeEntry(row, plan, section, parameters);
       }
     }
+    if (entries < cut.rows()) {
+      int[] items = section(cut.plans.get(0).blueprint()).items;
+      Arrays.setAll(items, kernel -> Math.multiplyExact(items[kernel], cut.rows()));
+    }
   }
 
-  static long bytes(Cut cut, List<Formula.Constant> constants) {
-    return constantOffsets(cut, constants)[constants.size()];
+  static long bytes(Cut cut, int entries, List<Formula.Constant> constants) {
+    return constantOffsets(cut, entries, constants)[constants.size()];
   }
 
   /** Returns where each constant starts, and then where the last one ends. */
-  private static long[] constantOffsets(Cut cut, List<Formula.Constant> constants) {
+  private static long[] constantOffsets(Cut cut, int entries, List<Formula.Constant> constants) {
     long[] offsets = new long[constants.size() + 1];
-    offsets[0] = cut.tableBytes();
+    offsets[0] = cut.tableBytes(entries);
     for (int i = 0; i < constants.size(); i++) {
       int bytes = Residents.inTable(constants.get(i)) == null ? 0 : constants.get(i).type().bytes();
       offsets[i + 1] = (offsets[i] + bytes + Long.BYTES - 1) & -Long.BYTES;

@@ -10,13 +10,16 @@ import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.ir.Check;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.plan.Blueprint;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Plan;
 import io.sparktensor.kernels.plan.Program;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
@@ -52,24 +55,35 @@ final class Work implements AutoCloseable {
     for (int output = 0; output < outputCount + cut.verdicts; output++) {
       outputs.add(owned.own(layOut(output)));
     }
-    long tableBytes = RowTable.bytes(cut, constants);
+    ProgramCache programs = context.programs();
+    Map<Blueprint, Backend.Executable> executables = new LinkedHashMap<>();
+    int entries = cut.rows();
+    for (Cut.Group group : cut.groups.values()) {
+      Blueprint blueprint = group.first.blueprint();
+      if (blueprint.kernels() == 0) {
+        continue;
+      }
+      if (group.uniform
+          && programs.isWorthSpecializing(
+              group.first, group.bytes, options.specializeAfterBytes())) {
+        boolean packed = cut.isPacked();
+        executables.put(blueprint, programs.specialized(group.first, packed, metrics));
+        entries = packed && group.first.rowValues().isEmpty() ? 1 : entries;
+      } else {
+        executables.put(blueprint, programs.general(blueprint, metrics));
+      }
+    }
+    long tableBytes = RowTable.bytes(cut, entries, constants);
     ArrowBuf memory = owned.own(context.memory().allocate(tableBytes));
     buffers.add(new Job.Read(memory, 0, tableBytes));
-    RowTable table = new RowTable(cut, outputs, constants, memory);
-    cut.groups.forEach(
-        (blueprint, group) -> {
-          if (blueprint.kernels() > 0) {
+    RowTable table = new RowTable(cut, entries, outputs, constants, memory);
+    executables.forEach(
+        (blueprint, executable) ->
             addLaunches(
-                group.uniform
-                    ? context
-                        .programs()
-                        .uniform(group.first, group.bytes, options.specializeAfterBytes(), metrics)
-                    : context.programs().general(blueprint, metrics),
+                executable,
                 table.section(blueprint),
-                group.rows,
-                metrics);
-          }
-        });
+                Objects.requireNonNull(cut.groups.get(blueprint)).rows,
+                metrics));
   }
 
   private TensorColumn layOut(int output) {

@@ -83,18 +83,21 @@ public final class OpenClDialect implements Dialect {
   }
 
   private static String element(DType dtype, String pointer, String index) {
-    String stored =
-        switch (dtype) {
-          case BOOL, UINT8 -> "uchar";
-          case INT8 -> "char";
-          case INT16 -> "short";
-          case UINT16, FLOAT16, BFLOAT16 -> "ushort";
-          case INT32, UINT32 -> "int";
-          case INT64, UINT64 -> "long";
-          case FLOAT32 -> "float";
-          case FLOAT64 -> "double";
-        };
-    return "((__global %s *) %s)[%s]".formatted(stored, pointer, index);
+    return "((__global %s *) %s)[%s]".formatted(stored(dtype), pointer, index);
+  }
+
+  /** Returns the type that an element has in memory. */
+  public static String stored(DType dtype) {
+    return switch (dtype) {
+      case BOOL, UINT8 -> "uchar";
+      case INT8 -> "char";
+      case INT16 -> "short";
+      case UINT16, FLOAT16, BFLOAT16 -> "ushort";
+      case INT32, UINT32 -> "int";
+      case INT64, UINT64 -> "long";
+      case FLOAT32 -> "float";
+      case FLOAT64 -> "double";
+    };
   }
 
   @Override

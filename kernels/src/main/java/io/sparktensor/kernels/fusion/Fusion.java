@@ -3,8 +3,10 @@ package io.sparktensor.kernels.fusion;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Input;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Reindex;
+import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,6 +28,7 @@ public final class Fusion {
   private final Set<Node> stored = new HashSet<>();
   private final Map<Node, Reduce> reductions = new HashMap<>();
   private final Map<Node, Region> regions = new HashMap<>();
+
   private final List<Stage> stages = new ArrayList<>();
 
   public Fusion(Graph graph) {
@@ -52,7 +55,12 @@ public final class Fusion {
         regions.put(node, target);
         stages.add(
             new Stage(
-                node, reductions.get(node), target, new Region(Region.Kind.SCRATCH, scratch + 1)));
+                node,
+                reductions.get(node),
+                target,
+                new Region(Region.Kind.SCRATCH, scratch + 1),
+                weight(node),
+                readAxis(node)));
       }
     }
   }
@@ -64,6 +72,7 @@ public final class Fusion {
       for (Node source : new HashSet<>(node.sources())) {
         weight += weights.getOrDefault(source, 0);
       }
+
       if (weight > MAX_WEIGHT) {
         stored.add(node);
       }
@@ -98,6 +107,34 @@ public final class Fusion {
         reductions.put(last, reduce);
       }
     }
+  }
+
+  private int weight(Node node) {
+    int weight = graph.termCount(node) + 2 * node.rank();
+    for (Node source : new HashSet<>(node.sources())) {
+      weight += regions.containsKey(source) ? 1 : weight(source);
+    }
+    return weight;
+  }
+
+  /** Follows the last axis of what is in memory up through the views. The last axis wins a tie. */
+  private int readAxis(Node node) {
+    int last = node.rank() - 1;
+    List<Integer> axes =
+        node.sources().stream()
+            .distinct()
+            .map(source -> regions.containsKey(source) ? source.rank() - 1 : readAxis(source))
+            .toList();
+    if (node instanceof Reindex view && !axes.isEmpty() && axes.get(0) >= 0) {
+      return view.isFlat() ? last : highestAxis(view.terms().get(axes.get(0)));
+    }
+    return node instanceof Elementwise ? axes.stream().reduce(-1, Math::max) : -1;
+  }
+
+  private static int highestAxis(Term term) {
+    return term.op() == Op.AXIS
+        ? (int) term.number()
+        : term.arguments().stream().map(Fusion::highestAxis).reduce(-1, Math::max);
   }
 
   public Graph graph() {

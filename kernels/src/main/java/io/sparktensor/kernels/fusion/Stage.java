@@ -10,5 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param target where the root is stored
  * @param partials where a schedule may keep states between passes
+ * @param weight about how many terms one element takes
+ * @param readAxis the root's axis along which its sources lie in memory, or -1
  */
-public record Stage(Node root, @Nullable Reduce reduce, Region target, Region partials) {}
+public record Stage(
+    Node root, @Nullable Reduce reduce, Region target, Region partials, int weight, int readAxis) {}

@@ -81,12 +81,15 @@ public final class Blueprint {
 
   /** Writes the program for rows of any sizes. */
   public Program program() {
-    return new ProgramWriter(this, null).write();
+    return new ProgramWriter(this, null, false).write();
   }
 
-  /** Writes the program for rows of one plan only, with its sizes as constants. */
-  public Program programFor(Plan plan) {
-    return new ProgramWriter(this, plan.parameters()).write();
+  /**
+   * Writes the program for rows of one plan only, with its sizes as constants. If they are {@code
+   * packed} end to end in each buffer, it takes its offsets from the first row's entry alone.
+   */
+  public Program programFor(Plan plan, boolean packed) {
+    return new ProgramWriter(this, plan, packed).write();
   }
 
   Target target() {

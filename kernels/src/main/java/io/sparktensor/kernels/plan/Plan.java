@@ -1,9 +1,11 @@
 package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.fusion.Fusion;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.RowValue;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.List;
@@ -101,6 +103,21 @@ public final class Plan {
 
   public long scratchBytes() {
     return scratchBytes;
+  }
+
+  /** Returns how far apart packed rows are in a region's buffer. */
+  public long rowBytes(Region region) {
+    if (region.kind() == Region.Kind.CONSTANT || region.kind() == Region.Kind.SCRATCH) {
+      return region.kind() == Region.Kind.SCRATCH ? scratchBytes : 0;
+    }
+    Fusion fusion = blueprint.fusion();
+    Node node =
+        fusion.graph().nodes().stream()
+            .filter(each -> region.equals(fusion.region(each)))
+            .findAny()
+            .orElseThrow();
+    return Sizes.constant(fusion.graph(), parameters).elements(node).number()
+        * node.dtype().bytes();
   }
 
   /** Returns where one of the blueprint's scratch regions starts within a row's scratch. */

@@ -22,11 +22,13 @@ final class ProgramWriter {
 
   private final Blueprint blueprint;
   private final long @Nullable [] constants;
+  private final @Nullable Plan packed;
   private final Dialect dialect;
 
-  ProgramWriter(Blueprint blueprint, long @Nullable [] constants) {
+  ProgramWriter(Blueprint blueprint, @Nullable Plan plan, boolean packed) {
     this.blueprint = blueprint;
-    this.constants = constants;
+    this.constants = plan == null ? null : plan.parameters();
+    this.packed = packed ? plan : null;
     this.dialect = blueprint.target().dialect();
   }
 
@@ -65,10 +67,10 @@ final class ProgramWriter {
       if (schedule.span() > 1) {
         start =
             new Walk.Located(
-                walk(BASE), code.evaluate(Scalar.INDEX, "(int) (id / " + groupSize + ")"));
+                walk(Term.index(0)), code.evaluate(Scalar.INDEX, "(int) (id / " + groupSize + ")"));
       } else if (groupSize == 1) {
         Term row = code.evaluate(Scalar.INDEX, "(int) id");
-        start = new Walk.Located(walk(BASE.plus(row.times(words))), Term.index(0));
+        start = new Walk.Located(walk(row), Term.index(0));
       } else {
         if (lanes == 1) {
           code.line("if (id >= items) return;");
@@ -83,32 +85,34 @@ final class ProgramWriter {
       if (constants != null) {
         Term perRow =
             pass.schedule().items(pass.number(), pass.stage(), Sizes.constant(graph, constants));
-        return new Walk.Located(
-            walk(BASE.plus(item.over(perRow).times(words))), item.remainder(perRow));
+        return new Walk.Located(walk(item.over(perRow)), item.remainder(perRow));
       }
       Term firstItem = Term.index(blueprint.firstItemWord(number));
       Term rows = Term.name(Scalar.INDEX, "rows");
       Term row =
           Term.intrinsic("rowOfItem", Scalar.INDEX, TABLE, BASE.plus(firstItem), words, rows, item);
       Term entry = BASE.plus(row.times(words));
-      return new Walk.Located(walk(entry), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
+      return new Walk.Located(walk(row), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
     }
 
-    private Walk walk(Term entry) {
+    private Walk walk(Term rowNumber) {
+      Term entry = BASE.plus(rowNumber.times(words));
       Term parameters = word(entry.plus(Term.index(Blueprint.PARAMETERS_WORD)), Scalar.INDEX);
       Sizes sizes =
           constants != null
               ? Sizes.constant(graph, constants)
               : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type));
-      Composer.Row row = new TableRow(entry);
+      Composer.Row row = new TableRow(rowNumber, entry);
       Composer composer = new Composer(blueprint.fusion(), pass.stage(), sizes, row);
       return new Walk(code, pass.stage(), sizes, composer, row, this::locate);
     }
 
     private final class TableRow implements Composer.Row {
+      private final Term row;
       private final Term entry;
 
-      TableRow(Term entry) {
+      TableRow(Term row, Term entry) {
+        this.row = row;
         this.entry = entry;
       }
 
@@ -118,8 +122,11 @@ final class ProgramWriter {
           regions.add(region);
         }
         int at = blueprint.regionWord(blueprint.regions().indexOf(region));
-        return Term.name(Scalar.POINTER, "b" + regions.indexOf(region))
-            .offset(word(entry.plus(Term.index(at)), Scalar.LONG));
+        Term offset = word((packed == null ? entry : BASE).plus(Term.index(at)), Scalar.LONG);
+        if (packed != null) {
+          offset = offset.plus(row.to(Scalar.LONG).times(offset.like(packed.rowBytes(region))));
+        }
+        return Term.name(Scalar.POINTER, "b" + regions.indexOf(region)).offset(offset);
       }
 
       @Override

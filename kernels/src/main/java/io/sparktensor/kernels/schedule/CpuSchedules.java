@@ -5,11 +5,15 @@ import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Histogram;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Product;
+import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Sort;
+import io.sparktensor.kernels.ir.Term;
+import java.util.List;
 
 /** Chooses a schedule for the JVM or an OpenCL CPU. */
 public final class CpuSchedules {
+  private static final int UNROLL = 4;
   private static final int MIN_TILED_COLUMNS = 16;
   private static final int TILE_LINES = 32;
   private static final int NARROW_TILE = 64;
@@ -35,6 +39,22 @@ public final class CpuSchedules {
     if (root instanceof Sort) {
       return new Serial(SortLanes.HEAP);
     }
-    return root instanceof Histogram ? new Serial(new Tally()) : new LoopNest();
+    return root instanceof Histogram ? new Serial(new Tally()) : loopNest(stage, sizes);
+  }
+
+  private static Schedule loopNest(Stage stage, Sizes sizes) {
+    Reduce reduce = stage.reduce();
+    if (reduce == null || reduce.axes().mask() == 0 || stage.weight() > Jam.MAX_WEIGHT) {
+      return new LoopNest(1, 1);
+    }
+    if (reduce.axes().has(reduce.axes().shape().rank() - 1)) {
+      return new LoopNest(1, UNROLL);
+    }
+    List<Term> lengths = sizes.lengths(stage.root());
+    if (lengths.isEmpty()) {
+      return new LoopNest(1, 1);
+    }
+    // Three channels are too common to waste a fourth on.
+    return new LoopNest(lengths.get(lengths.size() - 1).isIndex(3) ? 3 : UNROLL, 1);
   }
 }

@@ -27,6 +27,8 @@ public final class GpuSchedules {
   /** This many outputs fill the device by themselves. */
   private static final int MANY_OUTPUTS = 1 << 14;
 
+  private static final int MAX_JAMMED_FOLD = 4;
+  private static final int MAX_JAMMED_WEIGHT = 40;
   private static final int MAX_SERIAL_SCAN = 1024;
   private static final int MAX_SERIAL_SORT = 128;
   private static final int MAX_ROUNDS = 32;
@@ -59,7 +61,18 @@ public final class GpuSchedules {
       return new Tally();
     }
     Reduce reduce = stage.reduce();
-    return reduce == null ? new Pointwise() : reduction(reduce, sizes);
+    return reduce == null ? pointwise(stage, sizes) : reduction(stage, reduce, sizes);
+  }
+
+  private static Schedule pointwise(Stage stage, Sizes sizes) {
+    List<Term> lengths = sizes.lengths(stage.root());
+    int read = stage.readAxis();
+    int last = lengths.size() - 1;
+    return read >= 0
+            && read != last
+            && Math.min(lengths.get(read).number(), lengths.get(last).number()) >= Tiled.SIDE / 2
+        ? new Tiled(read)
+        : new Pointwise();
   }
 
   private static Schedule product(Stage stage, Sizes sizes) {
@@ -79,15 +92,16 @@ public final class GpuSchedules {
     return new TiledProduct(Tiling.of(size, size, stage, sizes));
   }
 
-  private static Schedule reduction(Reduce reduce, Sizes sizes) {
+  private static Schedule reduction(Stage stage, Reduce reduce, Sizes sizes) {
     if (reduce.sources().get(0).isEmpty()) {
-      return new ItemPerOutput();
+      return new ItemPerOutput(1);
     }
     long length = Sizes.product(sizes.folded(reduce)).number();
     boolean manyOutputs = sizes.elements(reduce).number() >= MANY_OUTPUTS;
     boolean along = foldsAlongMemory(reduce, sizes);
     if (along ? length <= MAX_SERIAL_ALONG : length <= MAX_SERIAL_ACROSS || manyOutputs) {
-      return new ItemPerOutput();
+      return new ItemPerOutput(
+          length <= MAX_JAMMED_FOLD && manyOutputs && stage.weight() <= MAX_JAMMED_WEIGHT ? 4 : 1);
     }
     if (along && (length <= MAX_GROUP_FOLD || manyOutputs)) {
       return GroupPerOutput.folding(length);

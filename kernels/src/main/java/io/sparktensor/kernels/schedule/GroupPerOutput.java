@@ -14,15 +14,20 @@ import java.util.function.BiFunction;
 
 /**
  * For long folds along memory. The {@code width} work-items of an output each fold every width-th
- * element, then merge pairwise through local memory. Work-items past the last item repeat it and
- * store nothing, because all of a group must reach each barrier.
+ * element, then merge through local memory. Work-items past the last item repeat it and store
+ * nothing, because all of a group must reach each barrier.
  */
 record GroupPerOutput(int width) implements Schedule {
+  /** Eight work-items still read whole 32-byte sectors of float32. */
+  private static final int NARROW = 8;
+
+  private static final int MAX_NARROW_FOLD = 512;
   private static final int WARP = 32;
   private static final int MAX_WARP_FOLD = 4096;
 
   static GroupPerOutput folding(long length) {
-    return new GroupPerOutput(length <= MAX_WARP_FOLD ? WARP : GROUP_SIZE);
+    return new GroupPerOutput(
+        length <= MAX_NARROW_FOLD ? NARROW : length <= MAX_WARP_FOLD ? WARP : GROUP_SIZE);
   }
 
   @Override
@@ -63,16 +68,20 @@ record GroupPerOutput(int width) implements Schedule {
     SharedStates shared = new SharedStates(code, own);
     Term self = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
     Accumulator total = new Accumulator(walk, reduce.fold(), own);
-    code.loop(
-        Term.index(0),
-        Term.index(Integer.numberOfTrailingZeros(width)),
-        Term.index(1),
-        round -> {
-          shared.publish(total.state());
-          Term distance = Term.index(width / 2).shiftRight(round);
-          code.when(lane.less(distance), () -> total.merge(shared.of(self.plus(distance))));
-          code.line("barrier(CLK_LOCAL_MEM_FENCE);");
-        });
+    shared.publish(own);
+    // Each round leaves an eighth of the states.
+    for (int held = width; held > 1; held = Math.max(held / NARROW, 1)) {
+      Term left = Term.index(Math.max(held / NARROW, 1));
+      Term end = Term.index(held);
+      code.when(
+          lane.less(left),
+          () ->
+              code.loop(left, end, left, distance -> total.merge(shared.of(self.plus(distance)))));
+      if (held > NARROW) {
+        code.when(lane.less(left), () -> shared.put(total.state()));
+        code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+      }
+    }
     return total.state();
   }
 }

@@ -6,16 +6,25 @@ import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /**
  * For a CPU. A row is one item, walked with a loop for each axis, so that no element costs a
  * division. Where nothing needs a coordinate, the axes merge into one loop.
+ *
+ * @param outputs how many neighbouring outputs of a reduction are folded in one loop
+ * @param strands into how many interleaved parts one output's fold is split, so that its additions
+ *     need not wait for each other
  */
-record LoopNest() implements Schedule {
+record LoopNest(int outputs, int strands) implements Schedule {
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
     return Term.index(1);
@@ -23,35 +32,109 @@ record LoopNest() implements Schedule {
 
   @Override
   public void emit(int pass, Walk walk, Term item) {
-    Composer composer = walk.composer();
-    Composer.Folder serially =
-        (reduce, output) -> {
-          Accumulator total = new Accumulator(walk, reduce.fold(), composer.start(reduce.fold()));
-          nest(
-              walk.code(),
-              walk.sizes().folded(reduce),
-              new ArrayList<>(),
-              at -> total.merge(composer.step(reduce, output, at)));
-          return total.state();
-        };
     Node root = walk.stage().root();
-    Consumer<Position> body = at -> walk.store(at.flat(), composer.root(at, serially));
-    if (composer.needsCoordinates(root)) {
-      nest(walk.code(), walk.sizes().lengths(root), new ArrayList<>(), body);
+    List<Term> lengths = walk.sizes().lengths(root);
+    Consumer<Position> body =
+        at ->
+            walk.store(
+                at.flat(),
+                walk.composer().root(at, (reduce, output) -> fold(walk, reduce, output)));
+    if (outputs > 1) {
+      nest(walk.code(), leading(lengths), new ArrayList<>(), outer -> jammed(walk, lengths, outer));
+    } else if (walk.composer().needsCoordinates(root)) {
+      nest(walk.code(), lengths, body);
     } else {
-      walk.code()
-          .loop(
-              Term.index(0),
-              walk.sizes().elements(root),
-              Term.index(1),
-              i -> body.accept(walk.rootAt(i)));
+      walk.code().loop(walk.sizes().elements(root), i -> body.accept(walk.rootAt(i)));
     }
   }
 
+  /** Places past the end of the last axis repeat its last element. */
+  private void jammed(Walk walk, List<Term> lengths, List<Term> outer) {
+    List<Term> folded = walk.sizes().folded(Objects.requireNonNull(walk.stage().reduce()));
+    Term length = lengths.get(lengths.size() - 1);
+    Consumer<Term> from =
+        first -> {
+          IntFunction<Position> place =
+              i -> at(lengths, outer, first.plus(Term.index(i)).min(length.minus(Term.index(1))));
+          List<Term> elements =
+              Jam.roots(walk, outputs, place, body -> nest(walk.code(), folded, body));
+          for (int i = 0; i < outputs; i++) {
+            walk.store(place.apply(i).flat(), elements.get(i));
+          }
+        };
+    if (length.isIndex(outputs)) {
+      from.accept(Term.index(0));
+    } else {
+      walk.code().loop(Term.index(0), length, Term.index(outputs), from);
+    }
+  }
+
+  private List<Term> fold(Walk walk, Reduce reduce, Position output) {
+    Code code = walk.code();
+    Composer composer = walk.composer();
+    List<Term> folded = walk.sizes().folded(reduce);
+    List<Accumulator> totals =
+        Stream.generate(() -> new Accumulator(walk, reduce.fold(), composer.start(reduce.fold())))
+            .limit(strands)
+            .toList();
+    Accumulator total = totals.get(0);
+    if (strands == 1) {
+      nest(code, folded, at -> total.merge(composer.step(reduce, output, at)));
+      return total.state();
+    }
+    boolean merges =
+        reduce.sources().stream().noneMatch(composer::needsCoordinates) && isTrailing(reduce);
+    Term length = merges ? Sizes.product(folded) : folded.get(folded.size() - 1);
+    Term whole = length.minus(length.remainder(Term.index(strands)));
+    nest(
+        code,
+        merges ? List.of() : leading(folded),
+        new ArrayList<>(),
+        outer -> {
+          Function<Term, List<Term>> step =
+              i ->
+                  composer.step(
+                      reduce, output, merges ? Position.ofFlat(folded, i) : at(folded, outer, i));
+          code.loop(
+              Term.index(0),
+              whole,
+              Term.index(strands),
+              i -> {
+                for (int strand = 0; strand < strands; strand++) {
+                  totals.get(strand).merge(step.apply(i.plus(Term.index(strand))));
+                }
+              });
+          code.loop(whole, length, Term.index(1), i -> total.merge(step.apply(i)));
+        });
+    totals.stream().skip(1).forEach(other -> total.merge(other.state()));
+    return total.state();
+  }
+
+  private static boolean isTrailing(Reduce reduce) {
+    int mask = reduce.axes().mask();
+    return mask + Integer.lowestOneBit(mask) == 1 << reduce.axes().shape().rank();
+  }
+
+  private static List<Term> leading(List<Term> lengths) {
+    return lengths.subList(0, lengths.size() - 1);
+  }
+
+  private static Position at(List<Term> lengths, List<Term> outer, Term last) {
+    return Position.ofCoordinates(lengths, Stream.concat(outer.stream(), Stream.of(last)).toList());
+  }
+
+  private static void nest(Code code, List<Term> lengths, Consumer<Position> body) {
+    nest(
+        code,
+        lengths,
+        new ArrayList<>(),
+        coordinates -> body.accept(Position.ofCoordinates(lengths, coordinates)));
+  }
+
   private static void nest(
-      Code code, List<Term> lengths, List<Term> coordinates, Consumer<Position> body) {
+      Code code, List<Term> lengths, List<Term> coordinates, Consumer<List<Term>> body) {
     if (coordinates.size() == lengths.size()) {
-      body.accept(Position.ofCoordinates(lengths, coordinates));
+      body.accept(coordinates);
       return;
     }
     Consumer<Term> inner =
@@ -63,7 +146,7 @@ record LoopNest() implements Schedule {
     if (length.isIndex(1)) {
       inner.accept(Term.index(0));
     } else {
-      code.loop(Term.index(0), length, Term.index(1), inner);
+      code.loop(length, inner);
     }
   }
 }

@@ -23,10 +23,14 @@ final class SharedStates {
 
   /** Stores this work-item's state, and waits for the others to do so. */
   void publish(List<Term> state) {
+    put(state);
+    code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+  }
+
+  void put(List<Term> state) {
     for (int i = 0; i < state.size(); i++) {
       code.line("shared%s[get_local_id(0)] = %s;".formatted(i, code.text(state.get(i))));
     }
-    code.line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
 
   List<Term> of(Term workItem) {

@@ -19,6 +19,14 @@
 #define unsignedToFloat(bits) convert_float_rte(as_ulong(bits))
 #define unsignedToDouble(bits) convert_double_rte(as_ulong(bits))
 
+// Stores elements 4 * index to 4 * index + 3, with one instruction where the row's address allows.
+#define STORE_FOUR(type, row, index, a, b, c, d)                   \
+  if ((size_t) (row) % sizeof(type##4) == 0) {                     \
+    ((__global type##4 *) (row))[index] = (type##4) (a, b, c, d);  \
+  } else {                                                         \
+    vstore4((type##4) (a, b, c, d), index, (__global type *) (row)); \
+  }
+
 // Unlike fmin and fmax: NaN wins, and -0.0 is below 0.0.
 #define DEFINE_EXTREMES(real, whole)                                              \
   real min_##real(real a, real b) {                                               \
