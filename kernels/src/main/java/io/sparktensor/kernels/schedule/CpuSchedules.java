@@ -54,7 +54,8 @@ public final class CpuSchedules {
     if (lengths.isEmpty()) {
       return new LoopNest(1, 1);
     }
-    // Three channels are too common to waste a fourth on.
-    return new LoopNest(lengths.get(lengths.size() - 1).isIndex(3) ? 3 : UNROLL, 1);
+
+    return new LoopNest(
+        lengths.get(lengths.size() - 1).isIndex(LoopNest.CHANNELS) ? LoopNest.CHANNELS : UNROLL, 1);
   }
 }

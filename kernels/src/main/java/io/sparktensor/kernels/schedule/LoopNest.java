@@ -6,7 +6,9 @@ import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +27,9 @@ import java.util.stream.Stream;
  *     need not wait for each other
  */
 record LoopNest(int outputs, int strands) implements Schedule {
+  /** As {@code outputs}, this says that the last axis has just that length, as colour images do. */
+  static final int CHANNELS = 3;
+
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
     return Term.index(1);
@@ -40,6 +45,9 @@ record LoopNest(int outputs, int strands) implements Schedule {
                 at.flat(),
                 walk.composer().root(at, (reduce, output) -> fold(walk, reduce, output)));
     if (outputs > 1) {
+      if (outputs == CHANNELS) {
+        lengths.set(lengths.size() - 1, Term.index(CHANNELS));
+      }
       nest(walk.code(), leading(lengths), new ArrayList<>(), outer -> jammed(walk, lengths, outer));
     } else if (walk.composer().needsCoordinates(root)) {
       nest(walk.code(), lengths, body);
@@ -57,7 +65,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
           IntFunction<Position> place =
               i -> at(lengths, outer, first.plus(Term.index(i)).min(length.minus(Term.index(1))));
           List<Term> elements =
-              Jam.roots(walk, outputs, place, body -> nest(walk.code(), folded, body));
+              Jam.roots(walk, outputs, place, body -> plainly(walk.code(), folded, body));
           for (int i = 0; i < outputs; i++) {
             walk.store(place.apply(i).flat(), elements.get(i));
           }
@@ -67,6 +75,19 @@ record LoopNest(int outputs, int strands) implements Schedule {
     } else {
       walk.code().loop(Term.index(0), length, Term.index(outputs), from);
     }
+  }
+
+  /**
+   * The JIT gives a loop that counts by a constant a prologue and an epilogue, which cost several
+   * times a short loop such as a resize's. So where the length is not known, neither is the step.
+   */
+  private static void plainly(Code code, List<Term> lengths, Consumer<Position> body) {
+    if (lengths.size() > 1 || lengths.get(0).op() == Op.CONSTANT) {
+      nest(code, lengths, body);
+      return;
+    }
+    Term one = Term.name(Scalar.INDEX, "rows").min(Term.index(1));
+    code.loop(Term.index(0), lengths.get(0), one, i -> body.accept(Position.ofFlat(lengths, i)));
   }
 
   private List<Term> fold(Walk walk, Reduce reduce, Position output) {
