@@ -249,6 +249,66 @@ def tensor_argmax(t: Operand, axis: Value = None, keepdims: Value = False) -> Co
     )
 
 
+def tensor_sum_agg(t: Operand, skip_nan: Value = False) -> Column:
+    """Adds a group's rows, element by element. Integers give int64 or uint64, and wrap."""
+    return _a.call("tensor_sum_agg", _a.operand(t), _a.optional(_a.value, skip_nan, False))
+
+
+def tensor_mean_agg(t: Operand, skip_nan: Value = False) -> Column:
+    """Averages a group's rows, element by element. Floats keep their dtype; the rest give
+    float64.
+    """
+    return _a.call("tensor_mean_agg", _a.operand(t), _a.optional(_a.value, skip_nan, False))
+
+
+def tensor_min_agg(t: Operand, skip_nan: Value = False) -> Column:
+    """Gives the least of a group's rows, element by element."""
+    return _a.call("tensor_min_agg", _a.operand(t), _a.optional(_a.value, skip_nan, False))
+
+
+def tensor_max_agg(t: Operand, skip_nan: Value = False) -> Column:
+    """Gives the greatest of a group's rows, element by element."""
+    return _a.call("tensor_max_agg", _a.operand(t), _a.optional(_a.value, skip_nan, False))
+
+
+def tensor_count_agg(t: Operand) -> Column:
+    """Counts, as int64, the rows of a group in which each element is not NaN."""
+    return _a.call("tensor_count_agg", _a.operand(t))
+
+
+def tensor_var_agg(t: Operand, ddof: Value = 0, skip_nan: Value = False) -> Column:
+    """Gives the variance of a group's rows, element by element, dividing by the count less ddof,
+    in the dtype of tensor_mean_agg.
+    """
+    return _a.call(
+        "tensor_var_agg",
+        _a.operand(t),
+        _a.optional(_a.value, ddof, 0),
+        _a.optional(_a.value, skip_nan, False),
+    )
+
+
+def tensor_std_agg(t: Operand, ddof: Value = 0, skip_nan: Value = False) -> Column:
+    """Gives the standard deviation of a group's rows, element by element, dividing by the count
+    less ddof, in the dtype of tensor_mean_agg.
+    """
+    return _a.call(
+        "tensor_std_agg",
+        _a.operand(t),
+        _a.optional(_a.value, ddof, 0),
+        _a.optional(_a.value, skip_nan, False),
+    )
+
+
+def tensor_stack_agg(t: Operand, order: Value, pad_value: Value = None) -> Column:
+    """Stacks a group's rows along a new axis 0, sorted by order. Two rows with equal order are
+    an error. Rows of different lengths need pad_value, which fills each axis at its end.
+    """
+    return _a.call(
+        "tensor_stack_agg", _a.operand(t), _a.value(order), _a.optional(_a.value, pad_value, None)
+    )
+
+
 def tensor_pad(
     t: Operand, widths: Value, mode: Text = "constant", value: Value = 0, axes: Value = None
 ) -> Column:
@@ -377,6 +437,116 @@ def tensor_as_strided(t: Operand, shape: Value, strides: Value, offset: Value = 
     )
 
 
+def tensor_squeeze(t: Operand, axes: Value = None) -> Column:
+    """Removes the given axes, which must have length 1; by default, all of length 1."""
+    return _a.call("tensor_squeeze", _a.operand(t), _a.optional(_a.value, axes, None))
+
+
+def tensor_unsqueeze(t: Operand, axes: Value) -> Column:
+    """Inserts axes of length 1, as numpy.expand_dims does: axes are their places in the result."""
+    return _a.call("tensor_unsqueeze", _a.operand(t), _a.value(axes))
+
+
+def tensor_concat(tensors: Operand, axis: Value = 0) -> Column:
+    """Joins an array of tensors along an axis that they all have, as numpy.concatenate does. A
+    NULL among them gives NULL. A written array(a, b, ...) of up to 32 tensors fuses with the
+    calls around it; any other array is joined on the host.
+    """
+    return _a.call("tensor_concat", _a.operands(tensors), _a.optional(_a.value, axis, 0))
+
+
+def tensor_windows(t: Operand, size: Value, step: Value = 1, axes: Value = None) -> Column:
+    """Slides a window over the leading axes, or axes, as NumPy's sliding_window_view does, and
+    keeps every step-th. size and step have an entry for each of those axes, or one for all;
+    without axes, one size means the first axis. The window's own axes go last.
+    """
+    return _a.call(
+        "tensor_windows",
+        _a.operand(t),
+        _a.value(size),
+        _a.optional(_a.value, step, 1),
+        _a.optional(_a.value, axes, None),
+    )
+
+
+def tensor_unstack(t: Operand, axis: Value = 0) -> Column:
+    """Gives the entries along an axis as a SQL array of tensors without that axis, for explode."""
+    return _a.call("tensor_unstack", _a.operand(t), _a.optional(_a.value, axis, 0))
+
+
+def tensor_tiles(t: Operand, shape: Value, step: Value = None, pad_value: Value = None) -> Column:
+    """Cuts the leading axes into tiles, as a SQL array of struct(origin, tile) for explode or
+    inline; -1 in shape keeps an axis. An origin has an entry for each of shape. Origins go in
+    row-major order from 0 by step, which is shape by default, until a tile reaches the end.
+    Tiles at the edge are smaller, unless there is a pad_value to fill them with.
+    """
+    return _a.call(
+        "tensor_tiles",
+        _a.operand(t),
+        _a.value(shape),
+        _a.optional(_a.value, step, None),
+        _a.optional(_a.value, pad_value, None),
+    )
+
+
+def tensor_nonzero(t: Operand) -> Column:
+    """Gives the coordinates of the elements that are not zero, in row-major order, as
+    numpy.argwhere does: a SQL array of arrays, for explode.
+    """
+    return _a.call("tensor_nonzero", _a.operand(t))
+
+
+def tensor_resize(
+    t: Operand,
+    size: Value,
+    method: Text = "bilinear",
+    axes: Value = (0, 1),
+    antialias: Value = True,
+) -> Column:
+    """Resizes axes to the lengths in size, as PyTorch's interpolate does. One number is the
+    shorter side, and the longer one is scaled and rounded down. The method is 'bilinear',
+    'bicubic' or 'nearest' (PyTorch's 'nearest-exact', which never antialiases and is the only
+    one for bool). The dtype stays: integers are rounded and saturate, uint8 after each axis.
+    """
+    return _a.call(
+        "tensor_resize",
+        _a.operand(t),
+        _a.value(size),
+        _a.optional(_a.text, method, "bilinear"),
+        _a.optional(_a.value, axes, (0, 1)),
+        _a.optional(_a.value, antialias, True),
+    )
+
+
+def tensor_random_resized_crop(
+    t: Operand,
+    size: Value,
+    key: Value,
+    seed: Value = 0,
+    scale: Value = (0.08, 1.0),
+    ratio: Value = (0.75, 1.3333333333333333),
+    method: Text = "bilinear",
+    axes: Value = (0, 1),
+) -> Column:
+    """Crops a random box and resizes it with antialiasing, as torchvision's RandomResizedCrop
+    does. One number for size is a square. The box's share of the area lies within scale, and
+    its width over its height within ratio. It depends only on these, key, seed and the
+    image's height and width, so an image and its mask get the same box; give the mask the
+    method 'nearest'.
+    """
+    return _a.call(
+        "tensor_random_resized_crop",
+        _a.operand(t),
+        _a.value(size),
+        _a.value(key),
+        _a.optional(_a.value, seed, 0),
+        _a.optional(_a.value, scale, (0.08, 1.0)),
+        _a.optional(_a.value, ratio, (0.75, 1.3333333333333333)),
+        _a.optional(_a.text, method, "bilinear"),
+        _a.optional(_a.value, axes, (0, 1)),
+    )
+
+
 def tensor_cast(t: Operand, dtype: Text) -> Column:
     """Converts the elements. Integers wrap; a float cast to an integer saturates, and NaN gives
     0.
@@ -417,6 +587,211 @@ def tensor_normalize(t: Operand, mean: Operand, std: Operand, axis: Value = -1) 
     )
 
 
+def tensor_abs(t: Operand) -> Column:
+    """Gives the absolute value."""
+    return _a.call("tensor_abs", _a.operand(t))
+
+
+def tensor_neg(t: Operand) -> Column:
+    """Changes the sign. Unsigned integers wrap."""
+    return _a.call("tensor_neg", _a.operand(t))
+
+
+def tensor_sqrt(t: Operand) -> Column:
+    """Gives the square root. Integers give the narrowest float that holds them."""
+    return _a.call("tensor_sqrt", _a.operand(t))
+
+
+def tensor_exp(t: Operand) -> Column:
+    """Raises e to each element. Integers give the narrowest float that holds them."""
+    return _a.call("tensor_exp", _a.operand(t))
+
+
+def tensor_log(t: Operand) -> Column:
+    """Gives the natural logarithm. Integers give the narrowest float that holds them."""
+    return _a.call("tensor_log", _a.operand(t))
+
+
+def tensor_tanh(t: Operand) -> Column:
+    """Gives the hyperbolic tangent. Integers give the narrowest float that holds them."""
+    return _a.call("tensor_tanh", _a.operand(t))
+
+
+def tensor_sigmoid(t: Operand) -> Column:
+    """Gives 1 / (1 + exp(-t)). Integers give the narrowest float that holds them."""
+    return _a.call("tensor_sigmoid", _a.operand(t))
+
+
+def tensor_round(t: Operand) -> Column:
+    """Rounds to whole numbers, and halves to even ones."""
+    return _a.call("tensor_round", _a.operand(t))
+
+
+def tensor_floor(t: Operand) -> Column:
+    """Rounds down."""
+    return _a.call("tensor_floor", _a.operand(t))
+
+
+def tensor_isnan(t: Operand) -> Column:
+    """Tells which elements are NaN."""
+    return _a.call("tensor_isnan", _a.operand(t))
+
+
+def tensor_pow(a: Operand, b: Operand) -> Column:
+    """Raises a to the power b. An integer to a negative integer power is an error. They
+    broadcast.
+    """
+    return _a.call("tensor_pow", _a.operand(a), _a.operand(b))
+
+
+def tensor_minimum(a: Operand, b: Operand) -> Column:
+    """Gives the lesser of a and b, or NaN if either is. They broadcast."""
+    return _a.call("tensor_minimum", _a.operand(a), _a.operand(b))
+
+
+def tensor_maximum(a: Operand, b: Operand) -> Column:
+    """Gives the greater of a and b, or NaN if either is. They broadcast."""
+    return _a.call("tensor_maximum", _a.operand(a), _a.operand(b))
+
+
+def tensor_eq(a: Operand, b: Operand) -> Column:
+    """Tells where a = b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_eq", _a.operand(a), _a.operand(b))
+
+
+def tensor_ne(a: Operand, b: Operand) -> Column:
+    """Tells where a != b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_ne", _a.operand(a), _a.operand(b))
+
+
+def tensor_lt(a: Operand, b: Operand) -> Column:
+    """Tells where a < b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_lt", _a.operand(a), _a.operand(b))
+
+
+def tensor_le(a: Operand, b: Operand) -> Column:
+    """Tells where a <= b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_le", _a.operand(a), _a.operand(b))
+
+
+def tensor_gt(a: Operand, b: Operand) -> Column:
+    """Tells where a > b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_gt", _a.operand(a), _a.operand(b))
+
+
+def tensor_ge(a: Operand, b: Operand) -> Column:
+    """Tells where a >= b. Integers of any dtypes compare exactly. They broadcast."""
+    return _a.call("tensor_ge", _a.operand(a), _a.operand(b))
+
+
+def tensor_bitwise_and(a: Operand, b: Operand) -> Column:
+    """Gives the bits that integers share; for bool, logical and. They broadcast."""
+    return _a.call("tensor_bitwise_and", _a.operand(a), _a.operand(b))
+
+
+def tensor_bitwise_or(a: Operand, b: Operand) -> Column:
+    """Gives the bits that either integer has; for bool, logical or. They broadcast."""
+    return _a.call("tensor_bitwise_or", _a.operand(a), _a.operand(b))
+
+
+def tensor_isin(a: Operand, b: Operand) -> Column:
+    """Tells for each element of a whether b, of any shape, has an equal one. NaN equals nothing."""
+    return _a.call("tensor_isin", _a.operand(a), _a.operand(b))
+
+
+def tensor_where(c: Operand, a: Operand, b: Operand) -> Column:
+    """Gives a where c is not zero, and b elsewhere. All three broadcast."""
+    return _a.call("tensor_where", _a.operand(c), _a.operand(a), _a.operand(b))
+
+
+def tensor_clip(t: Operand, low: Operand, high: Operand) -> Column:
+    """Limits the elements to the range from low to high, which broadcast. NaN stays NaN."""
+    return _a.call("tensor_clip", _a.operand(t), _a.operand(low), _a.operand(high))
+
+
+def tensor_take(t: Operand, indices: Operand, axis: Value = 0) -> Column:
+    """Picks entries of one axis, whose place the shape of indices takes. Negative indices count
+    from the end, and one out of range is an error.
+    """
+    return _a.call(
+        "tensor_take", _a.operand(t), _a.operand(indices), _a.optional(_a.value, axis, 0)
+    )
+
+
+def tensor_cumsum(t: Operand, axis: Value) -> Column:
+    """Gives the running sum along an axis, in the dtype of tensor_sum."""
+    return _a.call("tensor_cumsum", _a.operand(t), _a.value(axis))
+
+
+def tensor_quantile(t: Operand, q: Operand, axes: Value = None, skip_nan: Value = False) -> Column:
+    """Gives quantiles by linear interpolation, in the dtype of tensor_mean; 0.5 is the median. q
+    is a number or an array, whose axes come first in the result.
+    """
+    return _a.call(
+        "tensor_quantile",
+        _a.operand(t),
+        _a.operand(q),
+        _a.optional(_a.value, axes, None),
+        _a.optional(_a.value, skip_nan, False),
+    )
+
+
+def tensor_bincount(t: Operand, length: Value) -> Column:
+    """Counts each of the integers 0 to length - 1 among all elements, and ignores the others."""
+    return _a.call("tensor_bincount", _a.operand(t), _a.value(length))
+
+
+def tensor_topk(t: Operand, k: Value, axis: Value = -1, largest: Value = True) -> Column:
+    """Gives a struct of two tensors: the k largest or smallest values along an axis, in order,
+    and their int64 indices. The first of equals comes first, NaN is the largest, and a
+    shorter axis gives all it has.
+    """
+    return _a.call(
+        "tensor_topk",
+        _a.operand(t),
+        _a.value(k),
+        _a.optional(_a.value, axis, -1),
+        _a.optional(_a.value, largest, True),
+    )
+
+
+def tensor_softmax(t: Operand, axis: Value = -1) -> Column:
+    """Gives exp(t) over its sum along an axis, without overflow, in the dtype of tensor_mean."""
+    return _a.call("tensor_softmax", _a.operand(t), _a.optional(_a.value, axis, -1))
+
+
+def tensor_l2_normalize(t: Operand, axis: Value = -1) -> Column:
+    """Scales each vector along an axis to length 1, in the dtype of tensor_mean. A zero vector
+    stays zero.
+    """
+    return _a.call("tensor_l2_normalize", _a.operand(t), _a.optional(_a.value, axis, -1))
+
+
+def tensor_matmul(a: Operand, b: Operand) -> Column:
+    """Multiplies matrices, vectors or stacks of matrices, as numpy.matmul does. With a constant
+    matrix on either side, a whole batch is one product.
+    """
+    return _a.call("tensor_matmul", _a.operand(a), _a.operand(b))
+
+
+def tensor_cosine_similarity(a: Operand, b: Operand, axis: Value = -1) -> Column:
+    """Gives the cosine of the angle between vectors along an axis, or 0 if one is zero. They
+    broadcast. Against many constant vectors, tensor_matmul of normalised ones is much faster.
+    """
+    return _a.call(
+        "tensor_cosine_similarity", _a.operand(a), _a.operand(b), _a.optional(_a.value, axis, -1)
+    )
+
+
+def tensor_l2_distance(a: Operand, b: Operand, axis: Value = -1) -> Column:
+    """Gives the Euclidean distance between vectors along an axis. They broadcast. Integers give
+    float64, and never wrap.
+    """
+    return _a.call(
+        "tensor_l2_distance", _a.operand(a), _a.operand(b), _a.optional(_a.value, axis, -1)
+    )
+
+
 def tensor_decode_image(data: Value, mode: Text = "RGB") -> Column:
     """Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands, turned upright by
     its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 16
@@ -442,3 +817,19 @@ def tensor_decode_npy(data: Value) -> Column:
 def tensor_encode_npy(t: Operand) -> Column:
     """Gives the bytes of a .npy file, as numpy.save does."""
     return _a.call("tensor_encode_npy", _a.operand(t))
+
+
+def tensor_random_uniform(key: Value, seed: Value = 0) -> Column:
+    """Draws a DOUBLE from 0 up to, but not including, 1. The draw depends only on key and seed,
+    so it suits a random brightness or a split of the rows that must not change.
+    """
+    return _a.call("tensor_random_uniform", _a.value(key), _a.optional(_a.value, seed, 0))
+
+
+def try_tensor(expression: Operand) -> Column:
+    """Gives the value of an expression of any type, or NULL for a row in which one of the tensor
+    functions written inside it fails, such as on a corrupt image. Other errors, and arguments
+    of the wrong type, still fail the query. For an aggregate's rows, put it inside the
+    aggregate.
+    """
+    return _a.call("try_tensor", _a.operand(expression))
