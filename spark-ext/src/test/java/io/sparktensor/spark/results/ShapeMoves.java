@@ -74,14 +74,15 @@ final class ShapeMoves {
   private static Call windows(Dice dice, NaiveTensor t) {
     Call call = Call.of("tensor_windows");
     int[] axes = IntStream.range(0, t.rank()).toArray();
+    boolean oneSize = dice.gives("size");
     if (dice.form("axes", 4) > 0) {
-      axes = dice.axes(t.rank(), dice.axisCount(t.rank()));
+      axes = dice.axes(t.rank(), oneSize ? 1 : dice.axisCount(t.rank()));
       call.with("axes", axes);
     }
     int[] sizes =
         Arrays.stream(axes).map(k -> dice.size(1, Math.max(1, Math.min(t.size(k), 4)))).toArray();
     int[] steps = Arrays.stream(axes).map(k -> dice.size(1, 3)).toArray();
-    return call.with("size", dice.gives("size") ? sizes : Arrays.stream(sizes).min().orElse(1))
+    return call.with("size", oneSize ? Arrays.stream(sizes).min().orElse(1) : sizes)
         .maybe(dice, "step", dice.gives("steps") ? steps : dice.size(1, 3));
   }
 

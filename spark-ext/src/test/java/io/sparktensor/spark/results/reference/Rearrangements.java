@@ -87,8 +87,11 @@ final class Rearrangements {
   static NaiveTensor windows(Arguments arguments) {
     NaiveTensor t = arguments.tensor("t");
     int[] axes = arguments.axes("axes", t.rank(), t.rank());
-    int[] sizes = forEachAxis(arguments, "size", axes.length);
-    int[] steps = forEachAxis(arguments, "step", axes.length);
+    int[] sizes = arguments.sizes("size");
+    Undecided.unless(
+        arguments.has("axes") || sizes.length >= t.rank(), "NumPy has no leading axes");
+    Refusal.unless(sizes.length == axes.length, "not one size for each axis");
+    int[] steps = steps(arguments, axes.length);
     int[] counts = t.shape();
     for (int k = 0; k < axes.length; k++) {
       Refusal.unless(steps[k] > 0, "a step is not positive");
@@ -107,12 +110,12 @@ final class Rearrangements {
         });
   }
 
-  private static int[] forEachAxis(Arguments arguments, String name, int count) {
-    if (!arguments.has(name) || arguments.get(name) instanceof Number) {
-      return IntStream.range(0, count).map(k -> (int) arguments.integer(name, 1)).toArray();
+  private static int[] steps(Arguments arguments, int count) {
+    if (!arguments.has("step") || arguments.get("step") instanceof Number) {
+      return IntStream.range(0, count).map(k -> (int) arguments.integer("step", 1)).toArray();
     }
-    Refusal.unless(arguments.sizes(name).length == count, "not one value for each axis");
-    return arguments.sizes(name);
+    Refusal.unless(arguments.sizes("step").length == count, "not one step for each axis");
+    return arguments.sizes("step");
   }
 
   /** A copy of {@code values} with {@code middle} in place of those from start to before end. */
