@@ -55,7 +55,9 @@ public final class CpuSchedules {
       return new LoopNest(1, 1);
     }
 
-    return new LoopNest(
-        lengths.get(lengths.size() - 1).isIndex(LoopNest.CHANNELS) ? LoopNest.CHANNELS : UNROLL, 1);
+    // Images, and what is known of each of their channels.
+    boolean colour =
+        lengths.size() != 2 && lengths.get(lengths.size() - 1).isIndex(LoopNest.CHANNELS);
+    return new LoopNest(colour ? LoopNest.CHANNELS : UNROLL, 1);
   }
 }
