@@ -4,6 +4,7 @@ import static io.sparktensor.spark.TensorFunctions.tensor_add;
 import static io.sparktensor.spark.TensorFunctions.tensor_item;
 import static io.sparktensor.spark.TensorFunctions.tensor_mul;
 import static io.sparktensor.spark.TensorFunctions.tensor_sum;
+import static io.sparktensor.spark.TensorFunctions.tensor_take;
 import static org.apache.spark.sql.functions.call_function;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
@@ -26,6 +27,8 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.ExplainMode;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -230,6 +233,34 @@ class ConstantsTest {
     Dataset<Row> query = spark.range(9).withColumn("s", total(constant)).where("s > 0").sort("s");
     query.queryExecution().executedPlan();
     assertThat(allocated() - before).isLessThan(100 << 20);
+  }
+
+  @Test
+  void aRowEvaluatedOnItsOwnDoesNotCopyTheConstant() {
+    Column element = tensor_item(tensor_take(tensor_mul(Tensor.of(counting()), 1), col("id")), "bigint");
+    List<Row> ids = LongStream.range(0, 500).mapToObj(RowFactory::create).toList();
+    // Spark evaluates a projection of local data on this thread, while it optimises.
+    Dataset<Row> local = spark.createDataFrame(ids, new StructType().add("id", "bigint"));
+    longs(local.select(element)); // builds the programs
+    long before = allocated();
+    assertThat(longs(local.select(element))).isEqualTo(LongStream.rangeClosed(1, 500).boxed().toList());
+    assertThat(allocated() - before).isLessThan(50 * BYTES);
+  }
+
+  @Test
+  void aConstantIsUploadedOnceForAllTasksAndBatches() {
+    SparkSession gpu = session("internal:opencl-as-gpu");
+    gpu.conf().set("spark.tensor.batchBytes", "4k");
+    // No other test's constant is equal to these, so they are not on the device yet.
+    int[] reversed = IntStream.range(0, LENGTH).map(index -> -index).toArray();
+    Column subquery = expr("(SELECT transform(values, value -> 1 - value) || array(0) FROM stored)");
+    for (Object constant : List.of(Tensor.of(reversed), subquery)) {
+      Column element = tensor_item(tensor_take(constant, col("id").mod(2)), "bigint");
+      Dataset<Row> query = gpu.range(0, 4000, 1, 4).agg(sum(element));
+      assertThat(longs(query)).containsExactly(-2000L);
+      assertThat(Plans.metric(query, "batches")).isGreaterThan(4);
+      assertThat(Plans.metric(query, "uploadBytes")).isBetween(BYTES, 2 * BYTES - 1);
+    }
   }
 
   private static long allocated() {
