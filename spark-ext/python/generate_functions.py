@@ -28,7 +28,7 @@ from sparktensor._arguments import Operand, Text, Value
 
 # The reference does not give a parameter's kind, so its name does. One with a text default is text.
 KINDS = {
-    "operand": "expression t  values a b c mean std low high indices q",
+    "operand": "expression t values a b c mean std low high indices q",
     "operands": "tensors",
     "text": "dtype",
     "value": "antialias axes axis data ddof ends k keepdims key largest length multiple ndim offset"

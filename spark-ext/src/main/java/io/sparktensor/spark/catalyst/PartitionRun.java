@@ -82,7 +82,7 @@ final class PartitionRun {
           }
         }
         List<Integer> places = parts.stream().map(outputs::indexOf).toList();
-        results.add(new Result(field, places, TensorCall.fuses(call), call.newWriter()));
+        results.add(new Result(field, places, TensorCall.givesTensor(call), call.newWriter()));
         passing.set(field, new Literal(null, call.dataType()));
       }
     }

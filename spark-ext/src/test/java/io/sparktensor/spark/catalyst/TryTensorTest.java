@@ -128,6 +128,47 @@ class TryTensorTest {
   }
 
   @Test
+  void coversTheArgumentsOfAUsersFunction() {
+    SparkSession spark = session("jvm");
+    spark.sql(
+        "CREATE TEMPORARY FUNCTION doubled(x STRUCT<dtype: STRING, shape: ARRAY<INT>, data: BINARY>) RETURN tensor_add(x, x)");
+    for (String sql :
+        List.of(
+            "try_tensor(tensor_item(tensor_sum(doubled(tensor_decode_image(image)))))",
+            "tensor_item(tensor_sum(try_tensor(doubled(tensor_decode_image(image)))))")) {
+      Dataset<Row> query = spark.sql("SELECT " + sql + " FROM rows");
+      assertThat(Queries.rows(query)).containsExactly("18.0", "null", "18.0");
+      assertThat(Queries.explain(query)).doesNotContain("row by row");
+    }
+  }
+
+  @Test
+  void worksInsideAndAroundAnAggregate() {
+    Dataset<Row> query =
+        session("jvm")
+            .sql(
+                """
+        SELECT tensor_item(tensor_sum_agg(try_tensor(tensor_sum(good, axis)))),
+          try_tensor(tensor_item(tensor_sum_agg(good))),
+          try_tensor(tensor_to_array(tensor_sum_agg(good)))
+        FROM rows""");
+    assertThat(Queries.rows(query)).containsExactly("12.0 null (3.0, 15.0)");
+  }
+
+  @Test
+  void faultyLiteralsOutsideItStillFailAnalysis() {
+    for (String sql :
+        List.of(
+            "SELECT try_tensor(1), tensor_flip(array(1), 9)",
+            "VALUES (tensor_flip(array(1), 9))",
+            "SELECT (SELECT max(tensor_item(tensor_flip(array(id), 9))) FROM range(0))")) {
+      assertThatThrownBy(() -> TestSpark.on("jvm").sql(sql))
+          .isInstanceOf(AnalysisException.class)
+          .hasStackTraceContaining("tensor_flip: axis 9 is out of range");
+    }
+  }
+
+  @Test
   void faultyLiteralsGiveNull() {
     Dataset<Row> query =
         session("jvm")

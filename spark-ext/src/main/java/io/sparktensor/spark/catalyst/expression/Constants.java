@@ -118,7 +118,7 @@ public final class Constants {
     boolean stays =
         argument instanceof Constant
             || (argument instanceof Literal && !isTensor)
-            || TensorCall.fuses(argument)
+            || TensorCall.givesTensor(argument)
             || !isSameForEveryRow(argument);
     return stays ? argument : evaluate(argument, isTensor, weak);
   }

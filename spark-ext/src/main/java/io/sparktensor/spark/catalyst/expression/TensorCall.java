@@ -24,7 +24,7 @@ public final class TensorCall extends DeclaredCall {
   }
 
   /** Tells whether this is a call that gives a tensor, and so can be part of a larger formula. */
-  public static boolean fuses(Expression argument) {
+  public static boolean givesTensor(Expression argument) {
     return argument instanceof TensorCall call && call.site().result() == Declaration.Result.TENSOR;
   }
 
@@ -33,7 +33,7 @@ public final class TensorCall extends DeclaredCall {
    * not at all.
    */
   public boolean absorbs(Expression argument) {
-    return fuses(argument) && ((TensorCall) argument).isLenient() == isLenient();
+    return givesTensor(argument) && ((TensorCall) argument).isLenient() == isLenient();
   }
 
   /**

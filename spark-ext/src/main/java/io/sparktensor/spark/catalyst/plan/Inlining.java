@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.expression.TryTensor;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
 import java.util.HashMap;
@@ -101,9 +102,19 @@ final class Inlining {
     if (expression instanceof Attribute column) {
       return inCall ? parameters.getOrDefault(column.exprId(), column) : column;
     }
+    if (expression instanceof TryTensor) {
+      // The arguments were written inside try_tensor, so they must fail there too.
+      return substituteAll(expression);
+    }
     boolean isArgument = inCall || expression instanceof TensorCall;
     return Expressions.mapGuarded(
         expression, (child, guard) -> guard == null ? substitute(child, isArgument) : child);
+  }
+
+  private Expression substituteAll(Expression expression) {
+    return expression instanceof Attribute column
+        ? parameters.getOrDefault(column.exprId(), column)
+        : expression.mapChildren(this::substituteAll);
   }
 
   static int nodes(Expression expression) {

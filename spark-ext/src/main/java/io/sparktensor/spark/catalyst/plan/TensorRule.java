@@ -33,7 +33,7 @@ public final class TensorRule extends Rule<LogicalPlan> {
       return plan;
     }
     if (plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
-      plan = Trimming.apply(Lifting.apply(Inlining.apply(Simplifying.apply(plan))));
+      plan = Trimming.apply(Lifting.apply(Simplifying.apply(Inlining.apply(plan))));
       plan = Declining.apply(plan);
     }
     return Aggregating.apply(plan);
