@@ -8,7 +8,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.BinaryType;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
@@ -34,14 +34,16 @@ public final class StatisticAggregate extends DeclaredAggregate<StatisticAggrega
   }
 
   private final Statistic.Kind kind;
-  private final boolean takesStates;
 
   /** Catalyst copies a node through its public constructor. */
   public StatisticAggregate(
       CallSite site, Seq<Expression> arguments, int mutableOffset, int inputOffset) {
     super(site, arguments, mutableOffset, inputOffset);
     kind = Statistic.Kind.of(site.function());
-    takesStates = arguments.head().dataType().equals(DataTypes.BinaryType);
+  }
+
+  private boolean takesStates() {
+    return children().head().dataType() instanceof BinaryType;
   }
 
   @Override
@@ -57,7 +59,7 @@ public final class StatisticAggregate extends DeclaredAggregate<StatisticAggrega
   /** Returns what is computed of every row, or null if that is not known before the rows are. */
   public @Nullable Statistic constantStatistic() {
     boolean constant = Scala.list(children()).stream().skip(1).allMatch(Expression::foldable);
-    return constant && !takesStates ? statistic(InternalRow.empty()) : null;
+    return constant && !takesStates() ? statistic(InternalRow.empty()) : null;
   }
 
   /** Returns null if an argument is NULL. */
@@ -85,7 +87,7 @@ public final class StatisticAggregate extends DeclaredAggregate<StatisticAggrega
   @Override
   public Buffer update(Buffer buffer, InternalRow input) {
     Object value = children().head().eval(input);
-    if (takesStates) {
+    if (takesStates()) {
       return value == null ? buffer : buffer.add(GroupState.fromBytes((byte[]) value));
     }
     HeapTensor row = tensor(value);

@@ -1,7 +1,9 @@
 package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -68,6 +70,40 @@ final class Trimming {
     if (columns.stream().allMatch(column -> TensorProject.call(column) == null)) {
       return Expressions.project(columns, input);
     }
+    if (input instanceof Project lower && onlyPasses(columns, lower)) {
+      columns.replaceAll(column -> definition(column, lower));
+      return withCalls(columns, lower.child());
+    }
+    return withCalls(columns, input);
+  }
+
+  /**
+   * Tells whether what a projection computes, such as a grouping key, only passes by the calls. It
+   * can then be computed beside them, which spares the projection's copy of every tensor.
+   */
+  private static boolean onlyPasses(List<NamedExpression> columns, Project lower) {
+    List<NamedExpression> computing = new ArrayList<>(columns);
+    computing.removeIf(column -> column instanceof Attribute);
+    AttributeSet read = Expressions.project(computing, lower).references();
+    List<NamedExpression> aliases = Scala.list(lower.projectList());
+    aliases.removeIf(column -> column instanceof Attribute);
+    return !aliases.isEmpty()
+        && aliases.stream().noneMatch(read::contains)
+        && lower
+            .expressions()
+            .forall(column -> column.deterministic() && !Expressions.hasCall(column));
+  }
+
+  private static NamedExpression definition(NamedExpression column, Project lower) {
+    return Scala.list(lower.projectList()).stream()
+        .filter(own -> own instanceof Alias && own.exprId().equals(column.exprId()))
+        .findAny()
+        .orElse(column);
+  }
+
+  private static TensorProject withCalls(List<NamedExpression> columns, LogicalPlan child) {
+    AttributeSet read = Expressions.project(columns, child).references();
+    LogicalPlan input = child;
     // A scan reads every column unless a projection of Spark's own stands on it.
     List<Attribute> used = Scala.list(input.output());
     if (used.removeIf(column -> !read.contains(column))) {

@@ -39,7 +39,7 @@ class AggregateQueriesTest {
         FROM (SELECT id, IF(id % 11 = 0, NULL, id * id % 17) AS x FROM range(0, 200, 1, 2))""");
   }
 
-  /** In each query, {@code SUM<...>} stands for a sum of x and for the same sum of t. */
+  /** In each query, {@code SUM<@>} stands for a sum of x or of t; a clause may follow a bar. */
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -97,6 +97,29 @@ class AggregateQueriesTest {
     assertThat(Plans.metric(operator, "uploadBytes"))
         .isBetween((long) pixels.length, pixels.length + 4096L);
     assertThat(Devices.leasedBytes()).isEqualTo(leased);
+  }
+
+  @Test
+  void aComputedKeyPutsNoCopyBelowTheFunctions() {
+    Dataset<Row> query =
+        spark.sql(
+            "SELECT id % 2, tensor_item(tensor_sum_agg(tensor_mul(id, 2))) FROM range(5) GROUP BY 1");
+    assertThat(query.collectAsList())
+        .containsExactlyInAnyOrder(RowFactory.create(0L, 12.0), RowFactory.create(1L, 8.0));
+    assertThat(Plans.nodes(query, "ProjectExec")).isEmpty();
+  }
+
+  @Test
+  void pivots() {
+    Row row =
+        spark
+            .sql(
+                """
+                SELECT * FROM (SELECT id % 2 AS b, id * id AS x FROM range(4))
+                PIVOT (tensor_var_agg(x, 1) FOR b IN (0, 1))""")
+            .first();
+    assertThat(Tensor.fromRow(row.getStruct(0)).toDoubles()).containsExactly(8);
+    assertThat(Tensor.fromRow(row.getStruct(1)).toDoubles()).containsExactly(32);
   }
 
   @Test
