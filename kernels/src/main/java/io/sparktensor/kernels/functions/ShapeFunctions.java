@@ -57,7 +57,7 @@ final class ShapeFunctions {
               .as(a -> Concatenation.concat(a.get(TENSORS), a.get(FIRST_AXIS))),
           function("tensor_windows", T, SIZE, STEP, AXES)
               .doc(
-                  "Slides a window over the leading axes, or axes, as NumPy's sliding_window_view does, and keeps every step-th. size and step have an entry for each of those axes, or one for all; without axes, one size means the first axis. The window's own axes go last.")
+                  "Slides a window over the leading axes, or axes, as NumPy's sliding_window_view does, and keeps every step-th. size has an entry for each of those axes, so one integer slides one axis; step has one for each, or one for all. The window's own axes go last.")
               .example(
                   "tensor_to_array(tensor_windows(tensor(sequence(1, 5)), 3, 2), 'int', 2)",
                   "[[1, 2, 3], [3, 4, 5]]")

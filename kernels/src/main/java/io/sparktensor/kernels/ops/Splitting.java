@@ -23,14 +23,12 @@ public final class Splitting {
   private Splitting() {}
 
   /** Takes every {@code steps}-th window of {@code numpy.lib.stride_tricks.sliding_window_view}. */
-  public static Node windows(Node t, long[] written, long[] steps, Axes axes) {
-    long[] sizes =
-        axes.isDefault() ? written : oneForEach("size", written, axes.listOrAll(t.shape()).length);
+  public static Node windows(Node t, long[] sizes, long[] steps, Axes axes) {
     int[] slid = axes.orLeading(t.shape(), sizes.length, "size " + Arrays.toString(sizes));
     long[] lengths = Arrays.copyOf(t.shape().toLongs(), t.rank() + slid.length);
     Term[] coordinates = new Term[t.rank()];
     Arrays.setAll(coordinates, Term::axis);
-    long[] strides = oneForEach("step", steps, sizes.length);
+    long[] strides = oneForEach(steps, sizes.length);
     for (int i = 0; i < slid.length; i++) {
       int axis = slid[i];
       if (sizes[i] > lengths[axis]) {
@@ -63,7 +61,7 @@ public final class Splitting {
       Node t, long[] lengths, long @Nullable [] steps, @Nullable WeakNumber fill) {
     String described = "shape " + Arrays.toString(lengths);
     int[] tiled = Axes.DEFAULT.orLeading(t.shape(), lengths.length, described);
-    long[] strides = oneForEach("step", steps == null ? lengths : steps, lengths.length);
+    long[] strides = oneForEach(steps == null ? lengths : steps, lengths.length);
     List<Long> table = new ArrayList<>();
     long[] covered = lengths.clone();
     double tiles = 1;
@@ -114,12 +112,12 @@ public final class Splitting {
     return new Elementwise(DType.INT32, shape, List.of(), none -> stored);
   }
 
-  /** A number past the longest axis does what any such number does, so it is cut to 32 bits. */
-  private static long[] oneForEach(String name, long[] written, int axes) {
+  /** A step past the longest axis does what any such step does, so it is cut to 32 bits. */
+  private static long[] oneForEach(long[] written, int axes) {
     if (written.length != 1 && written.length != axes) {
       throw new TensorException(
-          "%s %s must be one integer, or one for each of %s axes"
-              .formatted(name, Arrays.toString(written), axes));
+          "step %s must be one integer, or one for each of %s axes"
+              .formatted(Arrays.toString(written), axes));
     }
     long[] each = new long[axes];
     Arrays.setAll(each, i -> Math.min(written[written.length == 1 ? 0 : i], Integer.MAX_VALUE));
