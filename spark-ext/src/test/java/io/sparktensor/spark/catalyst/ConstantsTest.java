@@ -28,10 +28,10 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.ExplainMode;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.Utils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -85,14 +85,15 @@ class ConstantsTest {
     }
   }
 
-  static Stream<Object> constants() {
+  private static Stream<Object> constants() {
     return Stream.of(
         Tensor.of(counting()),
         counting(),
         new int[][] {counting()},
         expr(STORED),
         expr("(SELECT values FROM stored)"),
-        expr("tensor_flip(" + STORED + ")"),
+        expr("tensor_concat(array(" + STORED + "))"),
+        expr("try_tensor(tensor_flip(" + STORED + "))"),
         expr("tensor_decode_npy((SELECT tensor_encode_npy(t) FROM stored))"));
   }
 
@@ -237,13 +238,15 @@ class ConstantsTest {
 
   @Test
   void aRowEvaluatedOnItsOwnDoesNotCopyTheConstant() {
-    Column element = tensor_item(tensor_take(tensor_mul(Tensor.of(counting()), 1), col("id")), "bigint");
+    Column element =
+        tensor_item(tensor_take(tensor_mul(Tensor.of(counting()), 1), col("id")), "bigint");
     List<Row> ids = LongStream.range(0, 500).mapToObj(RowFactory::create).toList();
     // Spark evaluates a projection of local data on this thread, while it optimises.
     Dataset<Row> local = spark.createDataFrame(ids, new StructType().add("id", "bigint"));
     longs(local.select(element)); // builds the programs
     long before = allocated();
-    assertThat(longs(local.select(element))).isEqualTo(LongStream.rangeClosed(1, 500).boxed().toList());
+    assertThat(longs(local.select(element)))
+        .isEqualTo(LongStream.rangeClosed(1, 500).boxed().toList());
     assertThat(allocated() - before).isLessThan(50 * BYTES);
   }
 
@@ -253,7 +256,8 @@ class ConstantsTest {
     gpu.conf().set("spark.tensor.batchBytes", "4k");
     // No other test's constant is equal to these, so they are not on the device yet.
     int[] reversed = IntStream.range(0, LENGTH).map(index -> -index).toArray();
-    Column subquery = expr("(SELECT transform(values, value -> 1 - value) || array(0) FROM stored)");
+    Column subquery =
+        expr("(SELECT transform(values, value -> 1 - value) || array(0) FROM stored)");
     for (Object constant : List.of(Tensor.of(reversed), subquery)) {
       Column element = tensor_item(tensor_take(constant, col("id").mod(2)), "bigint");
       Dataset<Row> query = gpu.range(0, 4000, 1, 4).agg(sum(element));
@@ -261,6 +265,20 @@ class ConstantsTest {
       assertThat(Plans.metric(query, "batches")).isGreaterThan(4);
       assertThat(Plans.metric(query, "uploadBytes")).isBetween(BYTES, 2 * BYTES - 1);
     }
+  }
+
+  @Test
+  void aSearchOfAStackedSubqueryIsOneOperator() {
+    Dataset<Row> query =
+        spark.sql(
+            """
+            SELECT tensor_item(top.indices, 'int'), tensor_item(top.values, 'int') FROM (
+              SELECT tensor_topk(tensor_matmul(tensor_neg(
+                (SELECT tensor_stack_agg(array(id, 1L), id) FROM range(5000))), array(id, 1L)), 1) AS top
+              FROM range(-1, 2, 2))""");
+    assertThat(Queries.rows(query)).containsExactly("4999 4998", "0 -1");
+    assertThat(Queries.operators(query)).containsExactly("Tensor", "Range");
+    assertThat(Queries.explain(query)).doesNotContain("row by row");
   }
 
   private static long allocated() {

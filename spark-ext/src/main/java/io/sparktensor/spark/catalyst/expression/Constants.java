@@ -4,6 +4,8 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.plan.Analysis;
+import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.feed.HeapTensors;
 import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.catalyst.interop.Scala;
@@ -11,7 +13,6 @@ import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.HeapTensor;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NonSQLExpression;
@@ -95,42 +96,31 @@ public final class Constants {
     List<Expression> arguments = Scala.list(call.children());
     for (int index = 0; index < arguments.size(); index++) {
       Expression argument = arguments.get(index);
-      Parameter<?> parameter = site.parameter(index);
-      arguments.set(
-          index,
-          parameter.kind() == Parameter.Kind.TENSORS && argument instanceof CreateArray
-              ? argument.mapChildren(Constants::settleElement)
-              : settle(
-                  argument,
-                  takesTensor(parameter, argument, site.function()),
-                  site.weak().get(index)));
+      boolean isTensor = takesTensor(site.parameter(index), argument, site.function());
+      arguments.set(index, settle(argument, isTensor, site.weak().get(index)));
     }
     return call.withNewChildren(Scala.seq(arguments));
-  }
-
-  /** The elements of an array must keep their common type. */
-  private static Expression settleElement(Expression element) {
-    return settle(
-        element, DataType.equalsIgnoreNullability(element.dataType(), TensorSchema.TYPE), false);
   }
 
   private static Expression settle(Expression argument, boolean isTensor, boolean weak) {
     boolean stays =
         argument instanceof Constant
             || (argument instanceof Literal && !isTensor)
-            || TensorCall.givesTensor(argument)
+            || (TensorCall.givesTensor(argument) && !(isTensor && onlyTypesBytes(argument)))
             || !isSameForEveryRow(argument);
     return stays ? argument : evaluate(argument, isTensor, weak);
   }
 
-  /** {@code tensor} reads decimals by its dtype, so their values are not yet a tensor. */
   private static boolean takesTensor(Parameter<?> parameter, Expression argument, String function) {
     DataType type = argument.dataType();
-    if (parameter.kind() == Parameter.Kind.TENSORS) {
-      return type instanceof StructType; // one tensor of a written array
-    }
-    return (parameter.kind() == Parameter.Kind.TENSOR || parameter.kind() == Parameter.Kind.BYTES)
-        && !(function.equals("tensor") && SqlNumbers.element(type) instanceof DecimalType);
+    return switch (parameter.kind()) {
+      case BYTES -> true;
+      // tensor() reads decimals by its dtype, so their values are not yet a tensor.
+      case TENSOR ->
+          !(function.equals("tensor") && SqlNumbers.element(type) instanceof DecimalType);
+      case TENSORS -> type instanceof StructType; // one element of a written array
+      default -> false;
+    };
   }
 
   /** Many copies of a call share one argument, so its value is kept with it. */
@@ -144,19 +134,52 @@ public final class Constants {
       return known.get().value();
     }
     try {
-      Object value = argument.eval(InternalRow.empty());
-      Constant large = isTensor && value != null ? large(value, argument.dataType(), weak) : null;
-      if (large == null) {
-        return argument instanceof Literal ? argument : new Literal(value, argument.dataType());
+      Expression value =
+          onlyTypesBytes(argument) ? typed((TensorCall) argument) : value(argument, isTensor, weak);
+      if (value instanceof Constant) {
+        synchronized (EVALUATED) {
+          argument.setTagValue(EVALUATED, new Evaluated(argument, weak, value));
+        }
       }
-      synchronized (EVALUATED) {
-        argument.setTagValue(EVALUATED, new Evaluated(argument, weak, large));
-      }
-      return large;
+      return value;
     } catch (Exception e) {
       // Its subquery has not run yet, or it is faulty. Then the first row to need it says so.
       return argument;
     }
+  }
+
+  private static Expression value(Expression argument, boolean isTensor, boolean weak) {
+    Object value = argument.eval(InternalRow.empty());
+    Constant large = isTensor && value != null ? large(value, argument.dataType(), weak) : null;
+    if (large != null) {
+      return large;
+    }
+    return argument instanceof Literal ? argument : new Literal(value, argument.dataType());
+  }
+
+  /** NumPy arrays and {@code Tensor}s arrive as such a call, which gives no order. */
+  private static boolean onlyTypesBytes(Expression argument) {
+    return argument instanceof TensorCall call
+        && call.site().function().equals("tensor_from_bytes")
+        && call.children().size() == 3;
+  }
+
+  /** Spares a device from holding both the bytes and the tensor that it would make of them. */
+  private static Expression typed(TensorCall written) {
+    TensorCall call = (TensorCall) settleArguments(written);
+    Formula.Call formula = new Formulas().of(call);
+    if (!(call.children().head() instanceof Constant bytes
+        && formula.arguments().get(1) instanceof Formula.ValueLiteral name
+        && formula.arguments().get(2) instanceof Formula.ValueLiteral)) {
+      return written;
+    }
+    TensorType type =
+        new TensorType(DType.of((String) name.value()), Analysis.resultShape(formula));
+    if (type.dtype() == DType.BOOL) {
+      return written; // the call decides what a byte other than 0 or 1 becomes
+    }
+    HeapTensor tensor = new HeapTensor(type, (byte[]) bytes.eval(InternalRow.empty()));
+    return new Constant(SharedTensor.of(tensor), TensorSchema.TYPE, false);
   }
 
   /** Returns null unless the value is binary, an array or a tensor, and too large for a literal. */
