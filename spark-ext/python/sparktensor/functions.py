@@ -457,8 +457,8 @@ def tensor_concat(tensors: Operand, axis: Value = 0) -> Column:
 
 def tensor_windows(t: Operand, size: Value, step: Value = 1, axes: Value = None) -> Column:
     """Slides a window over the leading axes, or axes, as NumPy's sliding_window_view does, and
-    keeps every step-th. size and step have an entry for each of those axes, or one for all;
-    without axes, one size means the first axis. The window's own axes go last.
+    keeps every step-th. size has an entry for each of those axes, so one integer slides one
+    axis; step has one for each, or one for all. The window's own axes go last.
     """
     return _a.call(
         "tensor_windows",
@@ -704,9 +704,16 @@ def tensor_where(c: Operand, a: Operand, b: Operand) -> Column:
     return _a.call("tensor_where", _a.operand(c), _a.operand(a), _a.operand(b))
 
 
-def tensor_clip(t: Operand, low: Operand, high: Operand) -> Column:
-    """Limits the elements to the range from low to high, which broadcast. NaN stays NaN."""
-    return _a.call("tensor_clip", _a.operand(t), _a.operand(low), _a.operand(high))
+def tensor_clip(t: Operand, low: Operand = None, high: Operand = None) -> Column:
+    """Limits the elements to the range from low to high, which broadcast; either may be left
+    out. NaN stays NaN.
+    """
+    return _a.call(
+        "tensor_clip",
+        _a.operand(t),
+        _a.optional(_a.operand, low, None),
+        _a.optional(_a.operand, high, None),
+    )
 
 
 def tensor_take(t: Operand, indices: Operand, axis: Value = 0) -> Column:

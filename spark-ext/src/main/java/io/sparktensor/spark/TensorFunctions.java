@@ -407,9 +407,9 @@ public final class TensorFunctions {
     return call("tensor_where", NONE, c, a, b);
   }
 
-  /** Limits the elements to a range. */
-  public static Column tensor_clip(Column t, Object low, Object high) {
-    return call("tensor_clip", NONE, t, low, high);
+  /** Limits the elements to a range. Optional: low, high. */
+  public static Column tensor_clip(Column t, Object... optional) {
+    return call("tensor_clip", optional, t);
   }
 
   /** Picks entries of one axis. Optional: axis. */

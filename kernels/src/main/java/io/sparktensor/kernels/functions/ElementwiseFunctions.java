@@ -21,8 +21,8 @@ import java.util.function.UnaryOperator;
 final class ElementwiseFunctions {
   private static final String AS_FLOAT = " Integers give the narrowest float that holds them.";
   private static final Parameter<Operand> C = Parameters.operand("c");
-  private static final Parameter<Operand> LOW = Parameters.operand("low");
-  private static final Parameter<Operand> HIGH = Parameters.operand("high");
+  private static final Parameter<Operand> LOW = Parameters.operand("low").orAbsent();
+  private static final Parameter<Operand> HIGH = Parameters.operand("high").orAbsent();
 
   static final List<Declaration> ALL =
       List.of(
@@ -127,11 +127,11 @@ final class ElementwiseFunctions {
               .as(a -> Comparisons.where(a.get(C).tensor(), a.get(A), a.get(B))),
           function("tensor_clip", T, LOW, HIGH)
               .doc(
-                  "Limits the elements to the range from low to high, which broadcast. NaN stays NaN.")
+                  "Limits the elements to the range from low to high, which broadcast; either may be left out. NaN stays NaN.")
               .example(
                   "tensor_to_string(tensor_clip(tensor(array(-5, 3, 20)), 0, 10))",
                   "int32[3] [0, 3, 10]")
-              .as(a -> Comparisons.clip(a.get(T), a.get(LOW), a.get(HIGH))));
+              .as(a -> Comparisons.clip(a.get(T), a.find(LOW), a.find(HIGH))));
 
   private ElementwiseFunctions() {}
 

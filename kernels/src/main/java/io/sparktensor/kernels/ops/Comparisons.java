@@ -7,8 +7,11 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Comparing and choosing, element by element. */
 public final class Comparisons {
@@ -79,10 +82,13 @@ public final class Comparisons {
    * As in NumPy, {@code high} wins over {@code low}, and a bound that t's dtype cannot reach is
    * none.
    */
-  public static Node clip(Node t, Operand low, Operand high) {
-    DType dtype = Promotion.ofAll(List.of(new Operand.Strong(t), low, high));
-    Node raised = extreme(Casts.cast(t, dtype), bound(low, dtype, false), Term::max);
-    return extreme(raised, bound(high, dtype, true), Term::min);
+  public static Node clip(Node t, @Nullable Operand low, @Nullable Operand high) {
+    DType dtype =
+        Promotion.ofAll(
+            Stream.of(new Operand.Strong(t), low, high).filter(Objects::nonNull).toList());
+    Node cast = Casts.cast(t, dtype);
+    Node raised = low == null ? cast : extreme(cast, bound(low, dtype, false), Term::max);
+    return high == null ? raised : extreme(raised, bound(high, dtype, true), Term::min);
   }
 
   private static Node bound(Operand bound, DType dtype, boolean upper) {

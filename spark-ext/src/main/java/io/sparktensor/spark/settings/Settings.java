@@ -24,7 +24,7 @@ public final class Settings {
           text -> size(text, 1, 1L << 30),
           "How many bytes of tensors a batch aims at, as read from a file, as a kernel's input and"
               + " as its output. A batch holds at least one row, however large. It changes speed"
-              + " and memory use, never a result.");
+              + " and memory use, and of results only the last bits of a float aggregate.");
 
   public static final Setting<Long> SPECIALIZE_AFTER_BYTES =
       new Setting<>(
