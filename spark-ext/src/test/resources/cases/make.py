@@ -127,6 +127,9 @@ def comparisons():
     a = integers("uint8", 9)
     case("tensor_clip(a, -5, 300)", [a], np.clip(a, -5, 300))
     case("tensor_where(a, a, 300)", [a], None)
+    # Promoted in pairs from the left, these would give float32.
+    three = [np.int8([1, -3]), np.uint8([0, 2]), np.float16([0.1, 5])]
+    case("tensor_clip(a, b, c)", three, np.clip(*three))
 
 
 def isin():

@@ -18,7 +18,7 @@ public final class Concatenation {
 
   public static Node concat(List<Node> tensors, long written) {
     Shape shape = shape(tensors.stream().map(Node::shape).toList(), written);
-    DType dtype = dtype(tensors.stream().map(Node::dtype).toList());
+    DType dtype = Promotion.common(tensors.stream().map(Node::dtype).toList());
     if (shape.size() == 0) {
       return Reindex.reshaping(Casts.cast(tensors.get(0), dtype), shape);
     }
@@ -49,14 +49,6 @@ public final class Concatenation {
       lengths[joined] += shape.length(joined);
     }
     return Shape.ofLongs(lengths);
-  }
-
-  /**
-   * Returns {@code numpy.result_type}, in which integers meet a float before they meet each other.
-   */
-  public static DType dtype(List<DType> dtypes) {
-    DType start = dtypes.stream().filter(DType::isFloat).findFirst().orElse(DType.BOOL);
-    return dtypes.stream().reduce(start, Promotion::of);
   }
 
   /** Joining in halves lets fusion store the heavy ones, which bounds the work for an element. */

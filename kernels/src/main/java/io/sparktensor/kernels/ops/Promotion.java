@@ -17,16 +17,22 @@ public final class Promotion {
   /** Returns the dtype that any number of operands meet in. */
   public static DType ofAll(List<Operand> operands) {
     DType strong =
-        operands.stream()
-            .filter(each -> !each.isWeak())
-            .map(Operand::dtype)
-            .reduce(DType.BOOL, Promotion::of);
+        common(operands.stream().filter(each -> !each.isWeak()).map(Operand::dtype).toList());
     DType weak =
         operands.stream()
             .filter(Operand::isWeak)
             .map(each -> widest(each.dtype()))
             .reduce(DType.BOOL, Promotion::of);
     return kind(weak) > kind(strong) ? weak : strong;
+  }
+
+  /**
+   * Returns {@code numpy.result_type} of many dtypes. A float goes first, because float16 holds
+   * int8 and uint8, but not the int16 that those two would meet in.
+   */
+  public static DType common(List<DType> dtypes) {
+    DType start = dtypes.stream().filter(DType::isFloat).findFirst().orElse(DType.BOOL);
+    return dtypes.stream().reduce(start, Promotion::of);
   }
 
   /** Returns {@code numpy.result_type}. */

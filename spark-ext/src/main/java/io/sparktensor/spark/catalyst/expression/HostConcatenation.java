@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Concatenation;
+import io.sparktensor.kernels.ops.Promotion;
 import io.sparktensor.spark.format.HeapTensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,7 +23,7 @@ final class HostConcatenation {
     Axes.of(written);
     Shape shape =
         Concatenation.shape(tensors.stream().map(t -> t.type().shape()).toList(), written);
-    DType dtype = Concatenation.dtype(tensors.stream().map(t -> t.type().dtype()).toList());
+    DType dtype = Promotion.common(tensors.stream().map(t -> t.type().dtype()).toList());
     TensorType type = new TensorType(dtype, shape);
     byte[] joined = new byte[type.bytes()];
     if (joined.length == 0) {
