@@ -101,7 +101,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xmx3g "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
+            <forkCount>2</forkCount>
+            <!-- Most test code runs too briefly to repay the optimising compiler. The examples use it. -->
+            <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <require.opencl>${require.opencl}</require.opencl>

@@ -66,7 +66,7 @@ class ProductTest {
                     k ->
                         (long)
                             (a.get((int) (at / columns * depth + k))
-                                * b.get((int) (k * columns + at % columns))))
+                                * b.get((int) ((long) k * columns + at % columns))))
                 .sum());
   }
 

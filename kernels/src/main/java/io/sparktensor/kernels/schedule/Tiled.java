@@ -48,7 +48,7 @@ record Tiled(int readAxis) implements Schedule {
     Term x = own.remainder(Term.index(SIDE));
     List<Term> ys =
         IntStream.range(0, SIDE / ROWS_AT_ONCE)
-            .mapToObj(i -> own.over(Term.index(SIDE)).plus(Term.index(i * ROWS_AT_ONCE)))
+            .mapToObj(i -> own.over(Term.index(SIDE)).plus(Term.index((long) i * ROWS_AT_ONCE)))
             .toList();
     // The extra column keeps a column's elements in different banks.
     Code.Array shared = code.sharedArray(Scalar.holding(root.dtype()), SIDE, SIDE + 1);

@@ -105,9 +105,9 @@ record TiledProduct(Tiling tiling) implements Schedule {
       boolean transposed =
           ((Product) walk.stage().root()).right() == Product.Right.SHARED_TRANSPOSED;
       for (int i = 0; i < each; i++) {
-        Term place = y.plus(Term.index(i * SIDE));
+        Term place = y.plus(Term.index((long) i * SIDE));
         fetches.add(new Fetch(left, x, place, tile.line().apply(place)::left));
-        Term flat = own.plus(Term.index(i * GROUP_SIZE));
+        Term flat = own.plus(Term.index((long) i * GROUP_SIZE));
         Term column = transposed ? place : flat.remainder(Term.index(size));
         fetches.add(
             new Fetch(
@@ -151,7 +151,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
     private static Term place(Term workItem, int i) {
       return workItem
           .times(Term.index(BLOCK))
-          .plus(Term.index(i / BLOCK * BLOCK * SIDE + i % BLOCK));
+          .plus(Term.index((long) i / BLOCK * BLOCK * SIDE + i % BLOCK));
     }
   }
 }

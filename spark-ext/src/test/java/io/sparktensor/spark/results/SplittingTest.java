@@ -29,6 +29,7 @@ class SplittingTest {
   private static final int PAD = 7;
   private static final String COLUMNS = "t TENSOR, shape ARRAY<INT>, step ARRAY<INT>, axis INT";
 
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Case(NaiveTensor t, int[] shape, int[] step, int axis) {
     Row row() {
       return RowFactory.create(t.toRow(), shape, step, axis);
