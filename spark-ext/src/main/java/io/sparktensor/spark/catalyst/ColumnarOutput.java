@@ -15,8 +15,8 @@ import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
-import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampNTZType;
 import org.apache.spark.sql.types.TimestampType;
@@ -46,7 +46,10 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
     given = run.own(new Scope());
   }
 
-  /** Tells whether Spark's vectors can hold values of this type. */
+  /**
+   * Tells whether {@link RowToColumnConverter} takes this type. Of strings, it takes none with a
+   * collation or a length.
+   */
   static boolean supports(DataType type) {
     if (type instanceof StructType struct) {
       return Arrays.stream(struct.fields()).allMatch(field -> supports(field.dataType()));
@@ -55,7 +58,7 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
       return supports(array.elementType());
     }
     return SqlNumbers.isNumber(type)
-        || type instanceof StringType
+        || type.equals(DataTypes.StringType)
         || type instanceof BinaryType
         || type instanceof DateType
         || type instanceof TimestampType

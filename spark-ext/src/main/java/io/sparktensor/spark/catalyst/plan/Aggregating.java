@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.util.UnsafeRowUtils;
 import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
 
@@ -42,7 +43,7 @@ final class Aggregating {
 
   private LogicalPlan rewrite(Aggregate original) {
     LogicalPlan merging = original.mapExpressions(this::takeStates);
-    if (aggregates.isEmpty()) {
+    if (aggregates.isEmpty() || (others && hasCollatedKey(original))) {
       return original;
     }
     LogicalPlan input = original.child();
@@ -72,6 +73,16 @@ final class Aggregating {
     }
     return merging.withNewChildren(
         Scala.seq(List.of(partials.withNewChildren(Scala.seq(List.of(input))))));
+  }
+
+  /**
+   * Rows keep their order only among keys of equal bytes, and an aggregate such as {@code first}
+   * would see the difference.
+   */
+  private static boolean hasCollatedKey(Aggregate aggregate) {
+    return aggregate
+        .groupingExpressions()
+        .exists(key -> !UnsafeRowUtils.isBinaryStable(key.dataType()));
   }
 
   private static void addColumns(

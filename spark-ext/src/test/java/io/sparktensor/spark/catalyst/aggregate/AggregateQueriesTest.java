@@ -48,6 +48,8 @@ class AggregateQueriesTest {
         "SELECT a + b, SUM<@>, SUM<@|FILTER (WHERE id % 2 = 0)>, SUM<@|FILTER (WHERE id < 0)> FROM numbers GROUP BY a + b HAVING SUM<@> > 150",
         "SELECT a, SUM<DISTINCT @>, SUM<@> FROM numbers GROUP BY a",
         "SELECT a, SUM<DISTINCT @>, SUM<@>, count(DISTINCT b) FROM numbers GROUP BY a",
+        "SELECT lower(k), SUM<@> FROM (SELECT *, elt(a + 1, 'a', 'A', 'b') COLLATE utf8_lcase k FROM numbers) GROUP BY k",
+        "SELECT SUM<@>, first(id) FROM (SELECT *, array(IF(id = 0, 'a', 'A') COLLATE utf8_lcase) k FROM numbers WHERE id < 9) GROUP BY k",
         "SELECT a, b, SUM<@> FROM numbers GROUP BY ROLLUP(a, b)",
         "SELECT id, SUM<@|OVER (PARTITION BY a ORDER BY id)>, SUM<@|OVER (PARTITION BY a ORDER BY id ROWS 2 PRECEDING)> FROM numbers",
         "SELECT id, (SELECT SUM<@> FROM numbers WHERE a = r.id) FROM range(4) r",
@@ -61,6 +63,26 @@ class AggregateQueriesTest {
                 .collectAsList())
         .isNotEmpty()
         .containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  /** The operator that makes the tensors hands these columns on in batches where Spark can. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "named_struct('s', array(string(a) COLLATE unicode_ci))",
+        "struct(string(a), binary(string(a)), a = 1, tinyint(a), smallint(a), float(a), a * 1.5, CAST(a AS DECIMAL(5, 1)), CAST(a AS DECIMAL(12, 1)), date_from_unix_date(a), timestamp(a), array(CAST(timestamp(a) AS TIMESTAMP_NTZ)), IF(a = 1, NULL, struct(array(struct(a)))))",
+        "CAST(timestamp(a) AS TIMESTAMP_NTZ)",
+        "struct(make_ym_interval(int(a)), make_dt_interval(int(a)), NULL)",
+      })
+  void keysOfAnyTypeGroupAsInSpark(String key) {
+    String query = "SELECT to_json(struct(k)), %s FROM (SELECT *, %s AS k FROM numbers) GROUP BY k";
+    assertThat(
+            spark
+                .sql(query.formatted("tensor_item(tensor_sum_agg(id), 'bigint')", key))
+                .collectAsList())
+        .hasSize(3)
+        .containsExactlyInAnyOrderElementsOf(
+            spark.sql(query.formatted("sum(id)", key)).collectAsList());
   }
 
   @Test
