@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.ops;
 
 import io.sparktensor.kernels.DType;
+import java.util.Collection;
 import java.util.List;
 
 /** Result dtypes, by NumPy 2's rules. */
@@ -30,7 +31,7 @@ public final class Promotion {
    * Returns {@code numpy.result_type} of many dtypes. A float goes first, because float16 holds
    * int8 and uint8, but not the int16 that those two would meet in.
    */
-  public static DType common(List<DType> dtypes) {
+  public static DType common(Collection<DType> dtypes) {
     DType start = dtypes.stream().filter(DType::isFloat).findFirst().orElse(DType.BOOL);
     return dtypes.stream().reduce(start, Promotion::of);
   }

@@ -4,19 +4,20 @@ import io.sparktensor.spark.catalyst.expression.Constants;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorProject;
 import io.sparktensor.spark.settings.TaskSettings;
+import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
-import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -26,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
-import scala.reflect.ClassTag;
 
 /**
  * A projection that computes its tensor calls in batches, on the executor's device. It takes rows
@@ -80,30 +80,23 @@ public final class TensorExec extends SparkPlan {
     return run(ColumnarOutput::new, ColumnarBatch.class);
   }
 
-  private <O> RDD<O> run(TensorTask.Output<O> output, Class<O> type) {
+  private interface Output<O> extends Function<PartitionRun, Iterator<O>>, Serializable {}
+
+  private <O> RDD<O> run(Output<O> output, Class<O> type) {
+    Upstream upstream = new Upstream(child, condition);
     List<Expression> bound = new ArrayList<>();
-    var input = package$.MODULE$.AttributeSeq(child.output()); // Java cannot name its class
     for (NamedExpression column : Scala.list(columns)) {
       Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
       Expression settled = Constants.settle(value);
       Constants.share(settled);
-      bound.add(BindReferences.bindReference(settled, input, false));
+      bound.add(upstream.bind(settled));
     }
     TaskSettings settings = TaskSettings.of(conf());
-    ClassTag<O> tag = ClassTag.apply(type);
-    if (!child.supportsColumnar() && condition.isEmpty()) {
-      return child
-          .execute()
-          .mapPartitionsWithEvaluator(
-              new TensorTask<>(bound, settings, operatorMetrics(), Input::ofRows, output), tag);
-    }
-    Expression filter =
-        condition.isEmpty() ? null : BindReferences.bindReference(condition.get(), input, false);
-    TensorTask.Source<ColumnarBatch> source = batches -> Input.ofBatches(batches, filter);
-    return child
-        .executeColumnar()
-        .mapPartitionsWithEvaluator(
-            new TensorTask<>(bound, settings, operatorMetrics(), source, output), tag);
+    OperatorMetrics counters = operatorMetrics();
+    return upstream.mapPartitions(
+        (partition, input) ->
+            output.apply(new PartitionRun(bound, partition, input, settings, counters)),
+        type);
   }
 
   @Override

@@ -5,27 +5,20 @@ import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorPartials;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.List;
-import org.apache.spark.PartitionEvaluator;
-import org.apache.spark.PartitionEvaluatorFactory;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
-import scala.reflect.ClassTag;
 
 /** Runs a {@link TensorPartials} on the executor's device. It takes rows or columnar batches. */
 public final class TensorPartialsExec extends SparkPlan {
@@ -71,40 +64,18 @@ public final class TensorPartialsExec extends SparkPlan {
 
   @Override
   public RDD<InternalRow> doExecute() {
+    Upstream upstream = new Upstream(child, condition);
     PartialsRun.Job job =
         new PartialsRun.Job(
-            Scala.list(columns).stream().map(column -> bind((Expression) column)).toList(),
-            Scala.list(aggregates).stream().map(call -> (StatisticAggregate) bind(call)).toList(),
+            Scala.list(columns).stream().map(column -> upstream.bind((Expression) column)).toList(),
+            Scala.list(aggregates).stream()
+                .map(call -> (StatisticAggregate) upstream.bind(call))
+                .toList(),
             grouping,
             TaskSettings.of(conf()),
             operatorMetrics());
-    ClassTag<InternalRow> tag = ClassTag.apply(InternalRow.class);
-    if (!child.supportsColumnar() && condition.isEmpty()) {
-      return child.execute().mapPartitionsWithEvaluator(new Task<>(job, Input::ofRows), tag);
-    }
-    Expression filter = condition.isEmpty() ? null : bind(condition.get());
-    TensorTask.Source<ColumnarBatch> source = batches -> Input.ofBatches(batches, filter);
-    return child.executeColumnar().mapPartitionsWithEvaluator(new Task<>(job, source), tag);
-  }
-
-  private Expression bind(Expression expression) {
-    return BindReferences.bindReference(
-        expression, package$.MODULE$.AttributeSeq(child.output()), false);
-  }
-
-  private record Task<I>(PartialsRun.Job job, TensorTask.Source<I> source)
-      implements PartitionEvaluatorFactory<I, InternalRow>, PartitionEvaluator<I, InternalRow> {
-    @Override
-    public PartitionEvaluator<I, InternalRow> createEvaluator() {
-      return this;
-    }
-
-    @Override
-    public scala.collection.Iterator<InternalRow> eval(
-        int partition, Seq<scala.collection.Iterator<I>> inputs) {
-      return CollectionConverters.asScala(
-          new PartialsRun(job, partition, source.apply(inputs.head())));
-    }
+    return upstream.mapPartitions(
+        (partition, input) -> new PartialsRun(job, partition, input), InternalRow.class);
   }
 
   @Override

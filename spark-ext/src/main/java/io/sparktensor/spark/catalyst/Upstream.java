@@ -1,13 +1,18 @@
 package io.sparktensor.spark.catalyst;
 
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.RowToColumnarExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.Option;
+import scala.reflect.ClassTag;
 
 /**
  * What one of our operators reads.
@@ -37,5 +42,22 @@ record Upstream(SparkPlan child, Option<Expression> condition) {
       return new Upstream(conversion.child(), Option.apply(filter.condition()));
     }
     return new Upstream(rows, condition);
+  }
+
+  /** Binds an expression to the child's columns. */
+  Expression bind(Expression expression) {
+    return BindReferences.bindReference(
+        expression, package$.MODULE$.AttributeSeq(child.output()), false);
+  }
+
+  /** Gives each partition to {@code work}, from columnar batches if the child has them. */
+  <O> RDD<O> mapPartitions(TensorTask.Work<O> work, Class<O> type) {
+    ClassTag<O> tag = ClassTag.apply(type);
+    if (!child.supportsColumnar() && condition.isEmpty()) {
+      return child.execute().mapPartitionsWithEvaluator(new TensorTask<>(Input::ofRows, work), tag);
+    }
+    Expression filter = condition.isEmpty() ? null : bind(condition.get());
+    TensorTask.Source<ColumnarBatch> source = batches -> Input.ofBatches(batches, filter);
+    return child.executeColumnar().mapPartitionsWithEvaluator(new TensorTask<>(source, work), tag);
   }
 }

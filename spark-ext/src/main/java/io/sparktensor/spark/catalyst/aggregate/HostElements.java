@@ -3,15 +3,13 @@ package io.sparktensor.spark.catalyst.aggregate;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.kernels.ops.Promotion;
 import io.sparktensor.spark.format.HeapTensor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Set;
 import java.util.function.IntToLongFunction;
 
 /** Reads and writes the elements of rows on the heap. */
-final class HostElements {
+public final class HostElements {
   private HostElements() {}
 
   static ByteBuffer of(byte[] data) {
@@ -49,18 +47,17 @@ final class HostElements {
     }
   }
 
-  /**
-   * Returns the dtype that {@code numpy.stack} gives. Floats go first, as they do there: int8 and
-   * uint8 each fit float16, though together they make int16.
-   */
-  static DType promoted(Set<DType> dtypes) {
-    DType result = DType.BOOL;
-    for (DType dtype : dtypes) {
-      result = dtype.isFloat() ? Promotion.of(result, dtype) : result;
+  /** Casts to a dtype that promotion gave, so no element needs to wrap or saturate. */
+  public static HeapTensor widened(HeapTensor row, DType dtype) {
+    DType own = row.type().dtype();
+    if (own == dtype) {
+      return row;
     }
-    for (DType dtype : dtypes) {
-      result = Promotion.of(result, dtype);
-    }
-    return result;
+    ByteBuffer elements = of(row.data());
+    return tensor(
+        new TensorType(dtype, row.type().shape()),
+        dtype.isFloat()
+            ? i -> Elements.floatBits(dtype, real(own, elements, i))
+            : i -> whole(own, elements, i));
   }
 }

@@ -2,12 +2,11 @@ package io.sparktensor.spark.catalyst.aggregate;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Promotion;
 import io.sparktensor.kernels.ops.WeakNumber;
 import io.sparktensor.spark.format.HeapTensor;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
@@ -22,7 +21,7 @@ public final class Stacking {
   public static HeapTensor stack(List<HeapTensor> rows, @Nullable WeakNumber padValue) {
     Set<DType> dtypes = EnumSet.noneOf(DType.class);
     rows.forEach(row -> dtypes.add(row.type().dtype()));
-    DType dtype = HostElements.promoted(dtypes);
+    DType dtype = Promotion.common(dtypes);
     Shape entry = entryShape(rows, padValue != null);
     int[] lengths = new int[entry.rank() + 1];
     Arrays.setAll(lengths, axis -> axis == 0 ? rows.size() : entry.length(axis - 1));
@@ -33,7 +32,7 @@ public final class Stacking {
             ? new HeapTensor(type, new byte[type.bytes()])
             : HostElements.tensor(type, i -> fill);
     for (int row = 0; row < rows.size(); row++) {
-      place(cast(rows.get(row), dtype), entry, stack.data(), row * entry.size());
+      place(HostElements.widened(rows.get(row), dtype), entry, stack.data(), row * entry.size());
     }
     return stack;
   }
@@ -55,20 +54,6 @@ public final class Stacking {
       Arrays.setAll(longest, axis -> Math.max(longest[axis], shape.length(axis)));
     }
     return Shape.of(longest);
-  }
-
-  /** Promotion only widens, so an integer keeps its value or becomes a float. */
-  private static HeapTensor cast(HeapTensor row, DType dtype) {
-    DType own = row.type().dtype();
-    if (own == dtype) {
-      return row;
-    }
-    ByteBuffer elements = HostElements.of(row.data());
-    return HostElements.tensor(
-        new TensorType(dtype, row.type().shape()),
-        dtype.isFloat()
-            ? i -> Elements.floatBits(dtype, HostElements.real(own, elements, i))
-            : i -> HostElements.whole(own, elements, i));
   }
 
   /** Copies a row into the entry that starts at element {@code start}, a last axis at a time. */

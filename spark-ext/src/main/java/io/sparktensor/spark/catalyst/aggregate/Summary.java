@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst.aggregate;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Promotion;
 import io.sparktensor.spark.format.HeapTensor;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
@@ -63,13 +64,13 @@ abstract class Summary {
 
   /** Returns the dtype that the rows would have if they were stacked. */
   final DType dtype() {
-    return HostElements.promoted(dtypes);
+    return Promotion.common(dtypes);
   }
 
   final DType dtypeWith(Set<DType> others) {
     Set<DType> all = EnumSet.copyOf(dtypes);
     all.addAll(others);
-    return HostElements.promoted(all);
+    return Promotion.common(all);
   }
 
   final Set<DType> dtypes() {

@@ -2,15 +2,13 @@ package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.AxisSet;
-import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Promotion;
+import io.sparktensor.spark.catalyst.aggregate.HostElements;
 import io.sparktensor.spark.format.HeapTensor;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.List;
 
 /**
@@ -34,7 +32,7 @@ final class HostConcatenation {
     int stride = joined.length / runs;
     int start = 0;
     for (HeapTensor tensor : tensors) {
-      byte[] data = widened(tensor, dtype);
+      byte[] data = HostElements.widened(tensor, dtype).data();
       int bytes = data.length / runs;
       for (int run = 0; bytes > 0 && run < runs; run++) {
         System.arraycopy(data, run * bytes, joined, start + run * stride, bytes);
@@ -42,28 +40,5 @@ final class HostConcatenation {
       start += bytes;
     }
     return new HeapTensor(type, joined);
-  }
-
-  /** Promotion never narrows, so no element needs to wrap or saturate. */
-  private static byte[] widened(HeapTensor tensor, DType to) {
-    DType from = tensor.type().dtype();
-    if (from == to) {
-      return tensor.data();
-    }
-    ByteBuffer source = ByteBuffer.wrap(tensor.data()).order(ByteOrder.LITTLE_ENDIAN);
-    int size = tensor.type().shape().size();
-    byte[] data = new byte[size * to.bytes()];
-    for (int index = 0; index < size; index++) {
-      long bits = Elements.bits(from, source, index);
-      if (to.isFloat()) {
-        bits = Elements.floatBits(to, Elements.toDouble(from, bits));
-      } else if (from == DType.BOOL) {
-        bits = bits == 0 ? 0 : 1;
-      }
-      for (int place = 0; place < to.bytes(); place++) {
-        data[index * to.bytes() + place] = (byte) (bits >> (Byte.SIZE * place));
-      }
-    }
-    return data;
   }
 }

@@ -15,8 +15,6 @@ import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
-import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
-import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -45,15 +43,7 @@ final class Inlining {
     }
   }
 
-  static LogicalPlan apply(LogicalPlan plan) {
-    LogicalPlan uncast = withoutCasts(plan);
-    LogicalPlan inlined = inline(ConstantPropagation.apply(uncast));
-    return inlined.fastEquals(uncast)
-        ? uncast
-        : CollapseProject.apply(ColumnPruning.apply(inlined), false);
-  }
-
-  private static LogicalPlan withoutCasts(LogicalPlan plan) {
+  static LogicalPlan withoutCasts(LogicalPlan plan) {
     LogicalPlan node = plan.mapChildren(Inlining::withoutCasts);
     return TensorRule.rewrites(node) ? node.mapExpressions(Inlining::withoutCasts) : node;
   }
@@ -68,8 +58,9 @@ final class Inlining {
         : mapped;
   }
 
-  private static LogicalPlan inline(LogicalPlan plan) {
-    LogicalPlan node = plan.mapChildren(Inlining::inline);
+  /** Puts each parameter where it is used. Its column stays, to be pruned. */
+  static LogicalPlan apply(LogicalPlan plan) {
+    LogicalPlan node = plan.mapChildren(Inlining::apply);
     if (!(node instanceof Project || node instanceof Aggregate)
         || !(node.children().head() instanceof Project lower)) {
       return node;

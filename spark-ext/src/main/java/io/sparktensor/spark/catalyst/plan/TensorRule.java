@@ -4,6 +4,8 @@ import io.sparktensor.spark.catalyst.expression.RowByRow;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
+import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
@@ -33,7 +35,14 @@ public final class TensorRule extends Rule<LogicalPlan> {
       return plan;
     }
     if (plan.exists(node -> rewrites(node) && holds(node, TensorCall.class))) {
-      plan = Trimming.apply(Lifting.apply(Simplifying.apply(Inlining.apply(plan))));
+      LogicalPlan uncast = Inlining.withoutCasts(plan);
+      plan = Inlining.apply(ConstantPropagation.apply(uncast));
+      // Those two passes leave columns that nothing reads.
+      plan =
+          plan.fastEquals(uncast)
+              ? uncast
+              : CollapseProject.apply(ColumnPruning.apply(plan), false);
+      plan = Trimming.apply(Lifting.apply(Simplifying.apply(plan)));
       plan = Declining.apply(plan);
     }
     return Aggregating.apply(plan);
