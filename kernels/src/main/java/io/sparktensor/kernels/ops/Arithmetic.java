@@ -40,9 +40,14 @@ public final class Arithmetic {
   public static Node power(Operand a, Operand b) {
     DType common = Promotion.of(a, b);
     DType dtype = common == DType.BOOL ? DType.INT8 : common;
-    if (b instanceof WeakNumber && Arrays.equals(Conditions.literalReals(b), new double[] {2})) {
+    if (isLiteral(b, 2)) {
       Node base = a.as(dtype);
       return combine(base, base, Term::times);
+    }
+    // NumPy takes the root, which differs at -0.0 and -inf, for every dtype but float16.
+    if (isLiteral(b, 0.5) && dtype != DType.FLOAT16) {
+      Node base = a.as(dtype);
+      return combine(base, base, (x, same) -> Term.math("sqrt", x.to(Scalar.DOUBLE)));
     }
     if (dtype.isFloat()) {
       return combine(dtype, a, b, Arithmetic::realPower);
@@ -66,6 +71,11 @@ public final class Arithmetic {
                 "an integer cannot be raised to the negative power "
                     + exponent
                     + "; cast it to a float first");
+  }
+
+  private static boolean isLiteral(Operand operand, double value) {
+    return operand instanceof WeakNumber
+        && Arrays.equals(Conditions.literalReals(operand), new double[] {value});
   }
 
   /**

@@ -54,18 +54,18 @@ public final class Similarity {
         });
   }
 
-  /** Gives 0 beside a zero vector. */
+  /** Gives 0 beside a zero vector. Rounding never takes it past 1 or -1, and a NaN stays. */
   public static Node cosine(Operand a, Operand b, long axis) {
     return measure(
         a,
         b,
         axis,
         (x, y) -> List.of(x.times(y), x.times(x), y.times(y)),
-        sums ->
-            sums.get(0)
-                .over(
-                    orOne(Term.math("sqrt", sums.get(1)))
-                        .times(orOne(Term.math("sqrt", sums.get(2))))));
+        sums -> {
+          Term norms =
+              orOne(Term.math("sqrt", sums.get(1))).times(orOne(Term.math("sqrt", sums.get(2))));
+          return sums.get(0).over(norms).min(norms.like(1)).max(norms.like(-1));
+        });
   }
 
   public static Node l2Distance(Operand a, Operand b, long axis) {

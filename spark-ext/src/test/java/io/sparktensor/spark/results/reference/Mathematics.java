@@ -103,7 +103,8 @@ final class Mathematics {
     Undecided.unless(base.exact() || !base.mayBeZero(), "the base's sign is not fixed");
     Undecided.unless(exponent.isOneValue() || base.low() > 0, "the exponent may be whole");
     Undecided.unless(
-        base.low() != Double.NEGATIVE_INFINITY || exponent.low() != 0.5,
+        exponent.low() != 0.5
+            || (base.low() != Double.NEGATIVE_INFINITY && Double.compare(base.low(), -0.0) != 0),
         "NumPy sometimes takes the square root");
     double[] corners =
         DoubleStream.of(base.low(), base.high())
