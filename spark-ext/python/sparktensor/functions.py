@@ -718,7 +718,8 @@ def tensor_clip(t: Operand, low: Operand = None, high: Operand = None) -> Column
 
 def tensor_take(t: Operand, indices: Operand, axis: Value = 0) -> Column:
     """Picks entries of one axis, whose place the shape of indices takes. Negative indices count
-    from the end, and one out of range is an error.
+    from the end, and one out of range is an error. A bool counts as the index 0 or 1, not as
+    a mask.
     """
     return _a.call(
         "tensor_take", _a.operand(t), _a.operand(indices), _a.optional(_a.value, axis, 0)
@@ -835,8 +836,9 @@ def tensor_random_uniform(key: Value, seed: Value = 0) -> Column:
 
 def try_tensor(expression: Operand) -> Column:
     """Gives the value of an expression of any type, or NULL for a row in which one of the tensor
-    functions written inside it fails, such as on a corrupt image. Other errors, and arguments
-    of the wrong type, still fail the query. For an aggregate's rows, put it inside the
-    aggregate.
+    functions written inside it fails, such as on a corrupt image. Other errors still fail the
+    query, as do arguments of the wrong type and literal settings that suit no row, such as a
+    misspelt mode. It must hold a tensor function: it does not reach into a column or an
+    aggregate. For an aggregate's rows, put it inside the aggregate.
     """
     return _a.call("try_tensor", _a.operand(expression))

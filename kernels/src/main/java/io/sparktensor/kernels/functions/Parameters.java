@@ -78,7 +78,8 @@ final class Parameters {
         name,
         value -> {
           if (value < least || value > most) {
-            throw new TensorException("%s is %s; use %s to %s".formatted(name, value, least, most));
+            String range = most == Long.MAX_VALUE ? least + " or more" : least + " to " + most;
+            throw new TensorException("%s is %s; use %s".formatted(name, value, range));
           }
         });
   }

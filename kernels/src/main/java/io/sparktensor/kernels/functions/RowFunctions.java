@@ -19,7 +19,7 @@ final class RowFunctions {
               .onHost(),
           function("try_tensor", Parameters.operand("expression"))
               .doc(
-                  "Gives the value of an expression of any type, or NULL for a row in which one of the tensor functions written inside it fails, such as on a corrupt image. Other errors, and arguments of the wrong type, still fail the query. For an aggregate's rows, put it inside the aggregate.")
+                  "Gives the value of an expression of any type, or NULL for a row in which one of the tensor functions written inside it fails, such as on a corrupt image. Other errors still fail the query, as do arguments of the wrong type and literal settings that suit no row, such as a misspelt mode. It must hold a tensor function: it does not reach into a column or an aggregate. For an aggregate's rows, put it inside the aggregate.")
               .example(
                   "try_tensor(tensor_reshape(tensor(array(1, 2, 3)), array(2, 2))) IS NULL", "true")
               .onHost());

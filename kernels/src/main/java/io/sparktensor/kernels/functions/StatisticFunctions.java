@@ -18,7 +18,8 @@ import java.util.List;
 final class StatisticFunctions {
   private static final Parameter<Operand> INDICES = Parameters.operand("indices");
   private static final Parameter<Long> FIRST_AXIS = AXIS.or(0L);
-  private static final Parameter<Operand> Q = Parameters.operand("q");
+  private static final Parameter<Operand> Q =
+      new Parameter<>("q", Parameter.Kind.TENSOR, q -> Sorting.checkedQuantiles((Operand) q));
   private static final Parameter<Boolean> SKIP_NAN = Parameters.flag("skip_nan", false);
   private static final Parameter<Long> LENGTH =
       Parameters.integer("length", 0, TensorType.MAX_BYTES / Long.BYTES);
@@ -29,7 +30,7 @@ final class StatisticFunctions {
       List.of(
           function("tensor_take", T, INDICES, FIRST_AXIS)
               .doc(
-                  "Picks entries of one axis, whose place the shape of indices takes. Negative indices count from the end, and one out of range is an error.")
+                  "Picks entries of one axis, whose place the shape of indices takes. Negative indices count from the end, and one out of range is an error. A bool counts as the index 0 or 1, not as a mask.")
               .example(
                   "tensor_to_string(tensor_take(tensor(array(10, 20, 30)), array(2, 0, -1)))",
                   "int32[3] [30, 10, 30]")

@@ -54,13 +54,7 @@ final class Conditions {
   /** Returns {@code result}, on the condition that each element of an operand is from 0 to 1. */
   static Node fractions(
       Node result, Operand operand, String function, UnaryOperator<String> cause) {
-    double[] known = literalReals(operand);
-    if (known != null) {
-      for (double value : known) {
-        if (!(value >= 0 && value <= 1)) {
-          throw new TensorException(cause.apply(Double.toString(value)));
-        }
-      }
+    if (checkLiteralFractions(operand, cause)) {
       return result;
     }
     return checked(
@@ -75,6 +69,22 @@ final class Conditions {
         bits ->
             new TensorException(cause.apply(Double.toString(Double.longBitsToDouble(bits))))
                 .in(function));
+  }
+
+  /**
+   * Refuses a literal with an element outside 0 to 1, and tells whether the operand is a literal.
+   */
+  static boolean checkLiteralFractions(Operand operand, UnaryOperator<String> cause) {
+    double[] known = literalReals(operand);
+    if (known == null) {
+      return false;
+    }
+    for (double value : known) {
+      if (!(value >= 0 && value <= 1)) {
+        throw new TensorException(cause.apply(Double.toString(value)));
+      }
+    }
+    return true;
   }
 
   static double @Nullable [] literalReals(Operand operand) {

@@ -90,8 +90,17 @@ public final class Sorting {
       throw new TensorException(
           "shape " + r.t().shape() + " has no elements along the axes to reduce");
     }
-    return Conditions.fractions(
-        result, q, "tensor_quantile", value -> "q is " + value + "; a quantile is from 0 to 1");
+    return Conditions.fractions(result, q, "tensor_quantile", Sorting::notAQuantile);
+  }
+
+  /** Refuses a literal {@code q} that is out of range. A column's is checked as it is read. */
+  public static Operand checkedQuantiles(Operand q) {
+    Conditions.checkLiteralFractions(q, Sorting::notAQuantile);
+    return q;
+  }
+
+  private static String notAQuantile(String value) {
+    return "q is " + value + "; a quantile is from 0 to 1";
   }
 
   private static double highest(Operand q) {

@@ -43,20 +43,29 @@ public final class Analysis {
     Formulas formulas = new Formulas(List.of(call));
     Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class));
     List<Parameter<?>> parameters = Catalog.get(call.function()).parameters();
-    try {
-      for (int i = 0; i < parameters.size(); i++) {
-        Formula argument = call.arguments().get(i);
-        if (argument instanceof Formula.ValueLiteral || argument instanceof Formula.NumberLiteral) {
-          parameters
-              .get(i)
-              .read(Objects.requireNonNull(tracer.argument(argument, call.function())));
-        }
-      }
-    } catch (TensorException e) {
-      throw e.in(call.function());
+    for (int i = 0; i < parameters.size(); i++) {
+      checkAlone(call.function(), parameters.get(i), call.arguments().get(i));
     }
     if (formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
       tracer.output(formulas.outputs().get(0));
+    }
+  }
+
+  /** Refuses a literal setting, or plain numbers, that the parameter would take in no call. */
+  public static void checkAlone(String function, Parameter<?> parameter, Formula argument) {
+    List<Formula.Constant> array =
+        argument instanceof Formula.TensorLiteral literal && literal.weak()
+            ? List.of(literal)
+            : List.of();
+    if (argument instanceof Formula.ValueLiteral
+        || argument instanceof Formula.NumberLiteral
+        || !array.isEmpty()) {
+      try {
+        parameter.read(
+            Objects.requireNonNull(new Tracer(NO_INPUTS, 0, array).argument(argument, function)));
+      } catch (TensorException e) {
+        throw e.in(function);
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.spark.catalyst.expression.CallBuilder;
+import io.sparktensor.spark.catalyst.expression.FunctionHelp;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorRule;
 import io.sparktensor.spark.settings.TaskSettings;
@@ -48,8 +49,7 @@ public final class Installation {
     for (Declaration function : Catalog.all()) {
       FunctionIdentifier name = new FunctionIdentifier(function.name());
       if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
-        CallBuilder builder = new CallBuilder(function);
-        registry.registerFunction(name, builder.help(), builder);
+        registry.registerFunction(name, FunctionHelp.of(function), new CallBuilder(function));
       }
     }
   }

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.TestSpark;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.AnalysisException;
@@ -12,6 +16,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -118,7 +123,7 @@ class TryTensorTest {
           try_tensor(transform(array(axis), a -> tensor_item(tensor_sum(good, a)))[0]),
           try_tensor(IF(id = 1, tensor_item(array(1, 2)), 0)),
           try_tensor(total(good, axis)),
-          try_tensor(id)
+          try_tensor(try_tensor(tensor_item(tensor(id), 'int')))
         FROM rows""");
     assertThat(Queries.rows(query))
         .containsExactly(
@@ -159,13 +164,62 @@ class TryTensorTest {
   void faultyLiteralsOutsideItStillFailAnalysis() {
     for (String sql :
         List.of(
-            "SELECT try_tensor(1), tensor_flip(array(1), 9)",
+            "SELECT try_tensor(tensor(1)), tensor_flip(array(1), 9)",
             "VALUES (tensor_flip(array(1), 9))",
             "SELECT (SELECT max(tensor_item(tensor_flip(array(id), 9))) FROM range(0))")) {
       assertThatThrownBy(() -> TestSpark.on("jvm").sql(sql))
           .isInstanceOf(AnalysisException.class)
           .hasStackTraceContaining("tensor_flip: axis 9 is out of range");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      tensor_resize(array(id), 8, 'bilnear') | tensor_resize: unknown method 'bilnear'
+      tensor_decode_image(binary(string(id)), 'rgbb') | 'rgbb'
+      tensor_sum(tensor_cast(array(id), 'flaot32')) | 'flaot32'
+      tensor(array(id * 1.5), 'flaot32') | 'flaot32'
+      coalesce(tensor_pad(array(id), 1, concat('ed', 'gy')), NULL) | tensor_pad: unknown mode 'edgy'
+      tensor_pad(array(array(1), array(2, 3)), 1, 'edgy') | tensor_pad: unknown mode 'edgy'
+      tensor_flip(array(id), 9) | tensor_flip: axis 9 is out of range
+      tensor_sum(array(id), array(0, NULL)) | tensor_sum: axes holds NULL
+      tensor_random_flip(array(id), 0, 1.5, id) | tensor_random_flip: p
+      tensor_topk(array(id), -1) | tensor_topk: k is -1; use 0 or more
+      tensor_quantile(array(id), 50) | tensor_quantile: q is 50.0
+      tensor_quantile(array(id), array(0.5, 75)) | tensor_quantile: q is 75.0
+      id | put it around the call that may fail
+      array(id)[0] + 1 | put it around the call that may fail
+      (SELECT tensor_sum(array(1))) | put it around the call that may fail
+      tensor_sum_agg(tensor_flip(array(id))) | put it around the call inside
+      tensor_sum_agg(id) OVER () | put it around the call inside
+      """)
+  void whatIsNoRowsFaultFailsAnalysis(String expression, String message) {
+    SparkSession spark = TestSpark.on("jvm");
+    assertThatThrownBy(() -> spark.sql("SELECT try_tensor(" + expression + ") FROM range(3)"))
+        .isInstanceOf(AnalysisException.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void findsCorruptImages(@TempDir Path folder) throws IOException {
+    SparkSession spark = TestSpark.on("jvm");
+    byte[] image =
+        spark.sql("SELECT tensor_encode_image(tensor(array(array(7)), 'uint8'))").head().getAs(0);
+    Files.write(folder.resolve("whole.png"), image);
+    Files.write(folder.resolve("cut.png"), Arrays.copyOf(image, image.length / 2));
+    Dataset<Row> corrupt =
+        spark
+            .read()
+            .format("binaryFile")
+            .load(folder.toString())
+            .selectExpr("path", "try_tensor(tensor_decode_image(content)) AS tensor")
+            .where("tensor IS NULL")
+            .select("path");
+    assertThat(Queries.rows(corrupt)).singleElement().asString().endsWith("cut.png");
   }
 
   @Test
@@ -175,11 +229,11 @@ class TryTensorTest {
             .sql(
                 """
         SELECT try_tensor(tensor_reshape(tensor(array(1, 2, 3)), array(2, 2))),
-          try_tensor(tensor_sum(tensor_flip(good, 9))),
+          try_tensor(tensor_sum(tensor_flip(good, 3))),
           try_tensor(tensor_add(good, array(array(1), array(2, 3)))),
           try_tensor(tensor_add(good, tensor_reshape(array(1, 2, 3), 2))),
           try_tensor(tensor_add(good, tensor_item(tensor(300), 'tinyint'))),
-          try_tensor(tensor_decode_image(image, 'nope')),
+          try_tensor(tensor_decode_image(X'00', 'L')),
           try_tensor(tensor_decode_npy(X'00')),
           try_tensor(array(tensor_item(array(1, 2))))
         FROM rows WHERE id = 0""");

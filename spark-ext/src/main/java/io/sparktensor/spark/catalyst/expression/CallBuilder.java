@@ -6,61 +6,25 @@ import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.plan.Analysis;
-import io.sparktensor.kernels.plan.ExprResolver;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
-import org.apache.spark.sql.catalyst.plans.logical.InputParameter;
-import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
-import scala.Option;
 import scala.collection.immutable.Seq;
 
 /** Makes a call of a query's arguments, and refuses what is wrong with them. */
 public final class CallBuilder implements Function1<Seq<Expression>, Expression> {
-  /** A constant result is folded if it has at most this many more elements than its literals. */
-  private static final long MAX_FOLDED_GROWTH = 4096;
-
   private final Declaration function;
 
   public CallBuilder(Declaration function) {
     this.function = function;
-  }
-
-  /** Returns what {@code DESCRIBE FUNCTION} shows. */
-  public ExpressionInfo help() {
-    String example =
-        "\n    Examples:\n      > SELECT "
-            + function.example()
-            + ";\n       "
-            + function.exampleResult()
-            + "\n  ";
-    String usage = function.signature() + " - " + function.doc();
-    return new ExpressionInfo(
-        (function.onHost() ? HostCall.class : TensorCall.class).getName(),
-        null,
-        function.name(),
-        usage,
-        "",
-        example,
-        "",
-        "",
-        "",
-        "",
-        "");
   }
 
   @Override
@@ -73,9 +37,9 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
   }
 
   private Expression build(Seq<Expression> written) {
-    Map<String, Expression> given = byParameter(written);
+    Map<String, Expression> given = ArgumentMatching.byParameter(function, written);
     if (function.name().equals(Leniency.FUNCTION)) {
-      return Leniency.of(given.values().iterator().next());
+      return Leniency.around(given.values().iterator().next());
     }
     List<Expression> arguments = new ArrayList<>();
     List<Integer> positions = new ArrayList<>();
@@ -101,8 +65,12 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
       arguments.set(0, asTensor(arguments.get(0)));
       return DeclaredAggregate.of(site, arguments);
     }
-    DeclaredCall call =
-        onHost ? hostCall(site, arguments) : new TensorCall(site, Scala.seq(arguments));
+    LiteralSettings.check(site, arguments);
+    if (onHost) {
+      HostCall call = hostCall(site, arguments);
+      return FoldingPolicy.isSmall(call) ? call.at(site.asSmall()) : call;
+    }
+    TensorCall call = new TensorCall(site, Scala.seq(arguments));
     try {
       return check(call) ? call.at(site.asSmall()) : call;
     } catch (TensorException e) {
@@ -117,35 +85,14 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
         && array.children().size() <= Concatenation.MAX_FUSED;
   }
 
-  /**
-   * Refuses a call whose literals are wrong, and tells whether it is {@linkplain CallSite#small
-   * small}.
-   */
-  private boolean check(DeclaredCall call) {
-    if (!(call instanceof TensorCall fused)) {
-      checkSettings(call);
-      // Only an image can be far larger than the literal it comes from.
-      return !function.name().equals("tensor_decode_image");
-    }
-    Formula.Call formula = formula(fused);
+  /** Refuses a call whose constant tensors are wrong, and tells whether it is small. */
+  private static boolean check(TensorCall call) {
+    Formula.Call formula = formula(call);
     if (formula == null) {
       return false;
     }
     Analysis.check(formula);
-    // Overlapping tiles can be far larger than the tensor that they are cut from.
-    return function.result() != Declaration.Result.TILES
-        && call.children().forall(Expression::foldable)
-        && isSmall(formula);
-  }
-
-  private static void checkSettings(DeclaredCall call) {
-    for (int index = 0; index < call.children().size(); index++) {
-      Parameter<?> parameter = call.site().parameter(index);
-      Object setting = parameter.kind().isSetting() ? constant(call.children().apply(index)) : null;
-      if (setting != null) {
-        parameter.read(ExprResolver.setting(setting));
-      }
-    }
+    return FoldingPolicy.isSmall(call, formula);
   }
 
   private static HostCall hostCall(CallSite site, List<Expression> given) {
@@ -166,47 +113,6 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
         : new CallBuilder(Catalog.get("tensor")).build(Scala.seq(List.of(argument)));
   }
 
-  /** Returns null for a column, and for a constant that Spark cannot evaluate yet. */
-  private static @Nullable Object constant(Expression argument) {
-    try {
-      return argument.foldable() ? argument.eval(null) : null;
-    } catch (Exception e) {
-      return null;
-    }
-  }
-
-  /** Returns the arguments that were given, by position or by name, in the declaration's order. */
-  private Map<String, Expression> byParameter(Seq<Expression> written) {
-    Expression absent = new Literal(null, DataTypes.NullType);
-    List<InputParameter> signature = new ArrayList<>();
-    for (Parameter<?> parameter : function.parameters()) {
-      Option<Expression> fallback = Option.apply(parameter.isOptional() ? absent : null);
-      signature.add(new InputParameter(parameter.name(), fallback));
-    }
-    Seq<Expression> arranged =
-        NamedParametersSupport.defaultRearrange(
-            new FunctionSignature(Scala.seq(signature)),
-            written,
-            function.name(),
-            SQLConf.get().resolver());
-    Map<String, Expression> given = new LinkedHashMap<>();
-    for (int position = 0; position < signature.size(); position++) {
-      @SuppressWarnings("ReferenceEquality") // a NULL that the user wrote is equal to the marker
-      boolean isGiven = arranged.apply(position) != absent;
-      if (isGiven && !holdsPlace(function.parameters().get(position), arranged.apply(position))) {
-        given.put(signature.get(position).name(), arranged.apply(position));
-      }
-    }
-    return given;
-  }
-
-  /** A Column cannot name an argument, so the Java API skips a parameter with an empty struct. */
-  private static boolean holdsPlace(Parameter<?> parameter, Expression argument) {
-    return parameter.isOptional()
-        && argument.dataType() instanceof StructType struct
-        && struct.isEmpty();
-  }
-
   /** Returns null if Spark cannot evaluate a constant yet, or fails on one it may never reach. */
   private static Formula.@Nullable Call formula(TensorCall call) {
     try {
@@ -216,23 +122,5 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     } catch (Exception e) {
       return null;
     }
-  }
-
-  private static boolean isSmall(Formula.Call constant) {
-    double elements = 1;
-    for (int length : Analysis.resultShape(constant).toInts()) {
-      elements *= Math.max(length, 1); // empty arrays take room too
-    }
-    return elements <= MAX_FOLDED_GROWTH + literals(constant);
-  }
-
-  private static long literals(Formula formula) {
-    if (formula instanceof Formula.Sequence sequence) {
-      return sequence.tensors().stream().mapToLong(CallBuilder::literals).sum();
-    }
-    if (formula instanceof Formula.Call call) {
-      return call.arguments().stream().mapToLong(CallBuilder::literals).sum();
-    }
-    return formula instanceof Formula.TensorLiteral literal ? literal.type().shape().size() : 0;
   }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param small whether the call is constant, with a result small enough to be a plan's literal
  * @param part the field of the result that the call stands for, or {@link #WHOLE}
  * @param lenient whether a row that the function refuses gives NULL
- * @param refusal what is wrong with the call's literals, if anything
+ * @param refusal what is wrong with the call's constant tensors, if anything
  */
 public record CallSite(
     String function,

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.kernels.TensorException;
 import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.WindowExpression;
@@ -14,6 +15,23 @@ public final class Leniency {
   static final String FUNCTION = "try_tensor";
 
   private Leniency() {}
+
+  /** Builds {@code try_tensor} as a query writes it, and refuses one that could catch nothing. */
+  static Expression around(Expression expression) {
+    if (!holdsCall(expression)) {
+      throw new TensorException(
+          expression.exists(Leniency::readsOtherRows)
+              ? "it covers no tensor function, since it does not reach into an aggregate or a window; put it around the call inside, as in tensor_mean_agg(try_tensor(tensor_decode_image(content)))"
+              : "it covers no tensor function, since it does not reach into a column or a subquery; put it around the call that may fail, as in try_tensor(tensor_decode_image(content)). To skip files that cannot be read, use the option ignoreCorruptFiles");
+    }
+    return of(expression);
+  }
+
+  private static boolean holdsCall(Expression expression) {
+    return expression instanceof DeclaredCall
+        || expression instanceof SQLFunctionExpression
+        || (!readsOtherRows(expression) && expression.children().exists(Leniency::holdsCall));
+  }
 
   /** Returns an expression that is NULL where a call in this one fails. */
   public static Expression of(Expression expression) {

@@ -1,0 +1,44 @@
+package io.sparktensor.spark.catalyst.expression;
+
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.plan.Analysis;
+import io.sparktensor.kernels.plan.Formula;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+
+/** Decides which calls are {@linkplain CallSite#small small}, so that Spark may fold them. */
+final class FoldingPolicy {
+  /** A constant result is folded if it has at most this many more elements than its literals. */
+  private static final long MAX_FOLDED_GROWTH = 4096;
+
+  private FoldingPolicy() {}
+
+  /** Only an image can be far larger than the literal it comes from. */
+  static boolean isSmall(HostCall call) {
+    return !call.site().function().equals("tensor_decode_image");
+  }
+
+  static boolean isSmall(TensorCall call, Formula.Call formula) {
+    // Overlapping tiles can be far larger than the tensor that they are cut from.
+    return call.declaration().result() != Declaration.Result.TILES
+        && call.children().forall(Expression::foldable)
+        && growsLittle(formula);
+  }
+
+  private static boolean growsLittle(Formula.Call constant) {
+    double elements = 1;
+    for (int length : Analysis.resultShape(constant).toInts()) {
+      elements *= Math.max(length, 1); // empty arrays take room too
+    }
+    return elements <= MAX_FOLDED_GROWTH + literals(constant);
+  }
+
+  private static long literals(Formula formula) {
+    if (formula instanceof Formula.Sequence sequence) {
+      return sequence.tensors().stream().mapToLong(FoldingPolicy::literals).sum();
+    }
+    if (formula instanceof Formula.Call call) {
+      return call.arguments().stream().mapToLong(FoldingPolicy::literals).sum();
+    }
+    return formula instanceof Formula.TensorLiteral literal ? literal.type().shape().size() : 0;
+  }
+}
