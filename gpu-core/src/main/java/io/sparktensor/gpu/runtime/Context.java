@@ -3,18 +3,35 @@ package io.sparktensor.gpu.runtime;
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.memory.HostMemory;
+import org.jspecify.annotations.Nullable;
 
 /** What the tasks of one JVM share for one device. Thread-safe. */
 public final class Context {
   private final Device device;
   private final Backend backend;
   private final ProgramCache programs;
-  private final Residents residents = new Residents();
+  private final Residents residents;
+  private final @Nullable Context forLightWork;
 
   Context(Device device, Backend backend) {
     this.device = device;
     this.backend = backend;
     this.programs = new ProgramCache(backend);
+    this.residents = new Residents();
+    this.forLightWork = null;
+  }
+
+  /** Shares all of {@code gpu}, but leaves batches that are not worth the trip to {@code jvm}. */
+  Context(Context gpu, Context jvm) {
+    this.device = gpu.device;
+    this.backend = gpu.backend;
+    this.programs = gpu.programs;
+    this.residents = gpu.residents;
+    this.forLightWork = jvm;
+  }
+
+  @Nullable Context forLightWork() {
+    return forLightWork;
   }
 
   public Device device() {

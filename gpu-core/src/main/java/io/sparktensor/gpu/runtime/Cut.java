@@ -30,6 +30,12 @@ final class Cut {
     }
   }
 
+  /** A job takes about 100 microseconds in the driver, and tasks take turns there. */
+  private static final double TRIP_NANOS = 200_000;
+
+  /** One task's share of the link, when a few use it at once. */
+  private static final double TRIP_NANOS_PER_BYTE = 0.1;
+
   final BatchRows source;
   final int from;
   final List<Plan> plans = new ArrayList<>();
@@ -50,6 +56,7 @@ final class Cut {
   private final long budget;
   private final long scratchBudget;
   private int rowValueCount;
+  private double jvmNanos;
   private long inputBytes;
   private long outputBytes;
   private long tableWords;
@@ -118,6 +125,7 @@ final class Cut {
     group.bytes += input + plan.outputBytes();
     plans.add(plan);
     inputBytes += input;
+    jvmNanos += plan.jvmNanos();
     // With room to align each output.
     outputBytes += plan.outputBytes() + (group.uniform && groups.size() == 1 ? 0 : Long.BYTES);
     scratchBytes += plan.scratchBytes();
@@ -140,6 +148,11 @@ final class Cut {
 
   int rows() {
     return plans.size();
+  }
+
+  /** Tells whether the JVM would be done before a GPU's results were back. */
+  boolean isLight() {
+    return jvmNanos < TRIP_NANOS + (double) (inputBytes + outputBytes) * TRIP_NANOS_PER_BYTE;
   }
 
   /** Tells whether all rows have one plan, and lie end to end in each input. */

@@ -87,7 +87,7 @@ public final class Devices {
     try {
       Optional<OpenClDevice> gpu = first(OpenClDevice::isGpu);
       if (gpu.isPresent()) {
-        return open(gpu.get(), true);
+        return new Context(open(gpu.get(), true), jvm());
       }
       reason = inventory() + " " + REGISTER_DRIVER;
     } catch (IllegalStateException e) {

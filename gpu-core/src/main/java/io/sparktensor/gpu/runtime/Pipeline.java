@@ -47,7 +47,7 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
   private final Evaluator evaluator;
   private final Metrics metrics;
   private final Supplier<@Nullable B> source;
-  private final boolean overlaps;
+
   private final Deque<Started> started = new ArrayDeque<>();
   private @Nullable Started lent;
   private @Nullable B unfinished;
@@ -66,7 +66,6 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
     this.evaluator = new Evaluator(context, outputs, options, metrics);
     this.metrics = metrics;
     this.source = source;
-    this.overlaps = context.backend().worksApart();
   }
 
   /** Returns the next piece, which the caller borrows until the next call, or null at the end. */
@@ -79,7 +78,7 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
       lent = null;
       used.close();
     }
-    while (!ended && started.size() < (overlaps ? PIECES_IN_FLIGHT : 1)) {
+    while (!ended && started.size() < (evaluator.worksApart() ? PIECES_IN_FLIGHT : 1)) {
       try {
         startNext();
       } catch (RuntimeException e) {

@@ -172,6 +172,7 @@ final class Work implements AutoCloseable {
     running = IDLE;
     Timing timing = awaited.await();
     metrics.add(Metric.BATCHES, 1);
+    metrics.ranOn(context.device());
     metrics.add(Metric.KERNEL_LAUNCHES, launches.size());
     metrics.add(Metric.UPLOAD_BYTES, timing.uploadBytes());
     metrics.add(Metric.UPLOAD_NANOS, timing.uploadNanos());

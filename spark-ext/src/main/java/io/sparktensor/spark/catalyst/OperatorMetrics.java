@@ -17,7 +17,7 @@ import org.apache.spark.util.CollectionAccumulator;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** The SQL metrics of one {@link TensorExec}. Made on the driver, and added to by its tasks. */
-final class OperatorMetrics implements Serializable {
+final class OperatorMetrics implements Metrics, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Map<String, SQLMetric> byKey = new LinkedHashMap<>();
@@ -78,16 +78,17 @@ final class OperatorMetrics implements Serializable {
     outputRows.add(rows);
   }
 
-  /** Returns the sink for a task that runs on this device. */
-  Metrics on(Device device) {
-    return (metric, amount) -> {
-      Objects.requireNonNull(counters.get(metric)).add(amount);
-      if (metric == Metric.BATCHES) {
-        Objects.requireNonNull(batches.get(device.kind())).add(amount);
-        if (devices.isZero()) {
-          devices.add(device.name());
-        }
-      }
-    };
+  @Override
+  public void add(Metric metric, long amount) {
+    Objects.requireNonNull(counters.get(metric)).add(amount);
+  }
+
+  @Override
+  public void ranOn(Device device) {
+    SQLMetric onKind = Objects.requireNonNull(batches.get(device.kind()));
+    if (onKind.isZero()) {
+      devices.add(device.name());
+    }
+    onKind.add(1);
   }
 }

@@ -126,13 +126,7 @@ final class PartialsRun implements Iterator<InternalRow> {
         scope.own(
             new BatchReader(input, operands, columns, partition, memory, options.batchBytes()));
     pipeline =
-        scope.own(
-            new Pipeline<>(
-                context,
-                folding.outputs(),
-                options,
-                job.metrics().on(context.device()),
-                this::gather));
+        scope.own(new Pipeline<>(context, folding.outputs(), options, job.metrics(), this::gather));
   }
 
   private static TaskCompletionListener closing(Scope scope) {

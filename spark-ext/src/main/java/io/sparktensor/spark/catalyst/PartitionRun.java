@@ -97,8 +97,7 @@ final class PartitionRun {
                 partition,
                 context.memory(),
                 options.batchBytes()));
-    pipeline =
-        scope.own(new Pipeline<>(context, outputs, options, metrics.on(context.device()), reader));
+    pipeline = scope.own(new Pipeline<>(context, outputs, options, metrics, reader));
   }
 
   /**

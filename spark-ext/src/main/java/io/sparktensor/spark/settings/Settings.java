@@ -13,7 +13,7 @@ public final class Settings {
           "auto",
           Settings::notEmpty,
           "Where each executor computes. `gpu` needs a GPU, `opencl` takes any OpenCL device, and"
-              + " `jvm` runs generated Java. Only `auto` may fall back; any other value fails the"
+              + " `jvm` runs generated Java. `auto` takes a GPU for the batches that are worth the trip, and else the JVM. Any other value fails the"
               + " query if an executor has no such device.");
 
   public static final Setting<Long> BATCH_BYTES =

@@ -11,8 +11,11 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.bitset.BitSetMethods;
 import org.jspecify.annotations.Nullable;
 
 /** Reads nested SQL arrays of numbers or booleans as a tensor with an axis for each level. */
@@ -22,6 +25,7 @@ final class ArrayReader implements TensorReader {
   private final int[] lengths;
   private final int[] lastLengths;
   private @Nullable TensorType lastType;
+  private boolean mayHoldNulls;
   private ArrayData values = new UnsafeArrayData();
 
   ArrayReader(ArrayType type, @Nullable DType decimalsAs) {
@@ -43,6 +47,7 @@ final class ArrayReader implements TensorReader {
   public TensorType read(Cell cell) {
     values = cell.array();
     Arrays.fill(lengths, -1);
+    mayHoldNulls = cell.mayHoldNullsAt(lengths.length);
     measure(values, 0);
     for (int axis = 0; axis < lengths.length; axis++) {
       lengths[axis] = Math.max(lengths[axis], 0); // nothing lies below an empty array
@@ -63,6 +68,10 @@ final class ArrayReader implements TensorReader {
     }
     lengths[axis] = length;
     boolean nested = axis + 1 < lengths.length;
+    if (!nested
+        && (!mayHoldNulls || (array instanceof UnsafeArrayData unsafe && !hasNulls(unsafe)))) {
+      return;
+    }
     for (int index = 0; index < length; index++) {
       if (array.isNullAt(index)) {
         throw new TensorException(
@@ -73,6 +82,13 @@ final class ArrayReader implements TensorReader {
         measure(array.getArray(index), axis + 1);
       }
     }
+  }
+
+  private static boolean hasNulls(UnsafeArrayData array) {
+    return BitSetMethods.anySet(
+        array.getBaseObject(),
+        array.getBaseOffset() + Long.BYTES,
+        (array.numElements() + 63L) / 64);
   }
 
   @Override
@@ -94,6 +110,10 @@ final class ArrayReader implements TensorReader {
     if (array instanceof UnsafeArrayData unsafe && !(elementType instanceof DecimalType)) {
       long start = unsafe.getBaseOffset() + UnsafeArrayData.calculateHeaderPortionInBytes(length);
       Platform.copyMemory(unsafe.getBaseObject(), start, base, offset, bytes);
+    } else if (elementType instanceof FloatType) {
+      Platform.copyMemory(array.toFloatArray(), Platform.FLOAT_ARRAY_OFFSET, base, offset, bytes);
+    } else if (elementType instanceof DoubleType) {
+      Platform.copyMemory(array.toDoubleArray(), Platform.DOUBLE_ARRAY_OFFSET, base, offset, bytes);
     } else {
       for (int index = 0; index < length; index++) {
         put(array, index, base, offset + (long) index * dtype.bytes());

@@ -73,6 +73,15 @@ final class Cell {
     return row.getArray(position);
   }
 
+  /** Tells whether the elements of arrays nested this deep might be NULL, without reading them. */
+  boolean mayHoldNullsAt(int depth) {
+    ColumnVector elements = vector;
+    for (int level = 0; level < depth; level++) {
+      elements = elements instanceof WritableColumnVector arrays ? arrays.arrayData() : null;
+    }
+    return elements == null || elements.hasNull();
+  }
+
   Decimal decimal(DecimalType type) {
     return vector != null
         ? vector.getDecimal(position, type.precision(), type.scale())
