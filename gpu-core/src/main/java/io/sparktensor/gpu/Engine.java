@@ -44,6 +44,18 @@ public final class Engine {
   }
 
   /**
+   * Returns an allocator of the memory that this device reads and writes fastest, which for a GPU
+   * is pinned. {@link #run} copies neither the tensors that lie in it nor a result that is asked
+   * for in it, unless dtypes of several sizes share a column. The same holds for its children. A
+   * device pins at most 2 GiB; past that, buffers are ordinary memory and transfers are slower.
+   *
+   * @return a new allocator with no limit; the caller closes it, which checks for leaks
+   */
+  public BufferAllocator newAllocator() {
+    return context.memory().newAllocator();
+  }
+
+  /**
    * Returns a tensor column's field: {@code struct<dtype: utf8, shape: list<int32>, data: binary>}.
    */
   public static Field tensorField(String name) {
@@ -64,7 +76,7 @@ public final class Engine {
           new Evaluator(context, List.of(formula), Options.DEFAULT, Metrics.NONE)
               .evaluate(batch)
               .get(0)) {
-        return ArrowTensors.write(result, "result", allocator);
+        return ArrowTensors.write(result, "result", allocator, context.memory());
       }
     }
   }

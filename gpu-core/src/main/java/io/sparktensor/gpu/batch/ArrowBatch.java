@@ -72,11 +72,11 @@ public final class ArrowBatch implements Batch {
       return new Formula.ValueInput(ordinal);
     }
     if (kind == Parameter.Kind.TENSOR && vector instanceof StructVector tensors) {
-      feeds.add(ArrowTensors.read(tensors, rows(), memory));
+      feeds.add(ArrowInput.tensors(tensors, rows(), memory));
       return new Formula.TensorInput(ordinal);
     }
     if (kind == Parameter.Kind.BYTES && vector instanceof VarBinaryVector cells) {
-      feeds.add(ArrowTensors.readBinary(cells, rows(), memory));
+      feeds.add(ArrowInput.binary(cells, rows(), memory));
       return new Formula.TensorInput(ordinal);
     }
     boolean digested =

@@ -1,9 +1,11 @@
 package io.sparktensor.gpu.memory;
 
 import java.util.function.LongFunction;
+import org.apache.arrow.memory.AllocationManager;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
+import org.apache.arrow.memory.ReferenceManager;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +15,49 @@ public final class HostMemory {
   /** Ordinary slabs are kept only to spare the page faults of fresh memory. */
   private static final long ORDINARY_KEPT_BYTES = 256 << 20;
 
-  private static final int ALIGNMENT = 128;
+  /** Every buffer starts at a multiple of this. */
+  public static final int ALIGNMENT = 128;
 
-  private final BufferAllocator allocator = new RootAllocator();
+  /** A vector has many small buffers, which are not worth pinning. */
+  private static final long MIN_POOLED_BYTES = 64 << 10;
+
+  /** Finds the memory for the buffers that vectors ask for. */
+  private final class VectorMemory implements AllocationManager.Factory {
+    @Override
+    public AllocationManager create(BufferAllocator owner, long bytes) {
+      HostSlab slab = bytes < MIN_POOLED_BYTES ? allocateOrdinary(bytes) : borrow(bytes);
+      return new AllocationManager(owner) {
+        @Override
+        public long getSize() {
+          return bytes;
+        }
+
+        @Override
+        protected long memoryAddress() {
+          return slab.address();
+        }
+
+        @Override
+        protected void release0() {
+          slab.free().run();
+        }
+      };
+    }
+
+    private HostSlab borrow(long bytes) {
+      SlabPool<HostSlab>.Lease lease = lease(bytes);
+      return new HostSlab(lease.slab().address(), lease::close);
+    }
+
+    @Override
+    public ArrowBuf empty() {
+      return new ArrowBuf(ReferenceManager.NO_OP, null, 0, 0);
+    }
+  }
+
+  private final BufferAllocator allocator =
+      new RootAllocator(
+          RootAllocator.configBuilder().allocationManagerFactory(new VectorMemory()).build());
   private final SlabPool<HostSlab> ordinary =
       pool(HostMemory::allocateOrdinary, ORDINARY_KEPT_BYTES);
   private final @Nullable SlabPool<HostSlab> pinned;
@@ -33,8 +75,7 @@ public final class HostMemory {
    * Returns memory of any content. It never waits, so pools cannot deadlock. The caller closes it.
    */
   public ArrowBuf allocate(long bytes) {
-    SlabPool<HostSlab>.Lease fast = tryPinned(bytes);
-    SlabPool<HostSlab>.Lease lease = fast != null ? fast : ordinary.lease(bytes);
+    SlabPool<HostSlab>.Lease lease = lease(bytes);
     return allocator.wrapForeignAllocation(
         new ForeignAllocation(lease.bytes(), lease.slab().address()) {
           @Override
@@ -42,6 +83,26 @@ public final class HostMemory {
             lease.close();
           }
         });
+  }
+
+  /** Returns an allocator whose large buffers come from the pools. The caller closes it. */
+  public BufferAllocator newAllocator() {
+    return allocator.newChildAllocator("spark-tensor", 0, Long.MAX_VALUE);
+  }
+
+  /** Tells whether an allocator came from {@link #newAllocator}, or descends from one that did. */
+  public boolean backs(BufferAllocator other) {
+    return allocator.equals(other.getRoot());
+  }
+
+  /** Tells whether the device would gain nothing if a buffer were copied here first. */
+  public boolean isReadInPlace(ArrowBuf buffer) {
+    return pinned == null || backs(buffer.getReferenceManager().getAllocator());
+  }
+
+  private SlabPool<HostSlab>.Lease lease(long bytes) {
+    SlabPool<HostSlab>.Lease fast = tryPinned(bytes);
+    return fast != null ? fast : ordinary.lease(bytes);
   }
 
   private SlabPool<HostSlab>.@Nullable Lease tryPinned(long bytes) {
