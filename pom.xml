@@ -33,6 +33,7 @@
     <janino.version>3.1.9</janino.version>
     <!-- Tests that need OpenCL or the corpus skip without them, unless these are true. -->
     <require.opencl>false</require.opencl>
+    <require.turbojpeg>false</require.turbojpeg>
     <require.corpus>false</require.corpus>
     <corpus>${maven.multiModuleProjectDirectory}/../shared/corpus</corpus>
   </properties>
@@ -107,6 +108,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <require.opencl>${require.opencl}</require.opencl>
+              <require.turbojpeg>${require.turbojpeg}</require.turbojpeg>
               <require.corpus>${require.corpus}</require.corpus>
               <corpus>${corpus}</corpus>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>

@@ -50,10 +50,12 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheOpenClPackageCallsNativeCode() {
+  void onlyTheOpenClPackageAndTurboJpegCallNativeCode() {
     noClasses()
         .that()
         .resideOutsideOfPackage("io.sparktensor.gpu.opencl")
+        .and()
+        .haveNameNotMatching(".*\\.format\\.image\\.TurboJpeg(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.jocl..", "com.sun.jna..")

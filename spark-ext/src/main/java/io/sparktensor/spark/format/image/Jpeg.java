@@ -3,18 +3,50 @@ package io.sparktensor.spark.format.image;
 import static io.sparktensor.spark.format.image.ImageFormat.JPEG;
 
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
 import io.sparktensor.spark.format.image.Picture.Colors;
+import java.awt.color.ColorSpace;
+import java.awt.image.DataBuffer;
+import java.awt.image.Raster;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.Set;
+import java.util.stream.IntStream;
+import javax.imageio.ImageReadParam;
+import javax.imageio.ImageReader;
+import javax.imageio.ImageTypeSpecifier;
 import javax.imageio.spi.ImageReaderSpi;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a JPEG's samples with the JDK's libjpeg, and converts them as libjpeg would. The reader is
- * shown no metadata, since it applies colour profiles and fails on odd ones.
+ * shown no metadata, since it applies colour profiles and fails on odd ones. Ordinary files are
+ * first offered to a faster decoder.
  */
 final class Jpeg {
+  /** A faster libjpeg, for grey and YCbCr files. */
+  interface Shortcut {
+    Shortcut NONE = (file, type) -> null;
+
+    /**
+     * Gives grey or RGB pixels, or null after so much as a warning: the JDK's reader then judges
+     * the file, so that the same ones are refused everywhere.
+     */
+    @Nullable HeapTensor decode(byte[] file, TensorType type);
+  }
+
   private static final ImageReaderSpi PLUGIN = Plugins.ofJdk(ImageReaderSpi.class, "jpeg");
+  private static final ImageTypeSpecifier RGB =
+      ImageTypeSpecifier.createInterleaved(
+          ColorSpace.getInstance(ColorSpace.CS_sRGB),
+          new int[] {0, 1, 2},
+          DataBuffer.TYPE_BYTE,
+          /* hasAlpha= */ false,
+          /* isAlphaPremultiplied= */ false);
 
   private static final int BASELINE = 0xc0;
   private static final int PROGRESSIVE = 0xc2;
@@ -24,7 +56,21 @@ final class Jpeg {
   private static final int START_OF_IMAGE = 0xd8;
   private static final int END_OF_IMAGE = 0xd9;
   private static final int SCAN = 0xda;
+  private static final int RESTART_INTERVAL = 0xdd;
   private static final int FIRST_METADATA = 0xe0;
+
+  private static final int BLOCK_SIDE = 8;
+  private static final int CODE_LENGTHS = 16;
+  private static final int AC_CLASS = 0x10;
+  private static final int FULL_SAMPLING = 0x11;
+
+  /** Luma's in 4:4:4, 4:2:2 and 4:2:0, whose chroma every libjpeg enlarges alike. */
+  private static final Set<Integer> USUAL_SAMPLINGS = Set.of(FULL_SAMPLING, 0x21, 0x22);
+
+  /** The longest restart interval, counted in coding units of 8 or 16 pixels a side. */
+  private static final int MAX_UNITS = 0xffff;
+
+  private static final byte[] LONGEST_INTERVAL = {-1, (byte) RESTART_INTERVAL, 0, 4, -1, -1};
 
   /** Each scan costs a pass over the whole image. Encoders write about ten. */
   private static final int MAX_SCANS = 100;
@@ -34,8 +80,17 @@ final class Jpeg {
 
   private final byte[] file;
   private final ByteArrayOutputStream essentials;
+
+  /** The Huffman tables so far, by their first byte: a class and a number. */
+  private final BitSet huffmanTables = new BitSet();
+
   private int frame = -1;
   private int scans;
+  private int firstScan;
+  private int finishedCoefficients;
+  private boolean progressive;
+  private boolean lacksHuffmanTable;
+  private boolean hasRestarts;
   private boolean jfif;
   private int adobeTransform = -1;
   private int exifOrientation;
@@ -47,9 +102,13 @@ final class Jpeg {
   }
 
   static Picture read(byte[] file, Limits limits) throws IOException {
+    return read(file, limits, TurboJpeg.INSTALLED);
+  }
+
+  static Picture read(byte[] file, Limits limits, Shortcut shortcut) throws IOException {
     Jpeg jpeg = new Jpeg(file);
     jpeg.readSegments();
-    return jpeg.decode(limits);
+    return jpeg.decode(limits, shortcut);
   }
 
   private void readSegments() {
@@ -62,6 +121,7 @@ final class Jpeg {
       if (marker >= FIRST_METADATA) {
         readMetadata(at + 4, end - at - 4);
       } else {
+        readCoding(marker, at, end);
         essentials.write(file, at, (marker == SCAN ? next : end) - at);
       }
       if (marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLE) {
@@ -76,6 +136,46 @@ final class Jpeg {
       at = next;
     }
     essentials.write(file, at, 2);
+  }
+
+  private void readCoding(int marker, int at, int end) {
+    progressive |= marker == PROGRESSIVE;
+    if (marker == HUFFMAN_TABLE) {
+      readHuffmanTables(at + 4, end);
+    }
+    if (marker == RESTART_INTERVAL) {
+      hasRestarts = twoBytes(end - 2) > 0;
+    }
+    if (marker == SCAN) {
+      firstScan = scans == 0 ? essentials.size() : firstScan;
+      readScanHeader(at + 4, end);
+    }
+  }
+
+  /** A table is its name, how many codes it has of each length, and a byte for each code. */
+  private void readHuffmanTables(int start, int end) {
+    int at = start;
+    while (at + CODE_LENGTHS < end) {
+      huffmanTables.set(unsigned(at));
+      at +=
+          1
+              + CODE_LENGTHS
+              + IntStream.rangeClosed(at + 1, at + CODE_LENGTHS).map(this::unsigned).sum();
+    }
+  }
+
+  /** It names bands with their tables, then a range of coefficients, then a range of their bits. */
+  private void readScanHeader(int start, int end) {
+    int first = unsigned(end - 3);
+    int last = unsigned(end - 2);
+    int bits = unsigned(end - 1);
+    boolean usesDc = first == 0 && (bits >> 4) == 0;
+    for (int band = start + 1; band < end - 3; band += 2) {
+      int tables = unsigned(band + 1);
+      lacksHuffmanTable |= usesDc && !huffmanTables.get(tables >> 4);
+      lacksHuffmanTable |= last > 0 && !huffmanTables.get(AC_CLASS | (tables & 15));
+      finishedCoefficients += (bits & 15) == 0 ? last - first + 1 : 0;
+    }
   }
 
   /** Skips coded data, with its stuffed zeros and restart markers, and padding. */
@@ -103,7 +203,7 @@ final class Jpeg {
     }
   }
 
-  private Picture decode(Limits limits) throws IOException {
+  private Picture decode(Limits limits, Shortcut shortcut) throws IOException {
     if (frame < 0 || scans == 0) {
       throw JPEG.damaged("it holds no pixels");
     }
@@ -117,18 +217,86 @@ final class Jpeg {
     if (width * height > MAX_PIXELS_PER_BYTE * essentials.size()) {
       throw JPEG.tooFewBytes(width, height, essentials.size());
     }
+    TensorType type = new TensorType(DType.UINT8, Shape.ofLongs(height, width, bands));
+    HeapTensor samples = isOrdinary(type) ? shortcut.decode(checkedStrictly(), type) : null;
+    Colors colors = bands == 1 ? Colors.GREY : bands == 3 ? Colors.RGB : Colors.CMYK;
+    return new Picture(
+        samples != null ? samples : readWithJdk(type.shape(), colors),
+        colors,
+        Orientation.of(exifOrientation, xmpOrientation));
+  }
+
+  /**
+   * Tells whether every libjpeg gives the same pixels. They differ on rare samplings, on missing
+   * tables, and in how they smooth an image whose last scans are missing.
+   */
+  private boolean isOrdinary(TensorType type) {
+    Shape shape = type.shape();
+    int bands = shape.length(2);
+    int luma = bands == 1 ? FULL_SAMPLING : unsigned(frame + 7);
+    boolean usualColors =
+        bands == 1
+            || (isPlainYcc()
+                && USUAL_SAMPLINGS.contains(luma)
+                && unsigned(frame + 10) == FULL_SAMPLING
+                && unsigned(frame + 13) == FULL_SAMPLING);
+    return usualColors
+        && !lacksHuffmanTable
+        && finishedCoefficients == bands * BLOCK_SIDE * BLOCK_SIDE
+        && units(shape.length(0), luma & 15) * units(shape.length(1), luma >> 4) <= MAX_UNITS;
+  }
+
+  private static int units(int pixels, int blocksInUnit) {
+    return (pixels - 1) / (blocksInUnit * BLOCK_SIDE) + 1;
+  }
+
+  /**
+   * libjpeg-turbo passes over a bad Huffman code in silence unless a sequential file has restarts.
+   * So it is given an interval that the image is too small to reach.
+   */
+  private byte[] checkedStrictly() {
+    byte[] plain = essentials.toByteArray();
+    if (progressive || hasRestarts) {
+      return plain;
+    }
+    return ByteBuffer.allocate(plain.length + LONGEST_INTERVAL.length)
+        .put(plain, 0, firstScan)
+        .put(LONGEST_INTERVAL)
+        .put(plain, firstScan, plain.length - firstScan)
+        .array();
+  }
+
+  private HeapTensor readWithJdk(Shape shape, Colors colors) throws IOException {
+    boolean converts = isPlainYcc();
     HeapTensor samples;
     try (Plugins.Reading reading = Plugins.open(PLUGIN, essentials.toByteArray())) {
-      samples = Rasters.samples(reading.reader().readRaster(0, null), DType.UINT8);
+      ImageReader reader = reading.reader();
+      samples =
+          Rasters.samples(
+              converts ? readRgb(reader, shape) : reader.readRaster(0, null), DType.UINT8);
       reading.requireWholeJpeg(JPEG);
     }
-    Colors colors = bands == 1 ? Colors.GREY : bands == 3 ? Colors.RGB : Colors.CMYK;
-    if (colors == Colors.RGB && !isStoredAsRgb()) {
-      yccToRgb(samples.data(), bands);
+    if (colors == Colors.RGB && !converts && !isStoredAsRgb()) {
+      yccToRgb(samples.data(), 3);
     } else if (colors == Colors.CMYK) {
       toInks(samples);
     }
-    return new Picture(samples, colors, Orientation.of(exifOrientation, xmpOrientation));
+    return samples;
+  }
+
+  private static Raster readRgb(ImageReader reader, Shape shape) throws IOException {
+    ImageReadParam into = reader.getDefaultReadParam();
+    into.setDestination(RGB.createBufferedImage(shape.length(1), shape.length(0)));
+    return reader.read(0, into).getRaster();
+  }
+
+  /** Tells whether libjpeg knows the bands for YCbCr by their names alone, and so converts them. */
+  private boolean isPlainYcc() {
+    return unsigned(frame + 5) == 3
+        && !isStoredAsRgb()
+        && unsigned(frame + 6) == 1
+        && unsigned(frame + 9) == 2
+        && unsigned(frame + 12) == 3;
   }
 
   private boolean isStoredAsRgb() {
