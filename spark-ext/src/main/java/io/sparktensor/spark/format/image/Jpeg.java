@@ -13,6 +13,7 @@ import java.awt.image.Raster;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.BitSet;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -79,6 +80,7 @@ final class Jpeg {
   private static final long MAX_PIXELS_PER_BYTE = 8 * 16 * 16;
 
   private final byte[] file;
+  private final ByteBuffer words;
   private final ByteArrayOutputStream essentials;
 
   /** The Huffman tables so far, by their first byte: a class and a number. */
@@ -98,6 +100,7 @@ final class Jpeg {
 
   private Jpeg(byte[] file) {
     this.file = file;
+    this.words = ByteBuffer.wrap(file).order(ByteOrder.LITTLE_ENDIAN);
     this.essentials = new ByteArrayOutputStream(file.length);
   }
 
@@ -180,7 +183,7 @@ final class Jpeg {
 
   /** Skips coded data, with its stuffed zeros and restart markers, and padding. */
   private int nextMarker(int from) {
-    for (int at = from; at < file.length - 1; at++) {
+    for (int at = nearNextFullByte(from); at < file.length - 1; at = nearNextFullByte(at + 1)) {
       if (file[at] == (byte) 0xff) {
         int code = file[at + 1] & 255;
         if (code >= BASELINE && code != 0xff && (code < FIRST_RESTART || code > START_OF_IMAGE)) {
@@ -189,6 +192,20 @@ final class Jpeg {
       }
     }
     throw JPEG.cutShort();
+  }
+
+  /** Gives the first 0xff from here on, or an earlier place among the file's last eight bytes. */
+  private int nearNextFullByte(int from) {
+    int at = from;
+    for (; at <= file.length - Long.BYTES; at += Long.BYTES) {
+      long word = words.getLong(at);
+      // Adding 1 to a byte's low seven bits reaches its high bit only if all are set.
+      long full = ((word & 0x7f7f7f7f7f7f7f7fL) + 0x0101010101010101L) & word & 0x8080808080808080L;
+      if (full != 0) {
+        return at + Long.numberOfTrailingZeros(full) / Byte.SIZE;
+      }
+    }
+    return at;
   }
 
   private void readMetadata(int start, int length) {
