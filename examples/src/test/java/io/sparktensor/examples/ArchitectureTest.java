@@ -67,6 +67,9 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAPackage(EXAMPLES)
+        .and()
+        // The public API cannot time a kernel apart from its transfers.
+        .resideOutsideOfPackage("io.sparktensor.examples.kernels")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -1,0 +1,52 @@
+"""Runs the chosen sections in an order that keeps them from disturbing each other."""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from . import imagenet, norm, report, sections, session
+from .kernels import Kernels
+from .options import RESULTS, Options, parse
+from .results import Results
+from .runner import Runner
+
+MEMORY_FOLDER = Path("/dev/shm")
+
+
+def run(runner: Runner, seconds_to_start: float) -> None:
+    options, results = runner.options, runner.results
+    if "latency" in options.sections and not options.check:
+        results.measure("latency", lambda: sections.latency(runner, seconds_to_start))
+    with closing(Kernels(runner)) as kernels:
+        sections.run_jobs(runner, before_timing=kernels.run)
+        kernels.run()
+    if "imagenet" in options.sections:
+        results.attempt("imagenet", lambda: imagenet.run(runner))
+    if "norm" in options.sections:
+        results.attempt("norm", lambda: norm.run(runner))
+
+
+def parent_folder(options: Options) -> Path | None:
+    """Memory if there is room, since writing back to a disk would compete with the timed runs."""
+    fits = MEMORY_FOLDER.is_dir() and shutil.disk_usage(MEMORY_FOLDER).free > 3e9 * options.gb
+    return options.folder or (MEMORY_FOLDER if fits else None)
+
+
+def main() -> None:
+    options = parse()
+    results = Results(None if options.check else options.results, options.seconds)
+    if options.sections != {"report"}:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=parent_folder(options)) as name:
+            folder, start = Path(name).resolve(), time.perf_counter()
+            with session.start(options, folder) as spark:
+                run(Runner(spark, options, results, folder), time.perf_counter() - start)
+    if "report" in options.sections or (options.results == RESULTS and not options.check):
+        report.write(options.results)
+    if results.failures:
+        raise SystemExit(f"failed: {', '.join(results.failures)}")
+    results.say("done")

@@ -1,0 +1,106 @@
+"""The command line."""
+
+import argparse
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = ROOT / "docs" / "benchmark.json"
+JOBS = ("augment", "stats", "pool", "resize", "search")
+WITH_GPU = ("latency", "kernels", "sweep", "link", "scale", "jobs", "parquet", "auto", "imagenet")
+WITHOUT_GPU = ("no-gpu", "norm")
+SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "report")
+
+
+@dataclass(frozen=True)
+class Options:
+    sections: frozenset[str]
+    jobs: frozenset[str]
+    gb: float
+    peers: bool
+    check: bool
+    device: str
+    cores: int
+    conf: dict[str, str]
+    classpath: str
+    folder: Path | None
+    results: Path
+    seconds: float
+    spark42: Path | None
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
+
+
+def setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text} is not KEY=VALUE")
+    return key, value
+
+
+def parse() -> Options:
+    parser = argparse.ArgumentParser(
+        prog="examples/run bench",
+        description="Times spark-tensor beside its peers, and checks that their results agree.",
+    )
+    add = parser.add_argument
+    add(
+        "--only",
+        default="",
+        help=f"sections and jobs, with commas between. Sections: {', '.join(SECTIONS)}. Jobs:"
+        f" {', '.join(JOBS)}. By default, the sections that suit this machine",
+    )
+    add("--gb", type=positive, help="input of each job; by default 10, or 2 without a GPU")
+    add("--no-peers", action="store_true", help="time spark-tensor alone")
+    add("--check", action="store_true", help="compare results on a sample; time and save nothing")
+    add("--device", default="gpu", help="what stands for the GPU, as spark.tensor.device")
+    add("--cores", type=int, help="by default all, or 2 without a GPU")
+    add("--conf", type=setting, action="append", default=[], metavar="KEY=VALUE")
+    add("--classpath", default="", help="spark-tensor and the examples, unless Spark has them")
+    add(
+        "--folder",
+        type=Path,
+        help="for the input, three times --gb; by default /dev/shm if it fits",
+    )
+    add("--results", type=Path, default=RESULTS, help="the JSON file whose entries are updated")
+    add("--seconds", type=positive, default=3600, help="start no measurement after this long")
+    add(
+        "--spark42",
+        type=Path,
+        help="for vector_norm: a Python with PySpark 4.2, or a folder of Spark 4.2's jars",
+    )
+    given = parser.parse_args()
+
+    names = set(filter(None, given.only.split(",")))
+    if unknown := names - {*SECTIONS, *JOBS}:
+        parser.error(f"--only: {', '.join(sorted(unknown))} is neither a section nor a job")
+    if given.cores is not None and given.cores < 1:
+        parser.error(f"--cores: {given.cores} is not positive")
+    has_gpu = Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi") is not None
+    sections = names & set(SECTIONS)
+    if not names:
+        sections = set(WITH_GPU if has_gpu else WITHOUT_GPU)
+    elif not sections:
+        sections = {"jobs" if has_gpu else "no-gpu"}
+    uses_gpu = not sections.isdisjoint(WITH_GPU)
+    return Options(
+        sections=frozenset(sections),
+        jobs=frozenset(names & set(JOBS) or JOBS),
+        gb=given.gb or (10 if uses_gpu else 2),
+        peers=not given.no_peers,
+        check=given.check,
+        device=given.device,
+        cores=given.cores or ((os.cpu_count() or 1) if uses_gpu else 2),
+        conf=dict(given.conf),
+        classpath=given.classpath,
+        folder=given.folder,
+        results=given.results,
+        seconds=given.seconds,
+        spark42=given.spark42,
+    )

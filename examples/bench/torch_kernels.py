@@ -1,0 +1,102 @@
+"""Times PyTorch's kernels: `python -m bench.torch_kernels GB SECTION...`.
+
+It compiles, prints a line, and waits for one before it times anything. Then it prints a line of
+JSON for each measurement.
+"""
+
+import functools
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import kernel_cases
+from .kernel_cases import Case
+from .torch_peers import DEVICE, augment_arguments, augment_images
+
+Kernel = Callable[..., Tensor]
+LAUNCHES = 10
+
+
+def eager(case: Case) -> Kernel:
+    axes = [axis + 1 for axis in case.axes]
+    kernels: dict[str, Kernel] = {
+        "add": lambda rows: rows + 1,
+        "sum": lambda rows: rows.sum(axes),
+        "var": lambda rows: rows.var(axes, correction=0),
+        "argmax": lambda rows: rows.argmax(axes[0]),
+        "pad": lambda rows: torch.nn.functional.pad(rows, (4, 4, 4, 4)),
+        "flip": lambda rows: rows.flip(axes),
+        "transpose": lambda rows: rows.permute(0, *axes).contiguous(),
+        "augment": augment_images,
+    }
+    return kernels[case.operation]
+
+
+def arguments(case: Case) -> list[Tensor]:
+    shape = (case.rows, *case.shape)
+    if case.operation != "augment":
+        return [torch.rand(shape, device=DEVICE)]
+    images = torch.randint(256, shape, dtype=torch.uint8, device=DEVICE)
+    return [images, *augment_arguments(np.arange(case.rows))]
+
+
+def seconds(launch: Callable[[], Tensor]) -> float:
+    """Launches follow each other without a wait, which hides Python's share."""
+    if DEVICE != "cuda":
+        began = time.perf_counter()
+        launch()
+        return time.perf_counter() - began
+    cuda: Any = torch.cuda
+    start, end = (cuda.Event(enable_timing=True) for _ in range(2))
+    launch()
+    start.record()
+    for _ in range(LAUNCHES):
+        launch()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / 1000 / LAUNCHES
+
+
+def measure(case: Case, kernel: Kernel) -> dict[str, object]:
+    inputs = arguments(case)
+    launch = functools.partial(kernel, *inputs)
+    return {
+        "bytes": inputs[0].nbytes + launch().nbytes,
+        "seconds": statistics.median(seconds(launch) for _ in range(5)),
+        "device": torch.cuda.get_device_name() if DEVICE == "cuda" else "CPU",
+        "way": f"PyTorch {torch.__version__}",
+    }
+
+
+def main() -> None:
+    cases = kernel_cases.chosen(sys.argv[2:], float(sys.argv[1]))
+    kernels = {(case, "eager"): eager(case) for case in cases}
+    failures = {}
+    for case in cases:
+        if case.key.startswith("kernels/"):
+            kernels[case, "compiled"] = compiled = torch.compile(eager(case), dynamic=False)
+            try:
+                compiled(*arguments(case))
+            except Exception as error:
+                failures[case, "compiled"] = repr(error)[:300]
+    print("compiled", flush=True)
+    sys.stdin.readline()
+    for (case, mode), kernel in kernels.items():
+        entry: dict[str, object]
+        try:
+            failure = failures.get((case, mode))
+            entry = {"error": failure} if failure else measure(case, kernel)
+        except Exception as error:
+            entry = {"error": repr(error)[:300]}
+        print(json.dumps({"key": f"{case.key}/{mode}"} | entry), flush=True)
+
+
+if __name__ == "__main__":
+    main()

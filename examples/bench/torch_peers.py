@@ -1,0 +1,104 @@
+"""The jobs for mapInArrow with PyTorch on the GPU. Transfers go through reused pinned memory."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from . import data, draws
+from .columns import Array, Keys, to_batch
+from .numpy_peers import CROP, MEAN, NEIGHBOURS, PAD, SIDE, STD, Batches, sums_batch
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+PINNED_BYTES = 32 << 20
+
+
+@functools.cache
+def pinned(use: str) -> Tensor:
+    return torch.empty(PINNED_BYTES, dtype=torch.uint8, pin_memory=DEVICE == "cuda")
+
+
+def staging(use: str, dtype: torch.dtype, shape: tuple[int, ...]) -> Tensor:
+    return pinned(use).view(dtype)[: int(np.prod(shape))].view(shape)
+
+
+def upload(array: Array) -> Tensor:
+    host = staging("upload", getattr(torch, array.dtype.name), array.shape)
+    np.copyto(host.numpy(), array)
+    return host.to(DEVICE, copy=True)
+
+
+def download(tensor: Tensor, use: str = "download") -> Array:
+    return np.asarray(staging(use, tensor.dtype, tuple(tensor.shape)).copy_(tensor).numpy())
+
+
+@functools.cache
+def stored_vectors() -> Tensor:
+    return torch.from_numpy(data.stored_vectors()).to(DEVICE)
+
+
+def augment_arguments(keys: Keys) -> list[Tensor]:
+    arrays = [*draws.origins(keys, SIDE + 2 * PAD - CROP), draws.flips(keys)]
+    constants = np.array([MEAN, STD], np.float32).reshape(2, 3, 1, 1)
+    return [torch.from_numpy(array).to(DEVICE) for array in (*arrays, *constants)]
+
+
+def augment_images(
+    images: Tensor, tops: Tensor, lefts: Tensor, flips: Tensor, mean: Tensor, std: Tensor
+) -> Tensor:
+    steps = torch.arange(CROP, device=images.device)
+    each = torch.arange(len(images), device=images.device)[:, None, None]
+    rows = tops[:, None] + steps
+    columns = lefts[:, None] + torch.where(flips[:, None], CROP - 1 - steps, steps)
+    padded = functional.pad(images, (0, 0, PAD, PAD, PAD, PAD))
+    crops = padded[each, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)
+    return (crops.contiguous() - mean) / std
+
+
+def augment(batches: Batches) -> Iterator[pa.RecordBatch]:
+    for keys, images in batches:
+        results = augment_images(upload(images), *augment_arguments(keys))
+        yield to_batch(keys, tensor=download(results))
+
+
+def stats(batches: Batches) -> Iterator[pa.RecordBatch]:
+    pixels, sums = 0, torch.zeros((2, SIDE, 3), dtype=torch.float64, device=DEVICE)
+    for _, images in batches:
+        floats = upload(images).float()
+        sums += torch.stack([floats.sum(1), floats.square().sum(1)]).sum(1, dtype=torch.float64)
+        pixels += images.size // 3
+    yield sums_batch(pixels, download(sums))
+
+
+def pool(batches: Batches) -> Iterator[pa.RecordBatch]:
+    for keys, tokens in batches:
+        yield to_batch(keys, tensor=download(functional.normalize(upload(tokens).mean(1))))
+
+
+def resize(batches: Batches) -> Iterator[pa.RecordBatch]:
+    """One upload for the batch. On a GPU, interpolate takes only floats."""
+    for keys, images in batches:
+        sizes = [image.size for image in images]
+        host = staging("upload", torch.uint8, (sum(sizes),))
+        np.concatenate([image.ravel() for image in images], out=host.numpy())
+        resized = [
+            functional.interpolate(
+                flat.view(1, *image.shape).permute(0, 3, 1, 2),
+                (CROP, CROP),
+                mode="bilinear",
+                antialias=True,
+            )
+            for flat, image in zip(torch.split(host.to(DEVICE).float(), sizes), images)
+        ]
+        results = torch.cat(resized).round().byte().permute(0, 2, 3, 1).contiguous()
+        yield to_batch(keys, tensor=download(results))
+
+
+def search(batches: Batches) -> Iterator[pa.RecordBatch]:
+    for keys, queries in batches:
+        scores, indices = torch.topk(upload(queries) @ stored_vectors(), NEIGHBOURS)
+        yield to_batch(keys, indices=download(indices), scores=download(scores, "scores"))
