@@ -10,6 +10,10 @@ import io.sparktensor.spark.testing.TestSpark;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -23,6 +27,9 @@ import org.junit.jupiter.params.provider.MethodSource;
  * -Dcorpus.devices=gpu,jvm} picks devices, and {@code -Dcorpus.files=more.jsonl} files.
  */
 class CorpusTest {
+  private static final int COLUMNS = 12;
+  private static final int MANY = 12;
+
   static Stream<Arguments> filesAndDevices() {
     String files =
         System.getProperty("corpus.files", "core.jsonl,more.jsonl," + CorpusCase.FURTHER);
@@ -32,8 +39,8 @@ class CorpusTest {
 
   /** The further cases are sized to reach the GPU's schedules. */
   private static String[] devices(String file) {
-    String asGpu = file.equals(CorpusCase.FURTHER) ? "," + Devices.OPENCL_AS_GPU : "";
-    return System.getProperty("corpus.devices", "opencl,jvm" + asGpu).split(",");
+    String openCl = file.equals(CorpusCase.FURTHER) ? Devices.OPENCL_AS_GPU : "opencl";
+    return System.getProperty("corpus.devices", openCl + ",jvm").split(",");
   }
 
   @ParameterizedTest
@@ -44,9 +51,23 @@ class CorpusTest {
 
   static void check(List<CorpusCase> cases, SparkSession spark) throws InterruptedException {
     Checks checks = new Checks();
-    // Cases of one expression are the rows of one batch.
-    cases.stream()
-        .filter(each -> each.expected() != null)
+    List<CorpusCase> answered = cases.stream().filter(each -> each.expected() != null).toList();
+    // PoCL takes half a second for any program, so there cases are the columns of one row, unless
+    // many have one expression. Those are the rows of one batch.
+    boolean slowBuilds = spark.conf().get("spark.tensor.device").contains("opencl");
+    Map<String, Long> uses =
+        answered.stream().collect(groupingBy(CorpusCase::sql, Collectors.counting()));
+    Predicate<CorpusCase> asColumn =
+        each -> slowBuilds && !each.inputs().isEmpty() && uses.get(each.sql()) < MANY;
+    List<CorpusCase> columns = answered.stream().filter(asColumn).toList();
+    for (int from = 0; from < columns.size(); from += COLUMNS) {
+      List<CorpusCase> some = columns.subList(from, Math.min(from + COLUMNS, columns.size()));
+      checks.add(
+          some.stream().map(CorpusCase::name).toList().toString(),
+          () -> assertColumns(spark, some));
+    }
+    answered.stream()
+        .filter(asColumn.negate())
         .collect(groupingBy(CorpusCase::sql, LinkedHashMap::new, toList()))
         .forEach((sql, group) -> checks.add(sql, () -> assertAnswers(spark, group)));
     for (CorpusCase each : cases) {
@@ -62,12 +83,43 @@ class CorpusTest {
     // An expression of literals alone may be folded while planning, and then no device runs.
     List<Row> results =
         cases.get(0).inputs().isEmpty() ? query.on(spark).collectAsList() : query.collect(spark);
+    assertAgree(cases, results.stream().map(row -> row.getStruct(0)).toList());
+  }
+
+  private static void assertColumns(SparkSession spark, List<CorpusCase> cases) {
+    List<String> fields = new ArrayList<>();
+    List<Object> cells = new ArrayList<>();
+    List<String> expressions = new ArrayList<>();
+    for (CorpusCase each : cases) {
+      int number = expressions.size();
+      each.inputs()
+          .forEach(
+              (name, input) -> {
+                fields.add(name + number + " TENSOR");
+                cells.add(input.toRow());
+              });
+      expressions.add(
+          each.sql().replaceAll("\\b[abc]\\b(?!'| =>)", "$0" + number) + " AS result" + number);
+    }
+    Row row =
+        Query.collect(
+                Query.table(
+                        spark,
+                        Query.schema(String.join(", ", fields)),
+                        List.of(RowFactory.create(cells.toArray())),
+                        1)
+                    .selectExpr(expressions.toArray(String[]::new)))
+            .get(0);
+    assertAgree(cases, IntStream.range(0, row.size()).mapToObj(row::getStruct).toList());
+  }
+
+  private static void assertAgree(List<CorpusCase> cases, List<Row> results) {
     assertThat(results).hasSameSizeAs(cases);
     List<String> mismatches = new ArrayList<>();
     for (int i = 0; i < cases.size(); i++) {
       CorpusCase each = cases.get(i);
       each.expected()
-          .mismatch(NaiveTensor.ofRow(results.get(i).getStruct(0)), each::agree)
+          .mismatch(NaiveTensor.ofRow(results.get(i)), each::agree)
           .ifPresent(mismatch -> mismatches.add(each.name() + ": " + mismatch));
     }
     assertThat(mismatches).isEmpty();

@@ -73,13 +73,13 @@ class RandomChainTest {
         .contains("empty", "longer=trim", "longer=keep", "skip_nan=true", "order=F", "ddof=1");
   }
 
-  /** The JVM builds a program in a tenth of the time PoCL takes, so PoCL's two roles take turns. */
+  /** PoCL takes seconds to build one chain's programs, so each of its two roles gets a sample. */
   private static IntStream numbers(String device) {
     if (!device.contains("opencl")) {
       return IntStream.range(FIRST, FIRST + 2 * COUNT);
     }
-    int turn = device.equals(Devices.OPENCL_AS_GPU) ? 1 : 0;
-    return IntStream.range(FIRST, FIRST + COUNT).filter(number -> number % 2 == turn);
+    int turn = device.equals(Devices.OPENCL_AS_GPU) ? 1 : 6;
+    return IntStream.range(FIRST, FIRST + COUNT).filter(number -> number % 10 == turn);
   }
 
   private static void check(SparkSession spark, IntStream numbers, boolean uniform)
