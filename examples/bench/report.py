@@ -155,6 +155,10 @@ class Report:
                 rate = link[f"{way}_gbps"]
                 what = f"`gpu-core` alone, {way}, beside the pinned link"
                 yield what, f"{rate:.1f} GB/s", "55 GB/s", *judged(rate / 55, 0.8)
+                if pinned := self.get("pinned"):
+                    limit = pinned[f"{way}_gbps"]
+                    what = "the same, beside PyTorch's pinned copy in this run"
+                    yield what, f"{rate:.1f} GB/s", f"{limit:.1f} GB/s", *judged(rate / limit, 0.8)
         whole, tenth = self.get("scale/whole"), self.get("scale/tenth")
         if whole and tenth:
             what = f"augment, {whole['gb']:.2g} GB beside {tenth['gb']:.2g} GB"

@@ -75,6 +75,17 @@ def measure(case: Case, kernel: Kernel) -> dict[str, object]:
     }
 
 
+def link() -> dict[str, object]:
+    """What a plain copy of pinned memory reaches on this host."""
+    host = torch.empty(1 << 28, dtype=torch.uint8, pin_memory=True)
+    device = torch.empty_like(host, device=DEVICE)
+    copies = {
+        "upload_gbps": lambda: device.copy_(host, non_blocking=True),
+        "download_gbps": lambda: host.copy_(device, non_blocking=True),
+    }
+    return {way: round(host.nbytes / seconds(copy) / 1e9, 2) for way, copy in copies.items()}
+
+
 def main() -> None:
     cases = kernel_cases.chosen(sys.argv[2:], float(sys.argv[1]))
     kernels = {(case, "eager"): eager(case) for case in cases}
@@ -96,6 +107,8 @@ def main() -> None:
         except Exception as error:
             entry = {"error": repr(error)[:300]}
         print(json.dumps({"key": f"{case.key}/{mode}"} | entry), flush=True)
+    if "link" in sys.argv[2:] and DEVICE == "cuda":
+        print(json.dumps({"key": "pinned"} | link()), flush=True)
 
 
 if __name__ == "__main__":

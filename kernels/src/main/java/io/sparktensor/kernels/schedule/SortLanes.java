@@ -98,19 +98,26 @@ enum SortLanes implements Schedule {
     Term own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
     code.line("__local long2 least[" + GROUP_SIZE + "];");
     code.line("long2 last = (long2) (LONG_MIN, -1);");
+    code.line("long2 next = last;");
     code.loop(
         lane.length(),
         round -> {
-          code.line("long2 next = (long2) (LONG_MAX, LONG_MAX);");
-          code.loop(
-              own,
-              lane.sourceLength(),
-              Term.index(GROUP_SIZE),
-              i -> {
-                code.line(
-                    "long2 entry = (long2) (%s, %s);"
-                        .formatted(code.text(lane.read(i)), code.text(i)));
-                code.line("if (precedes(last, entry) && precedes(entry, next)) next = entry;");
+          // Only the work-item whose entry was taken has to look for another.
+          code.when(
+              code.evaluate(Scalar.BOOL, "next.y == last.y"),
+              () -> {
+                code.line("next = (long2) (LONG_MAX, LONG_MAX);");
+                code.loop(
+                    own,
+                    lane.sourceLength(),
+                    Term.index(GROUP_SIZE),
+                    i -> {
+                      code.line(
+                          "long2 entry = (long2) (%s, %s);"
+                              .formatted(code.text(lane.read(i)), code.text(i)));
+                      code.line(
+                          "if (precedes(last, entry) && precedes(entry, next)) next = entry;");
+                    });
               });
           code.line("last = leastTogether(least, next);");
           Term position = code.evaluate(Scalar.LONG, "last.y");
