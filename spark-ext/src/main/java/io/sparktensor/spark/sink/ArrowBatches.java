@@ -26,7 +26,7 @@ import org.apache.spark.sql.util.ArrowUtils;
 /** Encodes rows, whose tensor types are known, as record batches cut by bytes. */
 final class ArrowBatches {
   /** A batch ends before the row that would take it past this; a longer row is a batch alone. */
-  private static final long BATCH_BYTES = 16 << 20;
+  static final long BATCH_BYTES = 16 << 20;
 
   private final List<Tensors> tensorColumns = new ArrayList<>();
   private final ProjectingInternalRow otherValues;

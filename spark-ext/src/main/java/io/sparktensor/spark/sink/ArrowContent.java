@@ -4,12 +4,11 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.catalyst.feed.TensorField;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -17,28 +16,40 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of an Arrow file. They wait as Spark holds them, since only the last row settles whether
- * a tensor column has a fixed or a variable shape.
+ * The rows of an Arrow file. Only the last row settles whether a tensor column has a fixed or a
+ * variable shape, and the schema comes first. So the first rows are held in memory, and if their
+ * shapes agree the file is streamed as if all will. Otherwise the rows are spilled, with any that
+ * were streamed already, and encoded at the end.
  */
 final class ArrowContent implements FileContent {
-  private static final int COPY_BYTES = 1 << 16;
+  /** About what a held row's objects take beside its bytes. */
+  private static final int ROW_OVERHEAD_BYTES = 64;
 
   private final StructType schema;
   private final String timeZone;
-  private final Spill spill;
+  private final OutputFile file;
+  private final Spills spills;
   private final List<Column> tensorColumns = new ArrayList<>();
-  private final byte[] copyBuffer = new byte[COPY_BYTES];
+  private final List<UnsafeRow> held = new ArrayList<>();
+
+  /** Owns the permit to stream and the memory of {@link #batches}. */
+  private final Scope scope = new Scope();
+
+  private long heldBytes;
+  private @Nullable ArrowBatches batches;
+  private @Nullable SpilledRows spilled;
   private @Nullable UnsafeProjection toUnsafe;
-  private long rows;
-  private int longestRow;
 
   /** A tensor column. */
   record Column(String name, int ordinal, TensorField tensors, SeenTypes types) {}
 
-  ArrowContent(StructType schema, String timeZone, Spills spills) {
+  /** Borrows {@code file} and {@code spills}. Without one of the permits, every row is spilled. */
+  ArrowContent(
+      StructType schema, String timeZone, OutputFile file, Spills spills, Semaphore permits) {
     this.schema = schema;
     this.timeZone = timeZone;
-    this.spill = spills.create();
+    this.file = file;
+    this.spills = spills;
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
       if (OutputFormat.isTensor(schema.apply(ordinal).dataType())) {
         tensorColumns.add(
@@ -49,26 +60,31 @@ final class ArrowContent implements FileContent {
                 new SeenTypes(OutputFormat.ARROW)));
       }
     }
+    if (file.canBeReadBack() && ArrowReadBack.isExact(schema) && permits.tryAcquire()) {
+      scope.<AutoCloseable>own(permits::release);
+    } else {
+      spilled = new SpilledRows(schema.size(), spills.create());
+    }
   }
 
   @Override
   public void add(InternalRow given) throws IOException {
     UnsafeRow row = unsafe(given);
-    for (Column column : tensorColumns) {
-      try {
-        TensorType type = column.tensors().read(row);
-        if (type != null) {
-          column.types().add(type);
-        }
-      } catch (TensorException e) {
-        throw e.in("column " + column.name());
-      }
+    boolean streamable = check(row);
+    if (spilled != null) {
+      spilled.add(row);
+    } else if (!streamable) {
+      startSpilling().add(row);
+    } else if (batches != null) {
+      batches.add(row);
+    } else if (heldBytes + row.getSizeInBytes() <= ArrowBatches.BATCH_BYTES) {
+      held.add(row.copy());
+      heldBytes += (long) row.getSizeInBytes() + ROW_OVERHEAD_BYTES;
+    } else if (tensorColumns.stream().allMatch(column -> column.types().known())) {
+      startBatches(file.output()).add(row);
+    } else {
+      startSpilling().add(row);
     }
-    DataOutputStream output = spill.output();
-    output.writeInt(row.getSizeInBytes());
-    row.writeToStream(output, copyBuffer);
-    longestRow = Math.max(longestRow, row.getSizeInBytes());
-    rows++;
   }
 
   private UnsafeRow unsafe(InternalRow row) {
@@ -81,20 +97,65 @@ final class ArrowContent implements FileContent {
     return toUnsafe.apply(row);
   }
 
+  /** Notes the types of a row's tensors, and tells whether a streamed file can take the row. */
+  private boolean check(UnsafeRow row) {
+    boolean ragged = false;
+    long otherBytes = row.getSizeInBytes();
+    for (Column column : tensorColumns) {
+      try {
+        TensorType type = column.tensors().read(row);
+        if (type != null) {
+          column.types().add(type);
+          otherBytes -= type.bytes();
+        }
+      } catch (TensorException e) {
+        throw e.in("column " + column.name());
+      }
+      ragged |= column.types().ragged();
+    }
+    return !ragged && otherBytes <= ArrowReadBack.MAX_OTHER_BYTES;
+  }
+
+  /** Fixes the schema from the types seen so far. */
+  private ArrowBatches startBatches(OutputStream output) throws IOException {
+    ArrowBatches started = new ArrowBatches(schema, tensorColumns, timeZone, output, scope);
+    batches = started;
+    for (UnsafeRow row : held) {
+      started.add(row);
+    }
+    held.clear();
+    if (spilled != null) {
+      spilled.copyTo(started);
+    }
+    return started;
+  }
+
+  private SpilledRows startSpilling() throws IOException {
+    SpilledRows started = new SpilledRows(schema.size(), spills.create());
+    spilled = started;
+    if (batches != null) {
+      batches.finish();
+      batches = null;
+      file.finish();
+      ArrowReadBack.copy(file, schema, started);
+      file.delete();
+    }
+    for (UnsafeRow row : held) {
+      started.add(row);
+    }
+    held.clear();
+    scope.close();
+    return started;
+  }
+
   @Override
   public void writeTo(OutputStream output) throws IOException {
-    byte[] bytes = new byte[longestRow];
-    UnsafeRow row = new UnsafeRow(schema.size());
-    try (DataInputStream input = spill.read();
-        Scope scope = new Scope()) {
-      ArrowBatches batches = new ArrowBatches(schema, tensorColumns, timeZone, output, scope);
-      for (long index = 0; index < rows; index++) {
-        int length = input.readInt();
-        input.readFully(bytes, 0, length);
-        row.pointTo(bytes, length);
-        batches.add(row);
-      }
-      batches.finish();
-    }
+    (batches == null ? startBatches(output) : batches).finish();
+  }
+
+  @Override
+  public void close() {
+    held.clear();
+    scope.close();
   }
 }

@@ -48,6 +48,10 @@ final class SeenTypes {
     return first == null ? UNKNOWN : first;
   }
 
+  boolean known() {
+    return first != null;
+  }
+
   boolean ragged() {
     return ragged;
   }

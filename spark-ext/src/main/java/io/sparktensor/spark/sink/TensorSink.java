@@ -1,7 +1,9 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.SparkSession;
@@ -21,6 +23,12 @@ public final class TensorSink extends OutputWriterFactory {
 
   private final OutputFormat format;
   private final String timeZone;
+
+  /**
+   * Each task deserializes its own. A streamed file keeps a record batch in memory, and a task may
+   * have many files open, so it streams one at a time.
+   */
+  private final Semaphore streamPermits = new Semaphore(1);
 
   private TensorSink(OutputFormat format, String timeZone) {
     this.format = format;
@@ -60,11 +68,17 @@ public final class TensorSink extends OutputWriterFactory {
 
   @Override
   public OutputWriter newInstance(String path, StructType schema, TaskAttemptContext context) {
+    OutputFile file;
+    try {
+      file = new OutputFile(path, context.getConfiguration());
+    } catch (IOException e) {
+      throw Scala.raise(e);
+    }
     Spills spills = new Spills();
     FileContent content =
         format == OutputFormat.ARROW
-            ? new ArrowContent(schema, timeZone, spills)
+            ? new ArrowContent(schema, timeZone, file, spills, streamPermits)
             : new ArrayContent(format, schema, spills);
-    return new TensorWriter(path, context.getConfiguration(), content, spills);
+    return new TensorWriter(path, file, content, spills);
   }
 }

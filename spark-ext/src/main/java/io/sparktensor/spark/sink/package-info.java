@@ -1,5 +1,5 @@
 /**
- * {@code df.write.format("tensor")}: checks the columns, gathers each file's rows on the local disk
- * and encodes them under Spark's commit protocol. Internal.
+ * {@code df.write.format("tensor")}: checks the columns, streams each file's rows or gathers them
+ * on the local disk, and encodes them under Spark's commit protocol. Internal.
  */
 package io.sparktensor.spark.sink;

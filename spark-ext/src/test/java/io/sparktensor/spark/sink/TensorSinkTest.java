@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -42,6 +44,10 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class TensorSinkTest {
   private static final AtomicInteger FAILURES = new AtomicInteger();
+  private static final Queue<OnDisk> SEEN = new ConcurrentLinkedQueue<>();
+
+  /** What a running write has on the disk. */
+  private record OnDisk(int spills, int files) {}
 
   private final SparkSession spark = TestSpark.on("jvm");
 
@@ -56,6 +62,10 @@ class TensorSinkTest {
   }
 
   private List<Path> files() throws IOException {
+    return filesIn(folder);
+  }
+
+  private static List<Path> filesIn(Path folder) throws IOException {
     try (Stream<Path> all = Files.walk(folder)) {
       return all.filter(Files::isRegularFile)
           .filter(file -> file.getFileName().toString().startsWith("part-"))
@@ -93,6 +103,154 @@ class TensorSinkTest {
         .stream()
         .filter(file -> file.getName().startsWith("temp_local"))
         .toList();
+  }
+
+  /** Returns SQL for a uint8 tensor of {@code 1 MiB + extra} that starts with the row's id. */
+  private static String mebibyte(String extra) {
+    return "named_struct('dtype', 'uint8', 'shape', array(int(1048576 + %1$s)), 'data',"
+            .formatted(extra)
+        + " binary(rpad(string(id), int(1048576 + %1$s), 'abcdefg')))".formatted(extra);
+  }
+
+  /** Adds to {@link #SEEN} just before the rows of these ids are written. */
+  private Dataset<Row> watched(Dataset<Row> rows, Long... ids) {
+    SEEN.clear();
+    String root = folder.toString();
+    List<Long> watched = List.of(ids);
+    FilterFunction<Row> watch =
+        row -> {
+          if (watched.contains(row.<Long>getAs("id"))) {
+            SEEN.add(new OnDisk(spills().size(), filesIn(Path.of(root)).size()));
+          }
+          return true;
+        };
+    return rows.filter(watch);
+  }
+
+  private static List<String> extensions(Path file, String... columns) throws IOException {
+    try (BufferAllocator allocator = new RootAllocator();
+        ArrowFileReader reader = new ArrowFileReader(Files.newByteChannel(file), allocator)) {
+      var schema = reader.getVectorSchemaRoot().getSchema();
+      return Stream.of(columns)
+          .map(name -> schema.findField(name).getMetadata().get("ARROW:extension:name"))
+          .toList();
+    }
+  }
+
+  /** Returns each row as text, with a digest for the data of the large column {@code t}. */
+  private static List<String> described(Dataset<Row> rows) {
+    return rows
+        .selectExpr("id", "to_json(struct(* EXCEPT (id, t)))", "t.dtype", "t.shape", "md5(t.data)")
+        .collectAsList()
+        .stream()
+        .map(Row::toString)
+        .toList();
+  }
+
+  private Dataset<Row> readBack() {
+    return spark.read().format("tensor").load(folder.toString());
+  }
+
+  @Test
+  void aShapeThatChangesAfterStreamedBatchesMakesAVariableShapeColumn() throws IOException {
+    spark.conf().set("spark.sql.files.minPartitionNum", 1);
+    Dataset<Row> rows =
+        rows(
+            56,
+            1,
+            "id",
+            "IF(id % 9 = 0, NULL, " + mebibyte("IF(id = 52, 3, 0)") + ") AS t",
+            "IF(id % 4 = 1, NULL, tensor(array(id % 2 = 0, true, id % 3 = 0))) AS mask",
+            "tensor(array(id, -id), 'bfloat16') AS half",
+            "named_struct('dtype', 'int8', 'shape', array(0, 2), 'data', X'') AS empty",
+            "IF(id % 5 = 0, NULL, concat('é', id)) AS text",
+            "IF(id % 6 = 0, NULL, struct(id % 2 = 0 AS a, tinyint(id) AS b, smallint(-id) AS c,"
+                + " float(id / 7) AS d, IF(id = 1, double('nan'), id / 7) AS e)) AS numbers",
+            "CAST(id / 7 AS DECIMAL(30, 12)) AS wide",
+            "CAST(-id / 7 AS DECIMAL(6, 2)) AS narrow",
+            "date_from_unix_date(int(id)) AS day",
+            "timestamp_micros(id * 1001) AS instant",
+            "CAST(timestamp_micros(id * 1000) AS TIMESTAMP_NTZ) AS wall",
+            "IF(id % 7 = 0, NULL, array(named_struct('x', array(id, NULL)), NULL)) AS list",
+            "IF(id % 8 = 0, NULL, map('k', binary(string(id)), 'none', NULL)) AS pairs");
+    long memory = ArrowUtils.rootAllocator().getAllocatedMemory();
+
+    writer(watched(rows, 52L, 53L), "arrow").save(folder.toString());
+
+    assertThat(SEEN).containsExactly(new OnDisk(0, 1), new OnDisk(1, 0));
+    assertThat(files()).hasSize(1);
+    assertThat(extensions(files().get(0), "t", "mask"))
+        .containsExactly("arrow.variable_shape_tensor", "arrow.fixed_shape_tensor");
+    assertThat(described(readBack())).hasSize(56).isEqualTo(described(rows));
+    assertThat(spills()).isEmpty();
+    assertThat(ArrowUtils.rootAllocator().getAllocatedMemory()).isEqualTo(memory);
+  }
+
+  @Test
+  void everyFileOfOneShapeIsStreamedAndARetryWritesItOnce() throws IOException {
+    FilterFunction<Row> failsOnce =
+        row -> {
+          if (row.getLong(0) == 39 && TaskContext.get().attemptNumber() == 0) {
+            throw new IllegalStateException("the first attempt fails");
+          }
+          return true;
+        };
+    Dataset<Row> rows = rows(42, 1, "id", mebibyte("0") + " AS t", "-id AS other");
+    long memory = ArrowUtils.rootAllocator().getAllocatedMemory();
+
+    writer(watched(rows, 19L, 38L).filter(failsOnce), "arrow")
+        .option("maxRecordsPerFile", 20)
+        .save(folder.toString());
+
+    assertThat(SEEN)
+        .containsExactly(new OnDisk(0, 1), new OnDisk(0, 2), new OnDisk(0, 1), new OnDisk(0, 2));
+    assertThat(files()).hasSize(3);
+    assertThat(extensions(files().get(0), "t")).containsExactly("arrow.fixed_shape_tensor");
+    assertThat(described(readBack())).containsExactlyInAnyOrderElementsOf(described(rows));
+    assertThat(ArrowUtils.rootAllocator().getAllocatedMemory()).isEqualTo(memory);
+  }
+
+  @Test
+  void aDtypeThatChangesAfterStreamedBatchesLeavesNothing() throws IOException {
+    String tensor = mebibyte("0").replace("'uint8'", "IF(id = 35, 'int8', 'uint8')");
+    Dataset<Row> rows = watched(rows(36, 1, "id", tensor + " AS t"), 35L);
+    long memory = ArrowUtils.rootAllocator().getAllocatedMemory();
+
+    assertThat(messageOf(() -> writer(rows, "arrow").save(folder.toString())))
+        .isEqualTo(
+            "column t: arrow needs one dtype for all rows, but there are both uint8 [1048576] and"
+                + " int8 [1048576]; use tensor_cast, or write Parquet");
+    assertThat(SEEN).containsOnly(new OnDisk(0, 1));
+    assertThat(files()).isEmpty();
+    assertThat(ArrowUtils.rootAllocator().getAllocatedMemory()).isEqualTo(memory);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "IF(id < 19, NULL, tensor(array(id)))",
+        "tensor(sequence(0, id))",
+        "array(tensor(id))"
+      })
+  void rowsThatCannotBeStreamedAreSpilled(String other) {
+    Dataset<Row> rows = rows(20, 1, "id", mebibyte("0") + " AS t", other + " AS other");
+
+    writer(watched(rows, 19L), "arrow").save(folder.toString());
+
+    assertThat(SEEN).containsExactly(new OnDisk(1, 0));
+    assertThat(described(readBack())).containsExactlyInAnyOrderElementsOf(described(rows));
+  }
+
+  @Test
+  void aTaskStreamsOnlyOneOfItsOpenFiles() {
+    spark.conf().set("spark.sql.maxConcurrentOutputFileWriters", 8);
+    Dataset<Row> rows = rows(54, 1, "id", mebibyte("0") + " AS t", "int(id % 3) AS part");
+
+    writer(watched(rows, 53L), "arrow").partitionBy("part").save(folder.toString());
+
+    assertThat(SEEN).containsExactly(new OnDisk(2, 1));
+    assertThat(described(readBack())).containsExactlyInAnyOrderElementsOf(described(rows));
+    assertThat(spills()).isEmpty();
   }
 
   @Test

@@ -2,7 +2,6 @@ package io.sparktensor.spark.format.write;
 
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
@@ -22,7 +21,7 @@ public final class ArrowFile extends ArrowFileWriter {
 
   /** Borrows the columns and takes {@code output}. */
   public ArrowFile(List<ArrowColumn> columns, BufferAllocator allocator, OutputStream output) {
-    super(emptyVectors(columns, allocator), null, Channels.newChannel(output));
+    super(emptyVectors(columns, allocator), null, new StreamChannel(output));
     this.columns = columns;
   }
 

@@ -1,0 +1,92 @@
+package io.sparktensor.spark.sink;
+
+import io.sparktensor.spark.format.ByteSource;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
+import java.util.Set;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.output.CloseShieldOutputStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A file at the path of the task's attempt. */
+final class OutputFile {
+  private static final int BUFFER_BYTES = 1 << 18;
+
+  /** A store's committer may keep a closed file out of sight until the job ends. */
+  private static final Set<String> READABLE_SCHEMES = Set.of("file", "hdfs");
+
+  private final Path path;
+  private final FileSystem system;
+  private @Nullable OutputStream output;
+  private boolean created;
+
+  OutputFile(String path, Configuration configuration) throws IOException {
+    this.path = new Path(path);
+    this.system = this.path.getFileSystem(configuration);
+  }
+
+  /** Lends the stream that appends, which ignores a close. Creates the file if need be. */
+  OutputStream output() throws IOException {
+    if (output == null) {
+      output = new BufferedOutputStream(system.create(path, false), BUFFER_BYTES);
+      created = true;
+    }
+    return CloseShieldOutputStream.wrap(output);
+  }
+
+  void finish() throws IOException {
+    OutputStream open = output;
+    output = null;
+    IOUtils.close(open);
+  }
+
+  boolean canBeReadBack() {
+    return READABLE_SCHEMES.contains(system.getUri().getScheme());
+  }
+
+  /** Opens the finished file. The caller closes the result. */
+  ByteSource read() throws IOException {
+    long size = system.getFileStatus(path).getLen();
+    FSDataInputStream stream = system.open(path);
+    return new Written(size, stream, Channels.newChannel(stream));
+  }
+
+  /** Removes what was written, if anything, so that {@link #output} starts afresh. */
+  void delete() throws IOException {
+    IOUtils.closeQuietly(output);
+    output = null;
+    if (created) {
+      created = false;
+      system.delete(path, false);
+    }
+  }
+
+  private record Written(long size, FSDataInputStream stream, ReadableByteChannel channel)
+      implements ByteSource {
+    @Override
+    public void read(long position, ByteBuffer target) throws IOException {
+      if (target.hasRemaining()) {
+        stream.seek(position);
+        IOUtils.readFully(channel, target);
+      }
+    }
+
+    @Override
+    public long shortestRead() {
+      return 1 << 16;
+    }
+
+    @Override
+    public void close() throws IOException {
+      stream.close();
+    }
+  }
+}
