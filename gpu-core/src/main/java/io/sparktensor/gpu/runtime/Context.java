@@ -38,6 +38,11 @@ public final class Context {
     return device;
   }
 
+  /** A GPU's driver takes its time over each job, while a CPU is better off within its caches. */
+  public long batchBytes() {
+    return Options.DEFAULT.batchBytes() * (device.kind() == Device.Kind.GPU ? 2 : 1);
+  }
+
   public HostMemory memory() {
     return backend.memory();
   }

@@ -29,6 +29,7 @@ class SchedulesTest {
           Shape.of(2, 70_001, 1),
           Shape.of(2, 7, 3),
           Shape.of(2, 601, 3),
+          Shape.of(2, 19, 70),
           Shape.of(1, 600_000, 2),
           Shape.of(0, 4, 2),
           Shape.of(1, 40, 1));

@@ -129,12 +129,12 @@ public final class Lookups {
 
   /** Counts each of the values 0 to {@code length - 1} among all elements. */
   public static Node binCount(Node t, int length) {
-    if (t.isEmpty()) {
-      return Arithmetic.filled(DType.INT64, Shape.of(length), 0);
-    }
     if (t.dtype().isFloat()) {
       throw new TensorException(
           "t must be integers, not " + t.dtype() + "; scale it and cast it first");
+    }
+    if (t.isEmpty()) {
+      return Arithmetic.filled(DType.INT64, Shape.of(length), 0);
     }
     return new Histogram(
         Elementwise.of(

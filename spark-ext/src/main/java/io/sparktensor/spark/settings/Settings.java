@@ -19,11 +19,11 @@ public final class Settings {
   public static final Setting<Long> BATCH_BYTES =
       new Setting<>(
           "spark.tensor.batchBytes",
-          "a size from 1 byte to 1g, such as 512k or 8m",
-          (Options.DEFAULT.batchBytes() >> 20) + "m",
-          text -> size(text, 1, 1L << 30),
+          "auto, or a size from 1 byte to 1g, such as 512k or 8m",
+          "auto",
+          text -> text.equalsIgnoreCase("auto") ? 0 : size(text, 1, 1L << 30),
           "How many bytes of tensors a batch aims at, as read from a file, as a kernel's input and"
-              + " as its output. A batch holds at least one row, however large. It changes speed"
+              + " as its output. `auto` is 16m with a GPU, else 8m. A batch holds at least one row, however large. It changes speed"
               + " and memory use, and of results only the last bits of a float aggregate.");
 
   public static final Setting<Long> SPECIALIZE_AFTER_BYTES =

@@ -6,12 +6,23 @@ import io.sparktensor.gpu.runtime.Options;
 import java.io.Serializable;
 import org.apache.spark.sql.internal.SQLConf;
 
-/** A session's settings, read and checked on the driver, for its tasks to carry. */
-public record TaskSettings(String device, Options options) implements Serializable {
+/**
+ * A session's settings, read and checked on the driver, for its tasks to carry.
+ *
+ * @param batchBytes 0 leaves it to the device
+ */
+public record TaskSettings(String device, long batchBytes, long specializeAfterBytes)
+    implements Serializable {
   public static TaskSettings of(SQLConf conf) {
     return new TaskSettings(
         Settings.DEVICE.read(conf),
-        new Options(Settings.BATCH_BYTES.read(conf), Settings.SPECIALIZE_AFTER_BYTES.read(conf)));
+        Settings.BATCH_BYTES.read(conf),
+        Settings.SPECIALIZE_AFTER_BYTES.read(conf));
+  }
+
+  /** Call it in the task, as {@link #context}. */
+  public Options options() {
+    return new Options(batchBytes > 0 ? batchBytes : context().batchBytes(), specializeAfterBytes);
   }
 
   /** Returns this JVM's context for the device. Call it in the task: the driver may have no GPU. */

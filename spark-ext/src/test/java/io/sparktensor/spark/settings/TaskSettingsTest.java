@@ -15,7 +15,9 @@ class TaskSettingsTest {
 
   @Test
   void defaultsAreTheCores() {
-    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("auto", Options.DEFAULT));
+    assertThat(TaskSettings.of(conf).device()).isEqualTo("auto");
+    conf.setConfString("spark.tensor.device", "jvm");
+    assertThat(TaskSettings.of(conf).options()).isEqualTo(Options.DEFAULT);
   }
 
   @Test
@@ -24,7 +26,7 @@ class TaskSettingsTest {
     conf.setConfString("spark.tensor.batchBytes", "2KB");
     conf.setConfString("spark.tensor.internal.specializeAfterBytes", "0");
 
-    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", new Options(2048, 0)));
+    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", 2048, 0));
   }
 
   @ParameterizedTest
