@@ -152,7 +152,8 @@ public final class Sums {
   }
 
   /**
-   * Gives {@code finish} the sums of {@code addends}, which gets the sources' elements as doubles.
+   * Gives {@code finish} the sums of {@code addends}, which gets the sources' elements as doubles,
+   * or small integers as longs.
    */
   static Node of(
       Reduction r,
@@ -192,6 +193,10 @@ public final class Sums {
       boolean compensated,
       UnaryOperator<List<Term>> addends,
       Finish finish) {
+    // Even squares of 16 bits add up exactly in a long, and without a conversion each.
+    boolean whole =
+        sources.stream()
+            .allMatch(source -> !source.dtype().isFloat() && source.dtype().bytes() <= 2);
     return new Reduce(
         dtype,
         sources,
@@ -200,7 +205,11 @@ public final class Sums {
         stored -> {
           List<Term> values = new ArrayList<>();
           for (int i = 0; i < sources.size(); i++) {
-            values.add(Casts.toDouble(sources.get(i).dtype(), stored.get(i)));
+            DType own = sources.get(i).dtype();
+            values.add(
+                whole
+                    ? Casts.value(own, stored.get(i)).to(Scalar.LONG)
+                    : Casts.toDouble(own, stored.get(i)));
           }
           Term x = values.get(0);
           List<Term> step = new ArrayList<>();
@@ -241,6 +250,7 @@ public final class Sums {
 
   private static List<Term> corrected(List<Term> state, int sums, int errors) {
     List<Term> totals = new ArrayList<>(state.subList(0, sums));
+    totals.replaceAll(total -> total.to(Scalar.DOUBLE));
     for (int i = 0; i < errors; i++) {
       // Beside an infinity the error is NaN, and means nothing.
       Term error = state.get(sums + i);

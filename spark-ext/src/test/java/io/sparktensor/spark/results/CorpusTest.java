@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CorpusTest {
   private static final int COLUMNS = 12;
   private static final int MANY = 12;
+  private static final Pattern INPUT = Pattern.compile("\\b[abc]\\b(?!'| =>)");
 
   static Stream<Arguments> filesAndDevices() {
     String files =
@@ -99,7 +101,9 @@ class CorpusTest {
                 cells.add(input.toRow());
               });
       expressions.add(
-          each.sql().replaceAll("\\b[abc]\\b(?!'| =>)", "$0" + number) + " AS result" + number);
+          INPUT.matcher(each.sql()).replaceAll(name -> name.group() + number)
+              + " AS result"
+              + number);
     }
     Row row =
         Query.collect(

@@ -97,7 +97,7 @@ public final class Formulas {
   }
 
   /** Returns the literal integer dtype of {@code tensor(decimals, dtype)}, or else null. */
-  private static @Nullable DType decimalsAs(CallSite site, List<Expression> arguments) {
+  static @Nullable DType decimalsAs(CallSite site, List<Expression> arguments) {
     if (!site.function().equals("tensor")
         || arguments.size() < 2
         || !(SqlNumbers.element(arguments.get(0).dataType()) instanceof DecimalType)

@@ -22,6 +22,9 @@ final class LiteralSettings {
       boolean weak = site.weak().get(index);
       Operand.Form form = Operand.Form.of(parameter.kind(), argument.dataType());
       boolean isTensor = form == Operand.Form.TENSOR;
+      if (index == 0 && Formulas.decimalsAs(site, arguments) != null) {
+        continue; // it is read as that dtype, not as a number on its own
+      }
       Literal value = isTensor && !weak ? null : evaluated(argument);
       if (value != null && parameter.kind() != Parameter.Kind.TENSORS) {
         // A ragged array is faulty data, which is not for this check to refuse.
