@@ -103,6 +103,8 @@
           <version>3.5.4</version>
           <configuration>
             <forkCount>2</forkCount>
+            <!-- The longest classes start early, so that both JVMs end together. -->
+            <runOrder>reversealphabetical</runOrder>
             <!-- Most test code runs too briefly to repay the optimising compiler. The examples use it. -->
             <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>

@@ -6,7 +6,7 @@ from html import escape
 
 WIDTH, LEFT, LONGEST_BAR, TOP, BAR, STEP = 720, 90, 480, 84, 18, 54
 OURS, PEER, TEXT = "#2f81f7", "#9198a1", "#757d87"
-TITLE = "spark-tensor beside the fastest mapInArrow UDF"
+TITLE = "spark-tensor beside the fastest UDF over a DataFrame column"
 
 
 @dataclass(frozen=True)

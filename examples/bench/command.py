@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import imagenet, norm, report, sections, session
 from .kernels import Kernels
-from .options import RESULTS, Options, parse
+from .options import Options, parse
 from .results import Results
 from .runner import Runner
 
@@ -38,6 +38,7 @@ def parent_folder(options: Options) -> Path | None:
 
 def main() -> None:
     options = parse()
+    options.results.parent.mkdir(parents=True, exist_ok=True)
     results = Results(None if options.check else options.results, options.seconds)
     if options.sections != {"report"}:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -45,8 +46,8 @@ def main() -> None:
             folder, start = Path(name).resolve(), time.perf_counter()
             with session.start(options, folder) as spark:
                 run(Runner(spark, options, results, folder), time.perf_counter() - start)
-    if "report" in options.sections or (options.results == RESULTS and not options.check):
-        report.write(options.results)
+    if not options.check:
+        results.say(f"the tables are in {report.write(options.results)}")
     if results.failures:
         raise SystemExit(f"failed: {', '.join(results.failures)}")
     results.say("done")

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-RESULTS = ROOT / "docs" / "benchmark.json"
+PUBLISHED = ROOT / "docs" / "benchmark.json"
+OWN = ROOT / "examples" / "target" / "benchmark.json"
 JOBS = ("augment", "stats", "pool", "resize", "search")
 WITH_GPU = ("latency", "kernels", "sweep", "link", "scale", "jobs", "parquet", "auto", "imagenet")
 WITHOUT_GPU = ("no-gpu", "norm")
@@ -61,14 +62,28 @@ def parse() -> Options:
     add("--check", action="store_true", help="compare results on a sample; time and save nothing")
     add("--device", default="gpu", help="what stands for the GPU, as spark.tensor.device")
     add("--cores", type=int, help="by default all, or 2 without a GPU")
-    add("--conf", type=setting, action="append", default=[], metavar="KEY=VALUE")
+    add(
+        "--conf",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a Spark setting for every contender",
+    )
     add("--classpath", default="", help="spark-tensor and the examples, unless Spark has them")
     add(
         "--folder",
         type=Path,
         help="for the input, three times --gb; by default /dev/shm if it fits",
     )
-    add("--results", type=Path, default=RESULTS, help="the JSON file whose entries are updated")
+    add(
+        "--results",
+        type=Path,
+        default=OWN,
+        help="the JSON file whose entries are updated;"
+        " docs/benchmark.json also rewrites the page and"
+        " chart in docs, and any other gets its own beside it",
+    )
     add("--seconds", type=positive, default=3600, help="start no measurement after this long")
     add(
         "--spark42",

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import chart, results
-from .options import JOBS, RESULTS
+from .options import JOBS, PUBLISHED
 from .results import Entry
 
-PAGE = RESULTS.with_name("performance.md")
-CHART = RESULTS.with_suffix(".svg")
+PAGE = PUBLISHED.with_name("performance.md")
 MAPPED = ("augment", "stats", "pool")
 FROM_PARQUET = ("augment", "pool")
 COMPARISON = ("what", "ours", "peer", "ratio", "target", "result")
@@ -175,8 +174,6 @@ class Report:
                 ("start Spark", "session"),
                 (f"the JVM's first query: augment of {entry['rows']} rows on `auto`", "auto first"),
                 ("the same again", "auto second"),
-                ("then on `gpu`", "gpu first"),
-                ("the same again", "gpu second"),
             ):
                 yield what, f"{entry[name]:.2f}"
 
@@ -208,16 +205,22 @@ class Report:
         }
 
 
-def write(file: Path) -> None:
+def write(file: Path) -> Path:
+    """Writes the tables and the chart of these results, and returns where the tables are."""
     report = Report(results.load(file))
     tables = report.tables()
-    marked = r"(<!-- benchmark:([\w-]+) -->\n).*?(<!-- /benchmark -->)"
-    page = PAGE.read_text(encoding="utf-8")
-    page = re.sub(marked, lambda m: f"{m[1]}\n{tables[m[2]]}\n{m[3]}", page, flags=re.DOTALL)
-    PAGE.write_text(page, encoding="utf-8")
+    if file.resolve() == PUBLISHED:
+        marked = r"(<!-- benchmark:([\w-]+) -->\n).*?(<!-- /benchmark -->)"
+        page, text = PAGE, PAGE.read_text(encoding="utf-8")
+        text = re.sub(marked, lambda m: f"{m[1]}\n{tables[m[2]]}\n{m[3]}", text, flags=re.DOTALL)
+    else:
+        page = file.with_suffix(".md")
+        text = "\n".join(f"## {name}\n\n{rows}" for name, rows in tables.items())
+    page.write_text(text, encoding="utf-8")
 
     bars = [chart.Pair(job, report.rate(f"{job}/gpu"), report.rate(f"{job}/udf")) for job in JOBS]
     if bars := [bar for bar in bars if bar.ours and bar.peer]:
         entry = report.get(f"{bars[0].name}/gpu")
         caption = f"Rows a second on {entry['device']} with {entry['cores']} cores"
-        CHART.write_text(chart.draw(bars, caption), encoding="utf-8")
+        file.with_suffix(".svg").write_text(chart.draw(bars, caption), encoding="utf-8")
+    return page

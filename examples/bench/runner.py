@@ -144,8 +144,10 @@ class Runner:
                 part = inputs.whole
                 frame = way.frame(part)
                 seconds = self.seconds(way, frame)
-            if has_rivals and seconds < 1:
-                seconds = min(seconds, self.seconds(way, frame))
+            # The first runs also pay for building and compiling.
+            for _ in range(3):
+                if has_rivals and seconds < 1.2:
+                    seconds = min(seconds, self.seconds(way, frame))
         return part.rows / seconds
 
     def time(self, way: Way, inputs: DataSet, part: Part, runs: int = RUNS) -> Entry:

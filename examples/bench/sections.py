@@ -69,18 +69,17 @@ def mapping_udf(runner: Runner, job: Job) -> Way:
 
 
 def latency(runner: Runner, seconds_to_start: float) -> Entry:
-    """Must come before any other query. The GPU's turn follows, in case `auto` left it alone."""
+    """Must come before any other query."""
     entry: Entry = {"session": round(seconds_to_start, 2), "rows": data.SAMPLE_ROWS}
     with closing(DataSet(runner.folder / "first", data.images(), 0, ["npy"])) as inputs:
-        for name, device in ("auto", "auto"), ("gpu", runner.options.device):
-            (way,) = ours(runner, JOBS[0], device)
-            with session.configured(runner.spark, way.settings):
-                for turn in "first", "second":
-                    start = time.perf_counter()
-                    discard(way.frame(inputs.sample))
-                    entry[f"{name} {turn}"] = round(time.perf_counter() - start, 3)
-                    entry[f"{name} {turn} profile"] = session.last_profile(runner.spark)
-                entry["device"] = session.device(runner.spark)
+        (way,) = ours(runner, JOBS[0], "auto")
+        with session.configured(runner.spark, way.settings):
+            for turn in "first", "second":
+                start = time.perf_counter()
+                discard(way.frame(inputs.sample))
+                entry[f"auto {turn}"] = round(time.perf_counter() - start, 3)
+                entry[f"auto {turn} profile"] = session.last_profile(runner.spark)
+            entry["device"] = session.device(runner.spark)
     return entry
 
 

@@ -8,6 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What differs between the languages that kernels are printed in. */
 public interface Dialect {
+  /** How many rows a launch has: at least one. */
+  Term ROWS = Term.name(Scalar.INDEX, "rows");
+
+  /** How many items those rows have. */
+  Term ITEMS = Term.name(Scalar.INDEX, "items");
+
   String type(Scalar type);
 
   String constant(Scalar type, long bits);

@@ -88,9 +88,10 @@ final class ProgramWriter {
         return new Walk.Located(walk(item.over(perRow)), item.remainder(perRow));
       }
       Term firstItem = Term.index(blueprint.firstItemWord(number));
-      Term rows = Term.name(Scalar.INDEX, "rows");
+
       Term row =
-          Term.intrinsic("rowOfItem", Scalar.INDEX, TABLE, BASE.plus(firstItem), words, rows, item);
+          Term.intrinsic(
+              "rowOfItem", Scalar.INDEX, TABLE, BASE.plus(firstItem), words, Dialect.ROWS, item);
       Term entry = BASE.plus(row.times(words));
       return new Walk.Located(walk(row), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
     }

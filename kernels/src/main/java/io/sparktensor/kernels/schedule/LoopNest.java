@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.schedule;
 
 import io.sparktensor.kernels.dialect.Code;
+import io.sparktensor.kernels.dialect.Dialect;
 import io.sparktensor.kernels.fusion.Composer;
 import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
@@ -8,7 +9,6 @@ import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
-import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +86,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
       nest(code, lengths, body);
       return;
     }
-    Term one = Term.name(Scalar.INDEX, "rows").min(Term.index(1));
+    Term one = Dialect.ROWS.min(Term.index(1));
     code.loop(Term.index(0), lengths.get(0), one, i -> body.accept(Position.ofFlat(lengths, i)));
   }
 

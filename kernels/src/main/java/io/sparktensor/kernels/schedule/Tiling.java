@@ -1,9 +1,9 @@
 package io.sparktensor.kernels.schedule;
 
+import io.sparktensor.kernels.dialect.Dialect;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Product;
-import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 import java.util.function.Function;
@@ -52,7 +52,7 @@ record Tiling(int height, int width, int sharedAcross) {
     if (sharedAcross > 0) {
       return tile(
           band.times(Term.index(height)),
-          Term.name(Scalar.INDEX, "items"),
+          Dialect.ITEMS,
           line -> {
             Walk.Located located = walk.locate().apply(line);
             return new Line(located.walk(), located.item());

@@ -48,15 +48,16 @@ class CorpusTest {
   @ParameterizedTest
   @MethodSource("filesAndDevices")
   void everyCaseGivesItsAnswer(String file, String device) throws Exception {
-    check(CorpusCase.read(file), TestSpark.on(device));
+    check(CorpusCase.read(file), TestSpark.on(device), device.contains("opencl"));
   }
 
-  static void check(List<CorpusCase> cases, SparkSession spark) throws InterruptedException {
+  static void check(List<CorpusCase> cases, SparkSession spark, boolean slowBuilds)
+      throws InterruptedException {
     Checks checks = new Checks();
     List<CorpusCase> answered = cases.stream().filter(each -> each.expected() != null).toList();
     // PoCL takes half a second for any program, so there cases are the columns of one row, unless
     // many have one expression. Those are the rows of one batch.
-    boolean slowBuilds = spark.conf().get("spark.tensor.device").contains("opencl");
+
     Map<String, Long> uses =
         answered.stream().collect(groupingBy(CorpusCase::sql, Collectors.counting()));
     Predicate<CorpusCase> asColumn =

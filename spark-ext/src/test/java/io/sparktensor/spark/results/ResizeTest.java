@@ -31,7 +31,8 @@ class ResizeTest {
             .filter(each -> device.equals("jvm") || isShareOf(device, each))
             .toList();
 
-    CorpusTest.check(cases, TestSpark.on(device));
+    // These cases share their programs as they are.
+    CorpusTest.check(cases, TestSpark.on(device), false);
   }
 
   /**
