@@ -68,6 +68,17 @@ class RefusalsTest {
   }
 
   @Test
+  void floatsAreNotCountedEvenIfThereAreNone() {
+    assertThatThrownBy(
+            () ->
+                Runs.run(
+                    TestDevices.context("jvm"),
+                    call("tensor_bincount", T, 3),
+                    Cell.vector(DType.FLOAT32)))
+        .hasMessageStartingWith("tensor_bincount: t must be integers, not float32");
+  }
+
+  @Test
   void aLenientOutputDoesNotHideTheSameFailureInAStrictOne() {
     List<Formula> outputs = List.of(new Formula.Try(LOOKUP), LOOKUP);
     assertThatThrownBy(
