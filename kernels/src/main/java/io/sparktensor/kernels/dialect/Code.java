@@ -51,6 +51,16 @@ public final class Code {
     return bind(type, declare(depth(), type, expression));
   }
 
+  /** Returns this work-item's number in its OpenCL work-group. */
+  public Term placeInGroup() {
+    return evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+  }
+
+  /** Waits until the whole OpenCL work-group is here, and has written its local memory. */
+  public void barrier() {
+    line("barrier(CLK_LOCAL_MEM_FENCE);");
+  }
+
   /** Returns the name or literal that holds a term's value. */
   public String text(Term term) {
     return atom(term).text();

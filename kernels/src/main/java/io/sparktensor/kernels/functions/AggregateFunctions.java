@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.SKIP_NAN;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.TensorException;
@@ -18,7 +19,6 @@ import java.util.function.Function;
  * Functions across the rows of a group, and the internal ones that compute their partial results.
  */
 final class AggregateFunctions {
-  private static final Parameter<Boolean> SKIP_NAN = Parameters.flag("skip_nan", false);
   private static final Parameter<Long> DDOF = Parameters.integer("ddof", ddof -> {}).or(0L);
   private static final Parameter<Object> ORDER =
       new Parameter<>("order", Parameter.Kind.ORDER, value -> value);

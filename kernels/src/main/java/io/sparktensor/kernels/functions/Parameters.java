@@ -26,7 +26,9 @@ final class Parameters {
   static final Parameter<Axes> AXES =
       new Parameter<>("axes", Kind.INTEGERS, value -> Axes.of(integers("axes", value))).orAbsent();
   static final Parameter<Long> AXIS = integer("axis", axis -> Axes.of(axis));
+  static final Parameter<Long> FIRST_AXIS = AXIS.or(0L);
   static final Parameter<Long> LAST_AXIS = AXIS.or(-1L);
+  static final Parameter<Boolean> SKIP_NAN = flag("skip_nan", false);
   static final Parameter<DType> DTYPE = text("dtype", DType::of);
   static final Parameter<Shape> SHAPE =
       new Parameter<>("shape", Kind.INTEGERS, value -> Shape.ofLongs(integers("shape", value)));

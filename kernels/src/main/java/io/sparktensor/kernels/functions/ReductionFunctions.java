@@ -2,6 +2,7 @@ package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.AXES;
+import static io.sparktensor.kernels.functions.Parameters.SKIP_NAN;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.ir.Node;
@@ -16,7 +17,6 @@ import java.util.function.Function;
 /** Functions that fold axes within each row's tensor. */
 final class ReductionFunctions {
   private static final Parameter<Boolean> KEEPDIMS = Parameters.flag("keepdims", false);
-  private static final Parameter<Boolean> SKIP_NAN = Parameters.flag("skip_nan", false);
   private static final Parameter<Long> DDOF = Parameters.integer("ddof", ddof -> {}).or(0L);
   private static final Parameter<Long> AXIS = Parameters.AXIS.orAbsent();
 

@@ -2,7 +2,7 @@ package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.AXES;
-import static io.sparktensor.kernels.functions.Parameters.AXIS;
+import static io.sparktensor.kernels.functions.Parameters.FIRST_AXIS;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.DType;
@@ -23,7 +23,6 @@ import java.util.function.LongPredicate;
 
 /** Functions that add and remove axes, join tensors and cut them up. */
 final class ShapeFunctions {
-  private static final Parameter<Long> FIRST_AXIS = AXIS.or(0L);
   private static final Parameter<long[]> NEW_AXES =
       Parameters.integers("axes", axes -> Axes.of(axes));
   private static final Parameter<List<Node>> TENSORS =

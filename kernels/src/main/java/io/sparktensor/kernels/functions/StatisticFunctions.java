@@ -3,7 +3,9 @@ package io.sparktensor.kernels.functions;
 import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.AXES;
 import static io.sparktensor.kernels.functions.Parameters.AXIS;
+import static io.sparktensor.kernels.functions.Parameters.FIRST_AXIS;
 import static io.sparktensor.kernels.functions.Parameters.LAST_AXIS;
+import static io.sparktensor.kernels.functions.Parameters.SKIP_NAN;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.ir.TensorType;
@@ -17,10 +19,8 @@ import java.util.List;
 /** Functions that pick, order, count and accumulate elements. */
 final class StatisticFunctions {
   private static final Parameter<Operand> INDICES = Parameters.operand("indices");
-  private static final Parameter<Long> FIRST_AXIS = AXIS.or(0L);
   private static final Parameter<Operand> Q =
       new Parameter<>("q", Parameter.Kind.TENSOR, q -> Sorting.checkedQuantiles((Operand) q));
-  private static final Parameter<Boolean> SKIP_NAN = Parameters.flag("skip_nan", false);
   private static final Parameter<Long> LENGTH =
       Parameters.integer("length", 0, TensorType.MAX_BYTES / Long.BYTES);
   private static final Parameter<Long> K = Parameters.integer("k", 0, Long.MAX_VALUE);

@@ -70,6 +70,13 @@ public final class Shape implements Serializable {
     return lengths[axis];
   }
 
+  /** Returns this shape with further axes at its end. */
+  public Shape followedBy(long... more) {
+    long[] all = Arrays.copyOf(toLongs(), lengths.length + more.length);
+    System.arraycopy(more, 0, all, lengths.length, more.length);
+    return ofLongs(all);
+  }
+
   /** Returns this shape with another length on one axis. */
   public Shape with(int axis, long length) {
     long[] changed = toLongs();

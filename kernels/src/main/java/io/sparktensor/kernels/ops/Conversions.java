@@ -44,7 +44,7 @@ public final class Conversions {
           "ndim is %s, but shape %s has %s axes; ndim 1 flattens any tensor"
               .formatted(ndim, t.shape(), t.rank()));
     }
-    return forSql(ndim == 1 ? Reindex.reshaping(t, Shape.of(t.shape().size())) : t, dtype);
+    return forSql(ndim == 1 ? Movement.flatten(t) : t, dtype);
   }
 
   public static Node item(Node t, DType dtype) {

@@ -65,8 +65,8 @@ public final class Matrices {
       throw new TensorException(
           "the leading axes of shapes %s and %s do not broadcast".formatted(a, b), e);
     }
-    Shape lines = a.rank() == 1 ? stack : extended(stack, a.length(a.rank() - 2));
-    return b.rank() == 1 ? lines : extended(lines, b.length(b.rank() - 1));
+    Shape lines = a.rank() == 1 ? stack : stack.followedBy(a.length(a.rank() - 2));
+    return b.rank() == 1 ? lines : lines.followedBy(b.length(b.rank() - 1));
   }
 
   private static DType working(DType dtype, int depth) {
@@ -98,8 +98,8 @@ public final class Matrices {
     int columns = b.shape().length(b.rank() - 1);
     if (lines > 1 && columns > 1) {
       return new Product(
-          Movement.broadcastTo(a, extended(stack, lines, depth)),
-          Movement.broadcastTo(b, extended(stack, depth, columns)),
+          Movement.broadcastTo(a, stack.followedBy(lines, depth)),
+          Movement.broadcastTo(b, stack.followedBy(depth, columns)),
           Product.Right.PER_ROW);
     }
     // With a vector, no element of the matrix is used twice, so this is a reduction.
@@ -119,10 +119,5 @@ public final class Matrices {
   /** Returns the axes before a matrix's own two. */
   private static Shape stack(Shape shape) {
     return Shape.of(Arrays.copyOf(shape.toInts(), Math.max(shape.rank() - 2, 0)));
-  }
-
-  private static Shape extended(Shape shape, long... lengths) {
-    return Shape.ofLongs(
-        LongStream.concat(Arrays.stream(shape.toLongs()), Arrays.stream(lengths)).toArray());
   }
 }

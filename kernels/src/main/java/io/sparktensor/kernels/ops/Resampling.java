@@ -12,12 +12,10 @@ import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
-import java.util.stream.LongStream;
 
 /**
  * Interpolates along some axes, in a pass for each. A pass folds a leading axis of taps, so that a
@@ -77,15 +75,17 @@ final class Resampling {
       Node t, Stretch stretch, Interpolation method, boolean antialias, boolean wide) {
     Shape shape = t.shape();
     int axis = stretch.axis();
-    long[] lengths = shape.toLongs();
-    lengths[axis] = stretch.outputs();
-    Shape result = Shape.ofLongs(lengths);
+    Shape result = shape.with(axis, stretch.outputs());
     int count = Taps.count(shape, stretch, method, antialias);
     if ((long) count * result.size() > Shape.MAX_ELEMENTS) {
       throw new TensorException(
           "resizing axis %s of shape %s to %s takes %s products, past the limit of %s; resize it in parts"
               .formatted(
-                  axis, shape, lengths[axis], (long) count * result.size(), Shape.MAX_ELEMENTS));
+                  axis,
+                  shape,
+                  stretch.outputs(),
+                  (long) count * result.size(),
+                  Shape.MAX_ELEMENTS));
     }
     if (result.size() == 0) {
       return Reindex.reshaping(t, result);
@@ -103,8 +103,7 @@ final class Resampling {
     boolean fixedPoint = narrow && t.dtype() == DType.UINT8;
     DType real = narrow && !fixedPoint && stretch.fitsFloat(shape) ? DType.FLOAT32 : DType.FLOAT64;
     Taps taps = new Taps(shape, stretch, method, antialias, real);
-    Shape products =
-        Shape.ofLongs(LongStream.concat(LongStream.of(count), Arrays.stream(lengths)).toArray());
+    Shape products = Shape.of(count).followedBy(result.toLongs());
     Term tap = Term.axis(0);
     Term output = Term.axis(axis + 1);
     Node elements =

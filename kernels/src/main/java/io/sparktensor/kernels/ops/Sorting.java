@@ -17,7 +17,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /** Operations on the order of elements. NaN is the largest, and -0.0 equals 0.0. */
 public final class Sorting {
@@ -74,11 +73,7 @@ public final class Sorting {
     DType dtype = Promotion.ofMean(r.dtype());
     Node fractions = q.as(DType.FLOAT64);
     Shape kept = r.axes().reduced(false);
-    Shape shape =
-        Shape.ofLongs(
-            LongStream.concat(
-                    Arrays.stream(fractions.shape().toLongs()), Arrays.stream(kept.toLongs()))
-                .toArray());
+    Shape shape = fractions.shape().followedBy(kept.toLongs());
     Node result;
     if (shape.size() > 0 && r.axes().size() > 0) {
       result =

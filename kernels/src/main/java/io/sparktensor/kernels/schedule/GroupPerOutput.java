@@ -66,7 +66,7 @@ record GroupPerOutput(int width) implements Schedule {
   private List<Term> mergeLanes(Walk walk, Reduce reduce, Term lane, List<Term> own) {
     Code code = walk.code();
     SharedStates shared = new SharedStates(code, own);
-    Term self = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+    Term self = code.placeInGroup();
     Accumulator total = new Accumulator(walk, reduce.fold(), own);
     shared.publish(own);
     // Each round leaves an eighth of the states.
@@ -79,7 +79,7 @@ record GroupPerOutput(int width) implements Schedule {
               code.loop(left, end, left, distance -> total.merge(shared.of(self.plus(distance)))));
       if (held > NARROW) {
         code.when(lane.less(left), () -> shared.put(total.state()));
-        code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        code.barrier();
       }
     }
     return total.state();

@@ -5,7 +5,6 @@ import io.sparktensor.kernels.fusion.Composer;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Fold;
-import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
@@ -36,7 +35,7 @@ record ScanLanes(int width) implements Schedule {
     Term below = lane.length();
     Accumulator total = new Accumulator(walk, fold, composer.start(fold));
     if (width > 1) {
-      Term own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+      Term own = code.placeInGroup();
       Term stretch = lane.length().overRoundingUp(Term.index(width));
       from = own.times(stretch);
       below = from.plus(stretch).min(below);

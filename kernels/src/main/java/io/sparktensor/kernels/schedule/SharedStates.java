@@ -24,7 +24,7 @@ final class SharedStates {
   /** Stores this work-item's state, and waits for the others to do so. */
   void publish(List<Term> state) {
     put(state);
-    code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+    code.barrier();
   }
 
   void put(List<Term> state) {

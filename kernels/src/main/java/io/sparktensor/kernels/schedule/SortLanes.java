@@ -76,7 +76,7 @@ enum SortLanes implements Schedule {
   }
 
   private static void network(Code code, Lane lane, String entries) {
-    Term own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+    Term own = code.placeInGroup();
     Term stride = Term.index(GROUP_SIZE);
     code.loop(
         own,
@@ -95,7 +95,7 @@ enum SortLanes implements Schedule {
   }
 
   private static void rounds(Code code, Lane lane) {
-    Term own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+    Term own = code.placeInGroup();
     code.line("__local long2 least[" + GROUP_SIZE + "];");
     code.line("long2 last = (long2) (LONG_MIN, -1);");
     code.line("long2 next = last;");

@@ -44,7 +44,7 @@ record Tiled(int readAxis) implements Schedule {
     Code code = walk.code();
     Node root = walk.stage().root();
     List<Term> square = Position.ofFlat(squares(walk.stage(), walk.sizes()), item).coordinates();
-    Term own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+    Term own = code.placeInGroup();
     Term x = own.remainder(Term.index(SIDE));
     List<Term> ys =
         IntStream.range(0, SIDE / ROWS_AT_ONCE)
@@ -59,7 +59,7 @@ record Tiled(int readAxis) implements Schedule {
           y,
           x);
     }
-    code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+    code.barrier();
     for (Term y : ys) {
       Place place = at(walk, square, y, x);
       Term element = code.get(shared, x, y);

@@ -61,7 +61,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
       this.tile = tile;
       this.size = size;
       this.each = size / SIDE;
-      this.own = code.evaluate(Scalar.INDEX, "(int) get_local_id(0)");
+      this.own = code.placeInGroup();
       this.x = own.remainder(Term.index(SIDE));
       this.y = own.over(Term.index(SIDE));
       Scalar type = Scalar.holding(walk.stage().root().dtype());
@@ -86,14 +86,14 @@ record TiledProduct(Tiling tiling) implements Schedule {
               Fetch fetch = fetches.get(i);
               code.set(fetch.slice(), code.read(fetched.get(i)), fetch.depth(), fetch.place());
             }
-            code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+            code.barrier();
             for (int i = 0; i < fetches.size(); i++) {
               Fetch fetch = fetches.get(i);
               code.assign(
                   fetched.get(i), fetch.read().apply(k.plus(Term.index(SIDE)).plus(fetch.depth())));
             }
             code.unrolled(SIDE, this::multiply);
-            code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+            code.barrier();
           });
       store();
     }

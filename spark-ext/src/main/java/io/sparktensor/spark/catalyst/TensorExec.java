@@ -21,7 +21,6 @@ import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -32,13 +31,12 @@ import scala.collection.immutable.Seq;
  * A projection that computes its tensor calls in batches, on the executor's device. It takes rows
  * or columnar batches, whichever its child has, and gives whichever its parent asks for.
  */
-public final class TensorExec extends SparkPlan {
+public final class TensorExec extends DeviceExec {
   private static final long serialVersionUID = 1L;
 
   private final Seq<NamedExpression> columns;
   private final Option<Expression> condition;
   private final SparkPlan child;
-  private @Nullable OperatorMetrics metrics;
 
   /**
    * {@code condition} filters the rows of a columnar child. Catalyst copies a node through this.
@@ -56,18 +54,6 @@ public final class TensorExec extends SparkPlan {
   /** Returns the names of the devices that have computed a batch for this operator. */
   public Set<String> devices() {
     return operatorMetrics().devices();
-  }
-
-  @Override
-  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-    return operatorMetrics().byKey();
-  }
-
-  private synchronized OperatorMetrics operatorMetrics() {
-    if (metrics == null) {
-      metrics = new OperatorMetrics(sparkContext());
-    }
-    return metrics;
   }
 
   @Override

@@ -14,14 +14,13 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /** Runs a {@link TensorPartials} on the executor's device. It takes rows or columnar batches. */
-public final class TensorPartialsExec extends SparkPlan {
+public final class TensorPartialsExec extends DeviceExec {
   private static final long serialVersionUID = 1L;
 
   private final Seq<NamedExpression> columns;
@@ -30,7 +29,6 @@ public final class TensorPartialsExec extends SparkPlan {
   private final TensorPartials.Grouping grouping;
   private final Option<Expression> condition;
   private final SparkPlan child;
-  private @Nullable OperatorMetrics metrics;
 
   /**
    * {@code condition} filters the rows of a columnar child. Catalyst copies a node through this.
@@ -48,18 +46,6 @@ public final class TensorPartialsExec extends SparkPlan {
     this.grouping = grouping;
     this.condition = condition;
     this.child = child;
-  }
-
-  @Override
-  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-    return operatorMetrics().byKey();
-  }
-
-  private synchronized OperatorMetrics operatorMetrics() {
-    if (metrics == null) {
-      metrics = new OperatorMetrics(sparkContext());
-    }
-    return metrics;
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.catalyst.feed.TensorField;
 import io.sparktensor.spark.format.write.NpyEncoding;
 import io.sparktensor.spark.format.write.NpzEncoding;
@@ -39,7 +40,7 @@ final class ArrayContent implements FileContent {
       if (OutputFormat.isTensor(type)) {
         tensors = new TensorField(schema, ordinal);
       } else {
-        types.add(new TensorType(NumberColumns.dtype(type), Shape.SCALAR));
+        types.add(new TensorType(SqlNumbers.dtype(type), Shape.SCALAR));
       }
       columns.add(new Column(schema.apply(ordinal).name(), tensors, types, spills.create()));
     }

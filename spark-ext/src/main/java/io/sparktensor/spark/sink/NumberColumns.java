@@ -1,32 +1,17 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.DType;
-import java.util.Map;
-import java.util.Objects;
+import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 
 /** The SQL types whose values are an array's elements as they are. */
 final class NumberColumns {
-  private static final Map<DataType, DType> DTYPES =
-      Map.of(
-          DataTypes.BooleanType, DType.BOOL,
-          DataTypes.ByteType, DType.INT8,
-          DataTypes.ShortType, DType.INT16,
-          DataTypes.IntegerType, DType.INT32,
-          DataTypes.LongType, DType.INT64,
-          DataTypes.FloatType, DType.FLOAT32,
-          DataTypes.DoubleType, DType.FLOAT64);
-
   private NumberColumns() {}
 
   static boolean holds(DataType type) {
-    return DTYPES.containsKey(type);
-  }
-
-  static DType dtype(DataType type) {
-    return Objects.requireNonNull(DTYPES.get(type));
+    return SqlNumbers.isNumber(type) && !(type instanceof DecimalType);
   }
 
   /** Returns a value's bits, in the low end of the result. */

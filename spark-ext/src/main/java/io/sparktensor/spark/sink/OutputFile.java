@@ -1,17 +1,14 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.HadoopSource;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.ReadableByteChannel;
 import java.util.Set;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -55,8 +52,7 @@ final class OutputFile {
   /** Opens the finished file. The caller closes the result. */
   ByteSource read() throws IOException {
     long size = system.getFileStatus(path).getLen();
-    FSDataInputStream stream = system.open(path);
-    return new Written(size, stream, Channels.newChannel(stream));
+    return new HadoopSource(system.open(path), size);
   }
 
   /** Removes what was written, if anything, so that {@link #output} starts afresh. */
@@ -66,27 +62,6 @@ final class OutputFile {
     if (created) {
       created = false;
       system.delete(path, false);
-    }
-  }
-
-  private record Written(long size, FSDataInputStream stream, ReadableByteChannel channel)
-      implements ByteSource {
-    @Override
-    public void read(long position, ByteBuffer target) throws IOException {
-      if (target.hasRemaining()) {
-        stream.seek(position);
-        IOUtils.readFully(channel, target);
-      }
-    }
-
-    @Override
-    public long shortestRead() {
-      return 1 << 16;
-    }
-
-    @Override
-    public void close() throws IOException {
-      stream.close();
     }
   }
 }
