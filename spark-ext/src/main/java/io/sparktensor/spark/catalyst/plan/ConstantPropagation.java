@@ -63,7 +63,7 @@ final class ConstantPropagation {
         if (column instanceof Alias alias) {
           Expression value = substitute(alias.child(), constants, true);
           // Each copy of a subquery that draws random numbers would draw its own.
-          if (Inlining.nodes(value) <= MAX_NODES
+          if (Expressions.nodes(value) <= MAX_NODES
               && value.deterministic()
               && Constants.isSameForEveryRow(value)) {
             constants.put(alias.exprId(), value);

@@ -37,6 +37,10 @@ final class Expressions {
     return new Project(Scala.seq(columns), child);
   }
 
+  static int nodes(Expression expression) {
+    return 1 + Scala.list(expression.children()).stream().mapToInt(Expressions::nodes).sum();
+  }
+
   static boolean hasCall(Expression expression) {
     return expression.exists(part -> part instanceof TensorCall);
   }

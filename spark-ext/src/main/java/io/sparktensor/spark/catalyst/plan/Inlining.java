@@ -85,7 +85,7 @@ final class Inlining {
 
   private Expression limited(Expression expression) {
     Expression inlined = substitute(expression, false);
-    return nodes(inlined) > MAX_NODES ? expression : inlined;
+    return Expressions.nodes(inlined) > MAX_NODES ? expression : inlined;
   }
 
   /** A guarded call runs row by row, so its parameters are better left in a batch below. */
@@ -106,9 +106,5 @@ final class Inlining {
     return expression instanceof Attribute column
         ? parameters.getOrDefault(column.exprId(), column)
         : expression.mapChildren(this::substituteAll);
-  }
-
-  static int nodes(Expression expression) {
-    return 1 + Scala.list(expression.children()).stream().mapToInt(Inlining::nodes).sum();
   }
 }

@@ -50,7 +50,7 @@ final class Merging {
     if (inlined.fastEquals(value)) {
       return column;
     }
-    if (value instanceof TensorCall && nodes(inlined) > MAX_NODES) {
+    if (value instanceof TensorCall && Expressions.nodes(inlined) > MAX_NODES) {
       possible = false;
     }
     return new Alias(
@@ -100,9 +100,5 @@ final class Merging {
     }
     Alias source = expression instanceof Attribute column ? lower.get(column.exprId().id()) : null;
     return source == null ? expression : source.child();
-  }
-
-  private static int nodes(Expression expression) {
-    return 1 + Scala.list(expression.children()).stream().mapToInt(Merging::nodes).sum();
   }
 }
