@@ -18,7 +18,6 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.FloatingPointVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VarCharVector;
-import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.Types.MinorType;
@@ -112,8 +111,10 @@ public final class ArrowBatch implements Batch {
         column.append(Double.doubleToRawLongBits(floats.getValueAsDouble(row)));
       } else if (vector instanceof BitVector flags) {
         column.append(flags.get(row));
+      } else if (vector instanceof VarCharVector texts) {
+        column.append(Draws.digest(texts.get(row)));
       } else {
-        column.append(Draws.digest(((VariableWidthFieldVector) vector).get(row)));
+        column.append(Draws.digest(((VarBinaryVector) vector).get(row)));
       }
     }
     return column;

@@ -3,13 +3,13 @@ package io.sparktensor.gpu.batch;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.ReferenceManager;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VarCharVector;
@@ -173,7 +173,7 @@ final class ArrowInput {
         if (type == null) {
           builder.appendNull();
         } else {
-          MemoryUtil.copyMemory(
+          NativeMemory.copy(
               cells.getDataBufferAddress() + cells.getStartOffset(row),
               builder.append(type, alignment(type)),
               type.bytes());

@@ -3,13 +3,13 @@ package io.sparktensor.gpu.batch;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.ir.TensorType;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarBinaryVector;
@@ -79,7 +79,7 @@ public final class ArrowTensors {
   private static void writeData(TensorColumn column, VarBinaryVector data, HostMemory memory) {
     BufferAllocator allocator = data.getAllocator();
     int rows = column.rows();
-    try (ArrowBuf validity = allocator.buffer(BitVectorHelper.getValidityBufferSize(rows));
+    try (ArrowBuf validity = allocator.buffer((rows + 7L) / Byte.SIZE);
         ArrowBuf offsets = allocator.buffer((rows + 1L) * Integer.BYTES)) {
       validity.setZero(0, validity.capacity());
       offsets.setZero(0, offsets.capacity());
@@ -127,7 +127,7 @@ public final class ArrowTensors {
     ArrowBuf cells = allocator.buffer(bytes);
     long address = cells.memoryAddress();
     for (int row = 0; row < column.rows(); row++) {
-      MemoryUtil.copyMemory(column.address(row), address, column.bytes(row));
+      NativeMemory.copy(column.address(row), address, column.bytes(row));
       address += column.bytes(row);
     }
     return cells;

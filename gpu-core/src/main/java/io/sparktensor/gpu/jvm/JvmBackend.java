@@ -7,10 +7,10 @@ import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.dialect.JavaDialect;
 import io.sparktensor.kernels.dialect.JavaKernels;
+import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
 import java.util.Arrays;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.SimpleCompiler;
 
@@ -21,7 +21,7 @@ public final class JvmBackend implements Backend {
   private record Copy(long address) implements Resident {
     @Override
     public void close() {
-      MemoryUtil.freeMemory(address);
+      NativeMemory.free(address);
     }
   }
 
@@ -58,9 +58,8 @@ public final class JvmBackend implements Backend {
 
   @Override
   public Resident keep(Job.Read bytes) {
-    Copy copy = new Copy(MemoryUtil.allocateMemory(bytes.bytes()));
-    MemoryUtil.copyMemory(
-        bytes.host().memoryAddress() + bytes.start(), copy.address(), bytes.bytes());
+    Copy copy = new Copy(NativeMemory.allocate(bytes.bytes()));
+    NativeMemory.copy(bytes.host().memoryAddress() + bytes.start(), copy.address(), bytes.bytes());
     return copy;
   }
 

@@ -1,5 +1,6 @@
 package io.sparktensor.gpu.memory;
 
+import io.sparktensor.kernels.dialect.NativeMemory;
 import java.util.function.LongFunction;
 import org.apache.arrow.memory.AllocationManager;
 import org.apache.arrow.memory.ArrowBuf;
@@ -7,7 +8,6 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
 import org.apache.arrow.memory.ReferenceManager;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out pooled host memory as Arrow buffers: pinned while there is some, else ordinary. */
@@ -119,8 +119,8 @@ public final class HostMemory {
   }
 
   private static HostSlab allocateOrdinary(long bytes) {
-    long start = MemoryUtil.allocateMemory(bytes + ALIGNMENT);
-    return new HostSlab((start + ALIGNMENT - 1) & -ALIGNMENT, () -> MemoryUtil.freeMemory(start));
+    long start = NativeMemory.allocate(bytes + ALIGNMENT);
+    return new HostSlab((start + ALIGNMENT - 1) & -ALIGNMENT, () -> NativeMemory.free(start));
   }
 
   private static SlabPool<HostSlab> pool(LongFunction<HostSlab> allocate, long limit) {

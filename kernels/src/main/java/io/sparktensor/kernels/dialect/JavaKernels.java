@@ -1,12 +1,11 @@
 package io.sparktensor.kernels.dialect;
 
 import io.sparktensor.kernels.ir.Elements;
-import java.lang.reflect.Field;
 import sun.misc.Unsafe;
 
 /** What a program in the Java dialect extends: its entry point, and the helpers that it calls. */
 public abstract class JavaKernels {
-  private static final Unsafe MEMORY = findUnsafe();
+  private static final Unsafe MEMORY = NativeMemory.UNSAFE;
 
   /**
    * Runs one kernel for each of {@code ids}. {@code table} and {@code buffers} are native
@@ -156,15 +155,5 @@ public abstract class JavaKernels {
       low += loadLong(table, first + (low + (count >> 1)) * stride) <= item ? count >> 1 : 0;
     }
     return low;
-  }
-
-  private static Unsafe findUnsafe() {
-    try {
-      Field field = Unsafe.class.getDeclaredField("theUnsafe");
-      field.setAccessible(true);
-      return (Unsafe) field.get(null);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this JVM gives no access to native memory", e);
-    }
   }
 }
