@@ -28,7 +28,14 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.version>4.1.2</spark.version>
-    <!-- Arrow and Janino come with Spark; these are the versions it ships. -->
+    <spark.minor>4.1</spark.minor>
+    <spark.major>4</spark.major>
+    <scala.version>2.13</scala.version>
+    <!-- A build for another Spark adds this to the jar's version. Maven allows no better name there. -->
+    <changelist/>
+    <spark.target>target</spark.target>
+    <!-- Arrow and Janino come with Spark; these are the versions that 4.1 ships. One build of
+         gpu-core serves every Spark, so it may use only what Arrow 12 to 19 have. -->
     <arrow.version>18.3.0</arrow.version>
     <janino.version>3.1.9</janino.version>
     <!-- Tests that need OpenCL or the corpus skip without them, unless these are true. -->
@@ -49,7 +56,7 @@
       </dependency>
       <dependency>
         <groupId>org.apache.spark</groupId>
-        <artifactId>spark-sql_2.13</artifactId>
+        <artifactId>spark-sql_${scala.version}</artifactId>
         <version>${spark.version}</version>
       </dependency>
     </dependencies>
@@ -99,6 +106,14 @@
           <version>3.8.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
@@ -130,6 +145,9 @@
         <version>3.5.1</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
             </googleJavaFormat>
@@ -141,6 +159,40 @@
   </build>
 
   <profiles>
+    <!-- mvn -Pspark-3.5 -pl spark-ext -am package -Dmaven.test.skip: the jar for another Spark.
+         Of these builds only spark-ext is published, since the other modules do not differ. -->
+    <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <spark.version>3.5.8</spark.version>
+        <spark.minor>3.5</spark.minor>
+        <spark.major>3</spark.major>
+        <scala.version>2.12</scala.version>
+        <changelist>-spark3.5</changelist>
+        <spark.target>target/spark-3.5</spark.target>
+        <maven.deploy.skip>true</maven.deploy.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.version>4.0.2</spark.version>
+        <spark.minor>4.0</spark.minor>
+        <changelist>-spark4.0</changelist>
+        <spark.target>target/spark-4.0</spark.target>
+        <maven.deploy.skip>true</maven.deploy.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.version>4.2.0</spark.version>
+        <spark.minor>4.2</spark.minor>
+        <changelist>-spark4.2</changelist>
+        <spark.target>target/spark-4.2</spark.target>
+        <maven.deploy.skip>true</maven.deploy.skip>
+      </properties>
+    </profile>
     <!-- mvn -Plint verify: the formatter's check and Error Prone on all code, NullAway on the source. -->
     <profile>
       <id>lint</id>

@@ -13,16 +13,20 @@
   <name>examples</name>
   <description>Runnable jobs and benchmarks.</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.sparktensor</groupId>
       <artifactId>spark-tensor</artifactId>
-      <version>${project.version}</version>
+      <version>${project.version}${changelist}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.version}</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -32,4 +36,8 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <directory>${project.basedir}/${spark.target}</directory>
+  </build>
 </project>

@@ -10,18 +10,20 @@
   </parent>
 
   <artifactId>spark-tensor</artifactId>
+  <version>0.1.0${changelist}</version>
   <name>spark-ext</name>
   <description>Tensor functions, their operator and the tensor data source for Spark SQL.</description>
 
   <properties>
     <twelvemonkeys.version>3.13.1</twelvemonkeys.version>
+    <maven.deploy.skip>false</maven.deploy.skip>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.sparktensor</groupId>
       <artifactId>spark-tensor-gpu-core</artifactId>
-      <version>${project.version}</version>
+      <version>${project.parent.version}</version>
     </dependency>
     <dependency>
       <groupId>com.twelvemonkeys.imageio</groupId>
@@ -40,13 +42,32 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.version}</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>
 
   <build>
+    <directory>${project.basedir}/${spark.target}</directory>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/main/spark-${spark.major}</source>
+                <source>src/main/spark-${spark.minor}</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
@@ -65,6 +86,7 @@
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
+            <id>shade</id>
             <phase>package</phase>
             <goals>
               <goal>shade</goal>
@@ -79,6 +101,13 @@
               </relocations>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>io.sparktensor.gpu.diagnosis.Diagnosis</mainClass>
+                  <manifestEntries>
+                    <Implementation-Title>spark-tensor for Spark ${spark.minor}</Implementation-Title>
+                    <Implementation-Version>${project.parent.version}</Implementation-Version>
+                  </manifestEntries>
+                </transformer>
               </transformers>
               <filters>
                 <filter>
@@ -95,6 +124,170 @@
           </execution>
         </executions>
       </plugin>
+      <!-- The jar holds all that Spark does not, so its published POM has no dependency or parent. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.7.3</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+            <configuration>
+              <flattenMode>oss</flattenMode>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <pomElements>
+                <dependencies>remove</dependencies>
+              </pomElements>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The ZIP reader of Spark 3.5 cannot say where a member lies, so this jar brings its own. -->
+    <profile>
+      <id>spark-3.5</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-compress</artifactId>
+          <version>1.28.0</version>
+          <exclusions>
+            <exclusion>
+              <groupId>commons-codec</groupId>
+              <artifactId>commons-codec</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>commons-io</groupId>
+          <artifactId>commons-io</artifactId>
+          <version>2.21.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+          <version>3.19.0</version>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>shade</id>
+                <configuration>
+                  <relocations combine.children="append">
+                    <relocation>
+                      <pattern>org.apache.commons</pattern>
+                      <shadedPattern>io.sparktensor.shaded.commons</shadedPattern>
+                      <includes>
+                        <include>org.apache.commons.compress.**</include>
+                        <include>org.apache.commons.io.**</include>
+                        <include>org.apache.commons.lang3.**</include>
+                      </includes>
+                    </relocation>
+                  </relocations>
+                  <transformers combine.children="append">
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                      <resource>META-INF/NOTICE.txt</resource>
+                    </transformer>
+                  </transformers>
+                  <filters combine.children="append">
+                    <filter>
+                      <artifact>*:commons-*</artifact>
+                      <excludes>
+                        <exclude>META-INF/LICENSE.txt</exclude>
+                        <exclude>META-INF/versions/**</exclude>
+                      </excludes>
+                    </filter>
+                  </filters>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Adds the sources and Javadoc jars, in a folder of their own: users glob for the main jar. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <all.sources>${project.build.directory}/sources</all.sources>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>sources</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${all.sources}</outputDirectory>
+                  <resources>
+                    <resource><directory>../kernels/src/main/java</directory></resource>
+                    <resource><directory>../gpu-core/src/main/java</directory></resource>
+                    <resource><directory>src/main/java</directory></resource>
+                    <resource><directory>src/main/spark-${spark.major}</directory></resource>
+                    <resource><directory>src/main/spark-${spark.minor}</directory></resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>sources</id>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <classifier>sources</classifier>
+                  <classesDirectory>${all.sources}</classesDirectory>
+                  <outputDirectory>${project.build.directory}/release</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.3</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <sourcepath>${all.sources}</sourcepath>
+                  <!-- The three root packages are the public API. -->
+                  <sourceFileIncludes>
+                    <include>io/sparktensor/*/*.java</include>
+                  </sourceFileIncludes>
+                  <doctitle>spark-tensor ${project.version}</doctitle>
+                  <windowtitle>spark-tensor ${project.version}</windowtitle>
+                  <doclint>all,-missing</doclint>
+                  <detectOfflineLinks>false</detectOfflineLinks>
+                  <quiet>true</quiet>
+                  <jarOutputDirectory>${project.build.directory}/release</jarOutputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

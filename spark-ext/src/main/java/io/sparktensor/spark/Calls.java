@@ -5,6 +5,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.expression.ConstantColumns;
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,13 +104,10 @@ final class Calls {
     return type.isPrimitive() && type != byte.class && type != char.class;
   }
 
-  /** Goes by name, because a Spark Connect client lacks the classic classes. */
   private static boolean isClassic() {
     Option<SparkSession> active = SparkSession.getActiveSession();
     return (active.isDefined() ? active : SparkSession.getDefaultSession())
-        .exists(
-            session ->
-                session.getClass().getName().equals("org.apache.spark.sql.classic.SparkSession"));
+        .exists(Internals::isClassic);
   }
 
   private static Column column(@Nullable Object value) {

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorText;
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
@@ -18,7 +19,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * One tensor, for UDFs and for collected rows. It is immutable: arrays are copied in and out.
@@ -123,8 +123,7 @@ public final class Tensor implements Serializable {
     if (shape instanceof int[] lengths) {
       return lengths;
     }
-    Object list =
-        shape instanceof scala.collection.Seq<?> seq ? CollectionConverters.asJava(seq) : shape;
+    Object list = shape instanceof scala.collection.Seq<?> seq ? Scala.list(seq) : shape;
     if (list instanceof List<?> lengths && lengths.stream().allMatch(Integer.class::isInstance)) {
       return lengths.stream().mapToInt(Integer.class::cast).toArray();
     }
@@ -133,7 +132,7 @@ public final class Tensor implements Serializable {
 
   /** Returns a value of {@link #DATA_TYPE}. */
   public Row toRow() {
-    Object shape = CollectionConverters.asScala(Arrays.stream(shape()).boxed().toList()).toSeq();
+    Object shape = Scala.seq(Arrays.stream(shape()).boxed().toList());
     return new GenericRowWithSchema(new Object[] {dtype().toString(), shape, toBytes()}, DATA_TYPE);
   }
 

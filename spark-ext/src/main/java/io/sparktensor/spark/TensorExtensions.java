@@ -1,6 +1,7 @@
 package io.sparktensor.spark;
 
 import io.sparktensor.spark.catalyst.Installation;
+import io.sparktensor.spark.catalyst.version.SparkVersion;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.BoxedUnit;
@@ -13,6 +14,7 @@ import scala.runtime.BoxedUnit;
 public final class TensorExtensions implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
+    SparkVersion.check();
     Installation.into(extensions);
     return BoxedUnit.UNIT;
   }

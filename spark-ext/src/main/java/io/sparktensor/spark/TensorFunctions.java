@@ -9,10 +9,10 @@ import org.apache.spark.sql.Column;
  * docs/functions.md} describes each.
  *
  * <p>An {@code Object} parameter takes a {@link Column} or a constant: a number, a boolean, a
- * string, a {@link DType}, a {@link Tensor}, a {@code byte[]} as binary, or an array or list of
- * these, nested as deep as needed. A string is text, never a column's name. As in SQL, a number is
- * weak, and so is an array of doubles or ints: a float32 tensor times a {@code double[]} stays
- * float32. Any other array, and a {@code Tensor}, brings its own dtype.
+ * string, a {@link io.sparktensor.kernels.DType}, a {@link Tensor}, a {@code byte[]} as binary, or
+ * an array or list of these, nested as deep as needed. A string is text, never a column's name. As
+ * in SQL, a number is weak, and so is an array of doubles or ints: a float32 tensor times a {@code
+ * double[]} stays float32. Any other array, and a {@code Tensor}, brings its own dtype.
  *
  * <p>Optional arguments follow in order, or {@linkplain #named by name}:
  *
@@ -21,8 +21,8 @@ import org.apache.spark.sql.Column;
  * tensor_std(col("tensor"), new int[] {0, 1}, named("ddof", 1))
  * }</pre>
  *
- * <p>A wrong name or number of arguments throws {@link TensorException} at once; the values are
- * checked when the query is analysed.
+ * <p>A wrong name or number of arguments throws {@link io.sparktensor.kernels.TensorException} at
+ * once; the values are checked when the query is analysed.
  */
 public final class TensorFunctions {
   private static final Object[] NONE = {};

@@ -1,6 +1,7 @@
 package io.sparktensor.spark;
 
 import io.sparktensor.spark.catalyst.Installation;
+import io.sparktensor.spark.catalyst.version.SparkVersion;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.Collections;
 import java.util.List;
@@ -18,6 +19,7 @@ public final class Tensors {
    * functions, a {@code newSession()} needs a call of its own.
    */
   public static void install(SparkSession spark) {
+    SparkVersion.check();
     Installation.into(spark);
   }
 
@@ -27,6 +29,7 @@ public final class Tensors {
    * which fails if an executor has no such device.
    */
   public static String device(SparkSession spark) {
+    SparkVersion.check();
     TaskSettings settings = Installation.settings(spark);
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
     int tasks = context.defaultParallelism();

@@ -1,11 +1,11 @@
 package io.sparktensor.spark.catalyst;
 
-import org.apache.spark.sql.execution.SparkPlan;
+import io.sparktensor.spark.catalyst.version.Bases;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 
 /** An operator that runs batches on a device, and has the metrics of that. */
-public abstract class DeviceExec extends SparkPlan {
+public abstract class DeviceExec extends Bases.ForSparkPlan {
   private static final long serialVersionUID = 1L;
 
   private @Nullable OperatorMetrics metrics;

@@ -72,7 +72,7 @@ public final class Installation {
     }
   }
 
-  private static <T> Seq<T> appended(Seq<T> elements, T element) {
+  private static <T> Seq<T> appended(scala.collection.Seq<T> elements, T element) {
     List<T> all = Scala.list(elements);
     all.add(element);
     return Scala.seq(all);

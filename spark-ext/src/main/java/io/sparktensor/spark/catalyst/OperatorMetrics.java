@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst;
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.runtime.Metric;
 import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.spark.catalyst.interop.Scala;
 import java.io.Serializable;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -14,7 +15,6 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.util.CollectionAccumulator;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** The SQL metrics of one {@link DeviceExec}. Made on the driver, and added to by its tasks. */
 final class OperatorMetrics implements Metrics, Serializable {
@@ -67,7 +67,7 @@ final class OperatorMetrics implements Metrics, Serializable {
   }
 
   scala.collection.immutable.Map<String, SQLMetric> byKey() {
-    return scala.collection.immutable.Map.from(CollectionConverters.asScala(byKey));
+    return Scala.map(byKey);
   }
 
   Set<String> devices() {

@@ -24,7 +24,6 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
@@ -97,7 +96,7 @@ public final class TensorExec extends DeviceExec {
 
   @Override
   public Seq<Attribute> output() {
-    return new ProjectExec(columns, child).output();
+    return Scala.immutable(new ProjectExec(columns, child).output());
   }
 
   @Override
@@ -107,7 +106,7 @@ public final class TensorExec extends DeviceExec {
 
   @Override
   public Seq<SortOrder> outputOrdering() {
-    return new ProjectExec(columns, child).outputOrdering();
+    return Scala.immutable(new ProjectExec(columns, child).outputOrdering());
   }
 
   @Override
@@ -139,7 +138,7 @@ public final class TensorExec extends DeviceExec {
   }
 
   @Override
-  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+  protected SparkPlan withChildren(Seq<SparkPlan> children) {
     Upstream upstream = Upstream.withoutConversions(children.head(), condition);
     return new TensorExec(columns, upstream.condition(), upstream.child());
   }

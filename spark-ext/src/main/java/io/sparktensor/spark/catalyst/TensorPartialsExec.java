@@ -16,7 +16,6 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /** Runs a {@link TensorPartials} on the executor's device. It takes rows or columnar batches. */
@@ -101,7 +100,7 @@ public final class TensorPartialsExec extends DeviceExec {
   }
 
   @Override
-  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+  protected SparkPlan withChildren(Seq<SparkPlan> children) {
     Upstream upstream = Upstream.withoutConversions(children.head(), condition);
     return new TensorPartialsExec(
         columns, aggregates, states, grouping, upstream.condition(), upstream.child());

@@ -3,10 +3,14 @@ package io.sparktensor.spark.catalyst;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorPartials;
 import io.sparktensor.spark.catalyst.plan.TensorProject;
+import io.sparktensor.spark.catalyst.version.Internals;
+import io.sparktensor.spark.sink.TensorSink;
+import io.sparktensor.spark.source.TensorFileFormat;
 import java.util.List;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -14,6 +18,11 @@ import scala.collection.immutable.Seq;
 final class TensorStrategy extends SparkStrategy {
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
+    if (!Internals.ASKS_BEFORE_OVERWRITE
+        && plan instanceof InsertIntoHadoopFsRelationCommand write
+        && write.fileFormat() instanceof TensorFileFormat) {
+      TensorSink.check(write);
+    }
     if (plan instanceof TensorPartials partials) {
       return Scala.seq(
           List.of(

@@ -1,12 +1,12 @@
 package io.sparktensor.spark.catalyst;
 
+import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.io.Serializable;
 import java.util.Iterator;
 import java.util.function.Function;
 import org.apache.spark.PartitionEvaluator;
 import org.apache.spark.PartitionEvaluatorFactory;
-import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * What one of our operators sends to its tasks.
@@ -15,7 +15,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * @param <O> rows or columnar batches, as the parent takes them
  */
 record TensorTask<I, O>(Source<I> source, Work<O> work)
-    implements PartitionEvaluatorFactory<I, O>, PartitionEvaluator<I, O> {
+    implements PartitionEvaluatorFactory<I, O>, Bases.ForEvaluator<I, O> {
   interface Source<I> extends Function<scala.collection.Iterator<I>, Input>, Serializable {}
 
   /** It must not capture the operator, whose whole plan would then travel with it. */
@@ -29,8 +29,7 @@ record TensorTask<I, O>(Source<I> source, Work<O> work)
   }
 
   @Override
-  public scala.collection.Iterator<O> eval(
-      int partition, Seq<scala.collection.Iterator<I>> inputs) {
-    return CollectionConverters.asScala(work.start(partition, source.apply(inputs.head())));
+  public scala.collection.Iterator<O> evaluate(int partition, scala.collection.Iterator<I> input) {
+    return Scala.iterator(work.start(partition, source.apply(input)));
   }
 }

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
@@ -13,7 +14,6 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.ArrowUtils;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** The values of the option {@code format}, and which columns each can hold. */
 enum OutputFormat {
@@ -24,7 +24,7 @@ enum OutputFormat {
 
   static OutputFormat of(scala.collection.immutable.Map<String, String> options) {
     String text =
-        new CaseInsensitiveStringMap(CollectionConverters.asJava(options))
+        new CaseInsensitiveStringMap(Scala.javaMap(options))
             .getOrDefault("format", ARROW.toString());
     for (OutputFormat format : values()) {
       if (text != null && format.toString().equalsIgnoreCase(text.strip())) {

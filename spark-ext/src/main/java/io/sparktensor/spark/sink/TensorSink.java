@@ -53,12 +53,17 @@ public final class TensorSink extends OutputWriterFactory {
         SparkSession.active().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
     QueryExecution query = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
     if (query != null && query.analyzed() instanceof InsertIntoHadoopFsRelationCommand write) {
-      List<Attribute> columns = Scala.list(write.outputColumns());
-      for (Attribute partition : Scala.list(write.partitionColumns())) {
-        columns.removeIf(column -> column.exprId().equals(partition.exprId()));
-      }
-      OutputFormat.of(write.options()).check(DataTypeUtils.fromAttributes(Scala.seq(columns)));
+      check(write);
     }
+  }
+
+  /** Applies the checks of {@link #prepare} to a write that has not begun. */
+  public static void check(InsertIntoHadoopFsRelationCommand write) {
+    List<Attribute> columns = Scala.list(write.outputColumns());
+    for (Attribute partition : Scala.list(write.partitionColumns())) {
+      columns.removeIf(column -> column.exprId().equals(partition.exprId()));
+    }
+    OutputFormat.of(write.options()).check(DataTypeUtils.fromAttributes(Scala.seq(columns)));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.version.Release;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.ZoneId;
@@ -17,8 +18,6 @@ import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
-import org.apache.parquet.hadoop.util.HadoopInputFile;
-import org.apache.parquet.io.SeekableInputStream;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.catalyst.util.RebaseDateTime.RebaseSpec;
 import org.apache.spark.sql.execution.datasources.DataSourceUtils;
@@ -28,13 +27,10 @@ import org.apache.spark.sql.execution.datasources.parquet.VectorizedParquetRecor
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
-import org.jspecify.annotations.Nullable;
-import scala.Option;
 
 /** The columns of a Parquet split that are not tensors, which Spark's own reader decodes. */
 final class ParquetOthers implements Closeable {
   private final VectorizedParquetRecordReader reader;
-  private @Nullable SeekableInputStream stream;
   private int position;
 
   /** Decodes at most {@code capacity} rows at once. */
@@ -78,7 +74,6 @@ final class ParquetOthers implements Closeable {
             SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION(),
             SQLConf.PARQUET_INFER_TIMESTAMP_NTZ_ENABLED(),
             SQLConf.LEGACY_PARQUET_NANOS_AS_LONG(),
-            SQLConf.PARQUET_READER_RESPECT_UNKNOWN_TYPE_ANNOTATION(),
             SQLConf.PARQUET_REBASE_MODE_IN_READ(),
             SQLConf.PARQUET_INT96_REBASE_MODE_IN_READ(),
             SQLConf.PARQUET_VECTORIZED_READER_BATCH_SIZE())
@@ -91,19 +86,15 @@ final class ParquetOthers implements Closeable {
     Configuration conf = new Configuration(shared);
     conf.set(ParquetInputFormat.READ_SUPPORT_CLASS, ParquetReadSupport.class.getName());
     conf.set(ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(), columns.json());
-    HadoopInputFile file = HadoopInputFile.fromPath(split.toPath(), conf);
-    stream = file.newStream();
     try {
-      reader.initialize(
+      Release.open(
+          reader,
           new FileSplit(split.toPath(), split.start(), split.length(), new String[0]),
           new TaskAttemptContextImpl(conf, new TaskAttemptID()),
-          Option.apply(file),
-          Option.apply(stream),
-          Option.apply(footer));
+          footer);
     } catch (InterruptedException e) {
       throw ExceptionUtils.asRuntimeException(e);
     }
-    stream = null; // The reader closes it from here on.
   }
 
   /** Returns how many decoded rows wait, at least one, and none beyond the row group's end. */
@@ -129,10 +120,6 @@ final class ParquetOthers implements Closeable {
 
   @Override
   public void close() throws IOException {
-    try (reader) {
-      if (stream != null) {
-        stream.close();
-      }
-    }
+    reader.close();
   }
 }

@@ -2,6 +2,7 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
+import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.format.ArrayFile;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -14,7 +15,6 @@ import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * The options of a read, checked on the driver.
@@ -35,7 +35,7 @@ record ReadOptions(
   private static final int NAMES_SHOWN = 20;
 
   static ReadOptions of(scala.collection.immutable.Map<String, String> given) {
-    Map<String, String> options = new CaseInsensitiveStringMap(CollectionConverters.asJava(given));
+    Map<String, String> options = new CaseInsensitiveStringMap(Scala.javaMap(given));
     return new ReadOptions(
         flag(options, "split", true),
         options.get("name"),

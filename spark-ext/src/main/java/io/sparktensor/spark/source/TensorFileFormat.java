@@ -1,6 +1,8 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.version.Bases;
+import io.sparktensor.spark.catalyst.version.SparkVersion;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.sink.TensorSink;
 import java.io.IOException;
@@ -13,35 +15,32 @@ import org.apache.hadoop.mapreduce.Job;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.sources.DataSourceRegister;
-import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
 import scala.Option;
 import scala.collection.Iterator;
 import scala.collection.immutable.Map;
-import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * {@code format("tensor")}. The first file gives the columns; Spark lists, splits and packs the
  * files.
  */
-public final class TensorFileFormat implements FileFormat, DataSourceRegister {
+public final class TensorFileFormat extends Bases.ForFileFormat implements DataSourceRegister {
   @Override
   public String shortName() {
     return "tensor";
   }
 
   @Override
-  public Option<StructType> inferSchema(
-      SparkSession session, Map<String, String> options, Seq<FileStatus> files) {
+  protected Option<StructType> schema(
+      SparkSession session, Map<String, String> options, List<FileStatus> files) {
     boolean lenient = ReadOptions.of(options).ignoreCorruptFiles();
-    List<FileStatus> sorted = CollectionConverters.asJava(files).stream().sorted().toList();
+    List<FileStatus> sorted = files.stream().sorted().toList();
     for (FileStatus file : sorted) {
       // Spark gives no task a file without bytes, so this is the only chance to refuse one.
       if (file.getLen() == 0 && !lenient) {
@@ -61,6 +60,16 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
     return files.isEmpty() ? Option.empty() : Option.apply(ArrayColumn.SCHEMA);
   }
 
+  /**
+   * Spark asks this before it reads or writes a column. The constructor cannot refuse the wrong
+   * Spark, because every format is constructed whenever any is looked up.
+   */
+  @Override
+  public boolean supportDataType(DataType type) {
+    SparkVersion.check();
+    return true;
+  }
+
   @Override
   public boolean supportBatch(SparkSession session, StructType schema) {
     return true;
@@ -73,12 +82,11 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
   }
 
   @Override
-  public Function1<PartitionedFile, Iterator<InternalRow>> buildReaderWithPartitionValues(
+  protected Function1<PartitionedFile, Iterator<InternalRow>> reader(
       SparkSession session,
       StructType dataSchema,
       StructType partitionSchema,
       StructType requiredSchema,
-      Seq<Filter> filters,
       Map<String, String> options,
       Configuration hadoopConf) {
     ParquetSplit.configure(session, hadoopConf);
@@ -95,6 +103,7 @@ public final class TensorFileFormat implements FileFormat, DataSourceRegister {
   /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */
   @Override
   public boolean allowDuplicatedColumnNames() {
+    SparkVersion.check();
     TensorSink.checkRunningWrite();
     return false;
   }

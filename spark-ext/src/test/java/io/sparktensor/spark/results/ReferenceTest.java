@@ -3,6 +3,7 @@ package io.sparktensor.spark.results;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.results.reference.NaiveTensor;
 import io.sparktensor.spark.results.reference.Reference;
 import io.sparktensor.spark.results.reference.Refusal;
@@ -26,7 +27,6 @@ import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Holds the naive reference to NumPy's answers, so that other tests can be held to it. */
 class ReferenceTest {
@@ -88,7 +88,7 @@ class ReferenceTest {
 
   private static Object call(UnresolvedFunction call, String field, CorpusCase each) {
     String function = call.nameParts().head() + field;
-    List<Expression> arguments = CollectionConverters.asJava(call.arguments());
+    List<Expression> arguments = Scala.list(call.arguments());
     List<Object> values = arguments.stream().map(argument -> evaluate(argument, each)).toList();
     return switch (function) {
       case "array" -> array(values);

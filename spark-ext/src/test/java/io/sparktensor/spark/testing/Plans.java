@@ -2,13 +2,13 @@ package io.sparktensor.spark.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Looks into a query's physical plan. Metrics belong to the very {@code Dataset} that was
@@ -66,7 +66,7 @@ public final class Plans {
       collect(stage.plan(), nodes);
     } else {
       nodes.add(node);
-      CollectionConverters.asJava(node.children()).forEach(child -> collect(child, nodes));
+      Scala.list(node.children()).forEach(child -> collect(child, nodes));
     }
   }
 }

@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst.expression;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Release;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,37 +12,30 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
 import org.apache.spark.sql.catalyst.plans.logical.InputParameter;
-import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
-import scala.collection.immutable.Seq;
 
 /** Finds the parameter that each of a call's arguments is for. */
 final class ArgumentMatching {
   private ArgumentMatching() {}
 
   /** Returns the arguments that were given, by position or by name, in the declaration's order. */
-  static Map<String, Expression> byParameter(Declaration function, Seq<Expression> written) {
+  static Map<String, Expression> byParameter(Declaration function, List<Expression> written) {
     Expression absent = new Literal(null, DataTypes.NullType);
     List<InputParameter> signature = new ArrayList<>();
     for (Parameter<?> parameter : function.parameters()) {
       Option<Expression> fallback = Option.apply(parameter.isOptional() ? absent : null);
       signature.add(new InputParameter(parameter.name(), fallback));
     }
-    Seq<Expression> arranged =
-        NamedParametersSupport.defaultRearrange(
-            new FunctionSignature(Scala.seq(signature)),
-            written,
-            function.name(),
-            SQLConf.get().resolver());
+    List<Expression> arranged =
+        Release.rearrange(new FunctionSignature(Scala.seq(signature)), written, function.name());
     Map<String, Expression> given = new LinkedHashMap<>();
     for (int position = 0; position < signature.size(); position++) {
       @SuppressWarnings("ReferenceEquality") // a NULL that the user wrote is equal to the marker
-      boolean isGiven = arranged.apply(position) != absent;
-      if (isGiven && !holdsPlace(function.parameters().get(position), arranged.apply(position))) {
-        given.put(signature.get(position).name(), arranged.apply(position));
+      boolean isGiven = arranged.get(position) != absent;
+      if (isGiven && !holdsPlace(function.parameters().get(position), arranged.get(position))) {
+        given.put(signature.get(position).name(), arranged.get(position));
       }
     }
     return given;

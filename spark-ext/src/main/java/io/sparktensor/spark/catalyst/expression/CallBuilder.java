@@ -8,6 +8,7 @@ import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.plan.Analysis;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,11 +17,9 @@ import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
-import scala.Function1;
-import scala.collection.immutable.Seq;
 
 /** Makes a call of a query's arguments, and refuses what is wrong with them. */
-public final class CallBuilder implements Function1<Seq<Expression>, Expression> {
+public final class CallBuilder extends Bases.ForBuilder<Expression> {
   private final Declaration function;
 
   public CallBuilder(Declaration function) {
@@ -28,7 +27,7 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
   }
 
   @Override
-  public Expression apply(Seq<Expression> written) {
+  protected Expression call(List<Expression> written) {
     try {
       return build(written);
     } catch (TensorException e) {
@@ -36,7 +35,7 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
     }
   }
 
-  private Expression build(Seq<Expression> written) {
+  private Expression build(List<Expression> written) {
     Map<String, Expression> given = ArgumentMatching.byParameter(function, written);
     if (function.name().equals(Leniency.FUNCTION)) {
       return Leniency.around(given.values().iterator().next());
@@ -110,7 +109,7 @@ public final class CallBuilder implements Function1<Seq<Expression>, Expression>
   private static Expression asTensor(Expression argument) {
     return argument.dataType() instanceof StructType
         ? argument
-        : new CallBuilder(Catalog.get("tensor")).build(Scala.seq(List.of(argument)));
+        : new CallBuilder(Catalog.get("tensor")).build(List.of(argument));
   }
 
   /** Returns null if Spark cannot evaluate a constant yet, or fails on one it may never reach. */

@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import io.sparktensor.spark.format.HeapTensor;
 import java.io.Serializable;
 import java.util.List;
@@ -13,14 +14,13 @@ import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
  * Stands for a large argument that is the same for every row. Unlike a literal it is cheap to
  * print, hash, compare and serialise. It is not foldable, or Spark would turn it into one.
  */
-public final class Constant extends Expression implements CodegenFallback, Serializable {
+public final class Constant extends Bases.ForExpression implements CodegenFallback, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final SharedTensor tensor;
@@ -80,7 +80,7 @@ public final class Constant extends Expression implements CodegenFallback, Seria
   }
 
   @Override
-  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+  protected Expression withChildren(Seq<Expression> children) {
     return this;
   }
 

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 import org.apache.spark.sql.Column;
@@ -7,7 +8,6 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
-import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ public final class ConstantColumns {
     DataType type = empty.dataType();
     Object value = array instanceof byte[] ? array : nested(array);
     Constant constant = Constants.large(value, type, PlainNumbers.isPlainArray(empty));
-    return constant == null ? null : ExpressionUtils.column(constant);
+    return constant == null ? null : Internals.column(constant);
   }
 
   private static @Nullable Object nestedOrNull(@Nullable Object array) {

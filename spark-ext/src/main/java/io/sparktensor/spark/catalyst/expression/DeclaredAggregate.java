@@ -3,17 +3,16 @@ package io.sparktensor.spark.catalyst.expression;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.feed.HeapTensors;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import io.sparktensor.spark.format.HeapTensor;
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.ImperativeAggregate;
-import org.apache.spark.sql.catalyst.expressions.aggregate.TypedImperativeAggregate;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
@@ -21,8 +20,7 @@ import scala.collection.immutable.Seq;
  *
  * @param <S> a group's state
  */
-public abstract class DeclaredAggregate<S> extends TypedImperativeAggregate<S>
-    implements Serializable {
+public abstract class DeclaredAggregate<S> extends Bases.ForAggregate<S> implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private final CallSite site;
@@ -96,7 +94,7 @@ public abstract class DeclaredAggregate<S> extends TypedImperativeAggregate<S>
   }
 
   @Override
-  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+  protected Expression withChildren(Seq<Expression> children) {
     return with(children, mutableOffset, inputOffset);
   }
 

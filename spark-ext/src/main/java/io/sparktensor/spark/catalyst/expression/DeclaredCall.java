@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst.expression;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.spark.catalyst.version.Bases;
 import io.sparktensor.spark.column.TensorSchema;
 import java.io.Serializable;
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult;
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /** What Catalyst needs of a call of any declared function, however it is evaluated. */
-public abstract class DeclaredCall extends Expression implements CodegenFallback, Serializable {
+public abstract class DeclaredCall extends Bases.ForExpression
+    implements CodegenFallback, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final CallSite site;

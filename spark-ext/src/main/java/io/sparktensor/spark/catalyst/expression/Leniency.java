@@ -1,7 +1,7 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.TensorException;
-import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
+import io.sparktensor.spark.catalyst.version.Internals;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.WindowExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
@@ -29,7 +29,7 @@ public final class Leniency {
 
   private static boolean holdsCall(Expression expression) {
     return expression instanceof DeclaredCall
-        || expression instanceof SQLFunctionExpression
+        || Internals.isSqlFunction(expression)
         || (!readsOtherRows(expression) && expression.children().exists(Leniency::holdsCall));
   }
 
@@ -41,7 +41,7 @@ public final class Leniency {
     if (expression instanceof DeclaredCall call) {
       return call.at(call.site().asLenient(true)).mapChildren(Leniency::of);
     }
-    return expression.nullIntolerant()
+    return Internals.isNullIntolerant(expression)
         ? expression.mapChildren(Leniency::of)
         : new TryTensor(withoutRefusals(expression));
   }
@@ -52,7 +52,7 @@ public final class Leniency {
       return false;
     }
     return (expression instanceof DeclaredCall call && !call.isLenient())
-        || expression instanceof SQLFunctionExpression
+        || Internals.isSqlFunction(expression)
         || expression.children().exists(Leniency::mayFail);
   }
 

@@ -71,7 +71,8 @@ final class PlainNumbers {
 
   /** Returns a literal as it stands in the query, or nothing if it came from a DataFrame. */
   private static String text(Origin origin) {
-    if (!(origin.context() instanceof SQLQueryContext context) || !context.isValid()) {
+    Object place = origin.context(); // Spark 3.5 declares it as SQL's, later versions as any
+    if (!(place instanceof SQLQueryContext context) || !context.isValid()) {
       return "";
     }
     String sql = context.sqlText().get();

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -11,11 +12,10 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /** Marks a call that the planner left where it was, so that {@code explain} can say why. */
-public final class RowByRow extends Expression implements CodegenFallback, Serializable {
+public final class RowByRow extends Bases.ForExpression implements CodegenFallback, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Expression call;
@@ -68,7 +68,7 @@ public final class RowByRow extends Expression implements CodegenFallback, Seria
   }
 
   @Override
-  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+  protected Expression withChildren(Seq<Expression> children) {
     return new RowByRow(children.head(), reason, occurrence);
   }
 

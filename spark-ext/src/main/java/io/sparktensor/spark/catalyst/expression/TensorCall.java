@@ -6,7 +6,6 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
@@ -66,7 +65,7 @@ public final class TensorCall extends DeclaredCall {
   }
 
   @Override
-  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+  protected Expression withChildren(Seq<Expression> children) {
     return new TensorCall(site(), children);
   }
 }

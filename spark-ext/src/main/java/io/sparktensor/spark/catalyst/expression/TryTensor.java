@@ -2,25 +2,24 @@ package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
  * Evaluates an expression row by row, and gives NULL if a tensor function in it fails. As a
  * conditional expression, it keeps Spark from evaluating any part ahead, where nothing would catch.
  */
-public final class TryTensor extends Expression
-    implements ConditionalExpression, CodegenFallback, Serializable {
+public final class TryTensor extends Bases.ForExpression
+    implements Bases.ForGuard, CodegenFallback, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Expression attempt;
@@ -62,21 +61,6 @@ public final class TryTensor extends Expression
   }
 
   @Override
-  public Seq<Expression> alwaysEvaluatedInputs() {
-    return Scala.seq(List.of());
-  }
-
-  @Override
-  public ConditionalExpression withNewAlwaysEvaluatedInputs(Seq<Expression> none) {
-    return this;
-  }
-
-  @Override
-  public Seq<Seq<Expression>> branchGroups() {
-    return Scala.seq(List.of());
-  }
-
-  @Override
   public String prettyName() {
     return Leniency.FUNCTION;
   }
@@ -87,7 +71,7 @@ public final class TryTensor extends Expression
   }
 
   @Override
-  public Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
+  protected Expression withChildren(Seq<Expression> children) {
     return new TryTensor(children.head());
   }
 

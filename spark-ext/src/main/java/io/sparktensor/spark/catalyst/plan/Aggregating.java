@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.expression.StatisticAggregate;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,7 +19,6 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.util.UnsafeRowUtils;
 import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
 
@@ -80,9 +80,7 @@ final class Aggregating {
    * would see the difference.
    */
   private static boolean hasCollatedKey(Aggregate aggregate) {
-    return aggregate
-        .groupingExpressions()
-        .exists(key -> !UnsafeRowUtils.isBinaryStable(key.dataType()));
+    return aggregate.groupingExpressions().exists(key -> Internals.isCollated(key.dataType()));
   }
 
   private static void addColumns(

@@ -46,7 +46,7 @@ final class Expressions {
   }
 
   /** Scala's traits hide from Java that every named expression is an expression. */
-  static List<Expression> unnamed(Seq<NamedExpression> columns) {
+  static List<Expression> unnamed(scala.collection.Seq<NamedExpression> columns) {
     return Scala.list(columns).stream().map(Expression.class::cast).toList();
   }
 

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -104,9 +105,7 @@ final class Lifting {
         above.add(((NamedExpression) column).toAttribute());
       }
     }
-    Aggregate groups =
-        new Aggregate(
-            aggregate.groupingExpressions(), Scala.seq(below), aggregate.child(), aggregate.hint());
+    Aggregate groups = Internals.withColumns(aggregate, Scala.seq(below));
     return project(Expressions.project(above, groups), consume(groups, lift(aggregate.child())));
   }
 

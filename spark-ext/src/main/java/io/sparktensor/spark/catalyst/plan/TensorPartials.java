@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -11,14 +12,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
  * Turns the tensors of some aggregates into partial states, below the aggregate that merges them.
  * The output is the columns and then a column of states for each aggregate, NULL on most rows.
  */
-public final class TensorPartials extends LogicalPlan implements Serializable {
+public final class TensorPartials extends Bases.ForLogicalPlan implements Serializable {
   private static final long serialVersionUID = 1L;
 
   /**
@@ -93,7 +93,7 @@ public final class TensorPartials extends LogicalPlan implements Serializable {
   }
 
   @Override
-  public LogicalPlan withNewChildrenInternal(IndexedSeq<LogicalPlan> children) {
+  protected LogicalPlan withChildren(Seq<LogicalPlan> children) {
     return new TensorPartials(columns, aggregates, states, grouping, children.head());
   }
 

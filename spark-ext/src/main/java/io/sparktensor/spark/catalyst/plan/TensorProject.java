@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Bases;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -12,14 +13,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
-import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
  * A projection whose columns that are tensor calls are computed in batches. Its other columns are
  * evaluated as Spark would, when a row is read.
  */
-public final class TensorProject extends LogicalPlan implements Serializable {
+public final class TensorProject extends Bases.ForLogicalPlan implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Seq<NamedExpression> columns;
@@ -46,12 +46,12 @@ public final class TensorProject extends LogicalPlan implements Serializable {
 
   @Override
   public Seq<Attribute> output() {
-    return new Project(columns, child).output();
+    return Scala.immutable(new Project(columns, child).output());
   }
 
   @Override
   public Seq<SortOrder> outputOrdering() {
-    return new Project(columns, child).outputOrdering();
+    return Scala.immutable(new Project(columns, child).outputOrdering());
   }
 
   @Override
@@ -65,7 +65,7 @@ public final class TensorProject extends LogicalPlan implements Serializable {
   }
 
   @Override
-  public LogicalPlan withNewChildrenInternal(IndexedSeq<LogicalPlan> children) {
+  protected LogicalPlan withChildren(Seq<LogicalPlan> children) {
     return new TensorProject(columns, children.head());
   }
 

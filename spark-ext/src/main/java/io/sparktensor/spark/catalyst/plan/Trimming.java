@@ -17,7 +17,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Offset;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
-import scala.collection.immutable.Seq;
+import scala.collection.Seq;
 
 /** Drops the columns that lifting left unread, and merges the projections that it stacked. */
 final class Trimming {

@@ -87,6 +87,9 @@ final class Decoders {
     if (TensorCells.isTensor(node.field())) {
       return tensors(node);
     }
+    if (LaterType.isView(node.type())) {
+      return views(node);
+    }
     return switch (node.type().getTypeID()) {
       case Utf8, LargeUtf8, Binary, LargeBinary ->
           (index, target) -> {
@@ -97,7 +100,6 @@ final class Decoders {
         int width = ((ArrowType.FixedSizeBinary) node.type()).getByteWidth();
         yield (index, target) -> appendBytes(node.values(), index * width, width, target);
       }
-      case Utf8View, BinaryView -> views(node);
       case List, LargeList, FixedSizeList -> lists(node, node.children());
       case Map -> maps(node);
       case Struct -> structs(node);

@@ -92,7 +92,7 @@ final class Metadata {
     for (int index = 0; index < field.childrenLength(); index++) {
       children.add(field(field.children(index), depth + 1));
     }
-    ArrowType type = ArrowType.getTypeForField(field);
+    ArrowType type = LaterType.of(field);
     if (type instanceof ArrowType.Timestamp timestamp) {
       spend(StandardCharsets.UTF_8.encode(text(timestamp.getTimezone())));
     }

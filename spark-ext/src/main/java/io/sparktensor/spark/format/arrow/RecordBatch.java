@@ -78,7 +78,7 @@ final class RecordBatch implements AutoCloseable {
   }
 
   private Node node(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
-    long count = bufferCount(header, field);
+    long count = bufferCount(field);
     if (nodesSeen >= header.nodesLength() || count > header.buffersLength() - buffersSeen) {
       throw damaged("has fewer arrays than the schema");
     }
@@ -109,24 +109,22 @@ final class RecordBatch implements AutoCloseable {
     return new Node(field, counts.length(), counts.nullCount() > 0, buffers, children);
   }
 
-  private long bufferCount(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
+  private long bufferCount(Field field) {
     ArrowType type = field.getType();
     if (field.getDictionary() != null) {
       return 2;
     }
-    return switch (type.getTypeID()) {
-      case Null, RunEndEncoded -> 0;
-      case Struct, FixedSizeList -> 1;
-      case Utf8, LargeUtf8, Binary, LargeBinary, ListView, LargeListView -> 3;
-      case Utf8View, BinaryView -> {
-        int view = viewsSeen++;
-        long count =
-            view < header.variadicBufferCountsLength() ? header.variadicBufferCounts(view) : -1;
-        if (count < 0) {
-          throw damaged("does not count the buffers of '%s'".formatted(field.getName()));
-        }
-        yield Math.addExact(2, count);
+    if (type instanceof LaterType later) {
+      long count = LaterType.isView(later) ? ViewCounts.of(message, viewsSeen++) : 0;
+      if (count < 0) {
+        throw damaged("does not count the buffers of '%s'".formatted(field.getName()));
       }
+      return Math.addExact(later.buffers(), count);
+    }
+    return switch (type.getTypeID()) {
+      case Null -> 0;
+      case Struct, FixedSizeList -> 1;
+      case Utf8, LargeUtf8, Binary, LargeBinary -> 3;
       case Union ->
           (((ArrowType.Union) type).getMode() == UnionMode.Dense ? 2 : 1)
               + (message.header().version() < MetadataVersion.V5 ? 1 : 0);

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Elements;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -92,8 +93,7 @@ final class ScalarDecoders {
     return switch (type.getPrecision()) {
       case HALF ->
           (index, target) ->
-              target.appendFloat(
-                  org.apache.arrow.memory.util.Float16.toFloat((short) node.integer(index, 2)));
+              target.appendFloat(Elements.halfToFloat((int) node.integer(index, 2) & 0xFFFF));
       case SINGLE ->
           new Copying(
               node,

@@ -54,6 +54,9 @@ final class SqlTypes {
       return TensorSchema.TYPE;
     }
     ArrowType type = field.getType();
+    if (LaterType.isView(type)) {
+      return LaterType.UTF8_VIEW.equals(type) ? DataTypes.StringType : DataTypes.BinaryType;
+    }
     return switch (type.getTypeID()) {
       case Null -> DataTypes.NullType;
       case Bool -> DataTypes.BooleanType;
@@ -63,8 +66,8 @@ final class SqlTypes {
               ? DataTypes.DoubleType
               : DataTypes.FloatType;
       case Decimal -> decimal((ArrowType.Decimal) type);
-      case Utf8, LargeUtf8, Utf8View -> DataTypes.StringType;
-      case Binary, LargeBinary, BinaryView, FixedSizeBinary -> DataTypes.BinaryType;
+      case Utf8, LargeUtf8 -> DataTypes.StringType;
+      case Binary, LargeBinary, FixedSizeBinary -> DataTypes.BinaryType;
       case Date -> DataTypes.DateType;
       case Timestamp -> {
         String zone = ((ArrowType.Timestamp) type).getTimezone();

@@ -3,6 +3,7 @@ package io.sparktensor.spark.format.parquet;
 import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.Encoding;
@@ -149,7 +150,7 @@ final class Values {
       case INT64 -> reader.readLong();
       case FLOAT -> Float.floatToRawIntBits(reader.readFloat());
       case DOUBLE -> Double.doubleToRawLongBits(reader.readDouble());
-      default -> reader.readBytes().get2BytesLittleEndian();
+      default -> reader.readBytes().toByteBuffer().order(ByteOrder.LITTLE_ENDIAN).getShort();
     };
   }
 

@@ -1,0 +1,67 @@
+package io.sparktensor.spark.format.arrow;
+
+import com.google.flatbuffers.FlatBufferBuilder;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+
+/** The types that are newer than the Arrow library of Spark 3.5. Polars writes strings as views. */
+final class LaterType extends ArrowType {
+  static final LaterType BINARY_VIEW = new LaterType("BinaryView", 2);
+  static final LaterType UTF8_VIEW = new LaterType("Utf8View", 2);
+
+  /** By their numbers in the format's {@code Type} union. */
+  private static final java.util.Map<Integer, LaterType> BY_NUMBER =
+      java.util.Map.of(
+          22, new LaterType("RunEndEncoded", 0),
+          23, BINARY_VIEW,
+          24, UTF8_VIEW,
+          25, new LaterType("ListView", 3),
+          26, new LaterType("LargeListView", 3));
+
+  private final String name;
+  private final int buffers;
+
+  private LaterType(String name, int buffers) {
+    this.name = name;
+    this.buffers = buffers;
+  }
+
+  /** Returns a field's type, whether the library knows it or not. */
+  static ArrowType of(org.apache.arrow.flatbuf.Field field) {
+    LaterType later = BY_NUMBER.get((int) field.typeType());
+    return later != null ? later : ArrowType.getTypeForField(field);
+  }
+
+  /** Tells whether each record batch says how many data buffers follow an array's own. */
+  static boolean isView(ArrowType type) {
+    return BINARY_VIEW.equals(type) || UTF8_VIEW.equals(type);
+  }
+
+  int buffers() {
+    return buffers;
+  }
+
+  @Override
+  public ArrowTypeID getTypeID() {
+    return ArrowTypeID.NONE;
+  }
+
+  @Override
+  public boolean isComplex() {
+    return !isView(this);
+  }
+
+  @Override
+  public int getType(FlatBufferBuilder builder) {
+    throw new UnsupportedOperationException(name + " is only read");
+  }
+
+  @Override
+  public <T> T accept(ArrowTypeVisitor<T> visitor) {
+    throw new UnsupportedOperationException("a visitor may not know " + name);
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

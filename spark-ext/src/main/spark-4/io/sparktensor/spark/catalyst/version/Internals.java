@@ -1,0 +1,48 @@
+package io.sparktensor.spark.catalyst.version;
+
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.util.UnsafeRowUtils;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.types.DataType;
+import scala.collection.immutable.Seq;
+
+/** The parts of Spark that version 4 added or moved. */
+public final class Internals {
+  /** Whether Spark calls a file format before an overwrite deletes the old files. */
+  public static final boolean ASKS_BEFORE_OVERWRITE = true;
+
+  private Internals() {}
+
+  /** Goes by name, because a Spark Connect client lacks the classic classes. */
+  public static boolean isClassic(SparkSession session) {
+    return session.getClass().getName().equals("org.apache.spark.sql.classic.SparkSession");
+  }
+
+  public static Column column(Expression expression) {
+    return ExpressionUtils.column(expression);
+  }
+
+  public static boolean isNullIntolerant(Expression expression) {
+    return expression.nullIntolerant();
+  }
+
+  /** Tells whether this is a call of a function that a user wrote in SQL. */
+  public static boolean isSqlFunction(Expression expression) {
+    return expression instanceof SQLFunctionExpression;
+  }
+
+  /** Tells whether values of different bytes can be equal. */
+  public static boolean isCollated(DataType type) {
+    return !UnsafeRowUtils.isBinaryStable(type);
+  }
+
+  public static Aggregate withColumns(Aggregate aggregate, Seq<NamedExpression> columns) {
+    return new Aggregate(
+        aggregate.groupingExpressions(), columns, aggregate.child(), aggregate.hint());
+  }
+}
