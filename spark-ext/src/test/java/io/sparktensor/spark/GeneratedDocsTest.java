@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
@@ -29,17 +30,23 @@ class GeneratedDocsTest {
             """
             # Settings
 
-            Set these with `--conf`, `spark.conf().set(...)` or `SET`. Each session has its own, and a
-            query reads them on the driver when it runs. A value that is not valid fails the query.
+            Set these with `--conf`. A session can change its own with `spark.conf().set(...)` or `SET`; the
+            application's are fixed when it starts. A value that is not valid fails the query.
+            [Limits](limits.md) lists what cannot be set.
 
-            | setting | default | values | meaning |
-            |---|---|---|---|
+            | setting | holds for the | default | values | meaning |
+            |---|---|---|---|---|
             """);
     for (Setting<?> setting : Settings.all()) {
       if (!setting.isInternal()) {
         page.append(
-            "| `%s` | `%s` | %s | %s |\n"
-                .formatted(setting.key(), setting.defaultValue(), setting.type(), setting.doc()));
+            "| `%s` | %s | `%s` | %s | %s |\n"
+                .formatted(
+                    setting.key(),
+                    setting.reach().name().toLowerCase(Locale.ROOT),
+                    setting.defaultValue(),
+                    setting.type(),
+                    setting.doc()));
       }
     }
     check("settings.md", page);

@@ -4,15 +4,28 @@ import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
 
-/** One device, shared by every task of an executor. Thread-safe. */
+/**
+ * One device, shared by every task of an executor. It fails with a {@link DeviceException}.
+ * Thread-safe.
+ */
 public interface Backend {
   /** A program built for this device. It is freed when nothing refers to it. */
   interface Executable {
     Program program();
+
+    /** Tells whether it went with a lost context, and must be built again. */
+    default boolean isLost() {
+      return false;
+    }
   }
 
   /** Memory that stays on the device between jobs, until it is closed. */
   interface Resident extends AutoCloseable {
+    /** Tells whether it went with a lost context. It must still be closed. */
+    default boolean isLost() {
+      return false;
+    }
+
     @Override
     void close();
   }
@@ -45,5 +58,22 @@ public interface Backend {
   Running start(Job job);
 
   /** Returns the bytes of device memory that jobs hold now. */
-  long leasedDeviceBytes();
+  default long leasedDeviceBytes() {
+    return 0;
+  }
+
+  /** Returns those, with the constants and the idle buffers. */
+  default long heldDeviceBytes() {
+    return 0;
+  }
+
+  /** Returns how many bytes of device memory all jobs share. */
+  default long deviceLimit() {
+    return Long.MAX_VALUE;
+  }
+
+  default void setLimits(Limits limits) {}
+
+  /** Gives the driver back the memory that no job uses. */
+  default void freeIdle() {}
 }

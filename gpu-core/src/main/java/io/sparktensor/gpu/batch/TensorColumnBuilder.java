@@ -73,6 +73,18 @@ public final class TensorColumnBuilder implements AutoCloseable {
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** Copies in all the rows of a column, which it borrows. */
+  public void appendAll(TensorColumn column) {
+    for (int row = 0; row < column.rows(); row++) {
+      if (column.isNull(row)) {
+        appendNull();
+      } else {
+        appendMany(column.type(row), 1)
+            .put(column.data().nioBuffer(column.offset(row), column.bytes(row)));
+      }
+    }
+  }
+
   private int reserve(long bytes, int alignment) {
     long start = (end + alignment - 1L) / alignment * alignment;
     long needed = start + bytes;

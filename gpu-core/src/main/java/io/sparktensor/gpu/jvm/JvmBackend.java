@@ -104,9 +104,4 @@ public final class JvmBackend implements Backend {
             : scope.own(memory.allocate(buffer.bytes())))
         .memoryAddress();
   }
-
-  @Override
-  public long leasedDeviceBytes() {
-    return 0;
-  }
 }

@@ -10,7 +10,10 @@ import org.apache.arrow.memory.ReferenceManager;
 import org.apache.arrow.memory.RootAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out pooled host memory as Arrow buffers: pinned while there is some, else ordinary. */
+/**
+ * Hands out pooled host memory as Arrow buffers: pinned while a thread is within its share, else
+ * ordinary.
+ */
 public final class HostMemory {
   /** Ordinary slabs are kept only to spare the page faults of fresh memory. */
   private static final long ORDINARY_KEPT_BYTES = 256 << 20;
@@ -44,11 +47,6 @@ public final class HostMemory {
       };
     }
 
-    private HostSlab borrow(long bytes) {
-      SlabPool<HostSlab>.Lease lease = lease(bytes);
-      return new HostSlab(lease.slab().address(), lease::close);
-    }
-
     @Override
     public ArrowBuf empty() {
       return new ArrowBuf(ReferenceManager.NO_OP, null, 0, 0);
@@ -61,6 +59,7 @@ public final class HostMemory {
   private final SlabPool<HostSlab> ordinary =
       pool(HostMemory::allocateOrdinary, ORDINARY_KEPT_BYTES);
   private final @Nullable SlabPool<HostSlab> pinned;
+  private final Shares shares = new Shares();
 
   /** For a device that works on the host's memory in place. */
   public HostMemory() {
@@ -75,12 +74,12 @@ public final class HostMemory {
    * Returns memory of any content. It never waits, so pools cannot deadlock. The caller closes it.
    */
   public ArrowBuf allocate(long bytes) {
-    SlabPool<HostSlab>.Lease lease = lease(bytes);
+    HostSlab slab = borrow(bytes);
     return allocator.wrapForeignAllocation(
-        new ForeignAllocation(lease.bytes(), lease.slab().address()) {
+        new ForeignAllocation(SlabPool.slabSize(bytes), slab.address()) {
           @Override
           protected void release0() {
-            lease.close();
+            slab.free().run();
           }
         });
   }
@@ -100,17 +99,49 @@ public final class HostMemory {
     return pinned == null || backs(buffer.getReferenceManager().getAllocator());
   }
 
-  private SlabPool<HostSlab>.Lease lease(long bytes) {
-    SlabPool<HostSlab>.Lease fast = tryPinned(bytes);
-    return fast != null ? fast : ordinary.lease(bytes);
+  private HostSlab borrow(long bytes) {
+    Scope owned = new Scope();
+    try (Scope unlessLent = new Scope()) {
+      SlabPool<HostSlab>.Lease fast = tryPinned(bytes, unlessLent.own(owned));
+      long address = owned.own(fast != null ? fast : ordinary.lease(bytes)).slab().address();
+      unlessLent.release();
+      return new HostSlab(address, owned::close);
+    }
   }
 
-  private SlabPool<HostSlab>.@Nullable Lease tryPinned(long bytes) {
-    try {
-      return pinned == null ? null : pinned.tryLease(bytes);
-    } catch (IllegalStateException refusedByTheDriver) {
+  private SlabPool<HostSlab>.@Nullable Lease tryPinned(long bytes, Scope owned) {
+    if (pinned == null) {
       return null;
     }
+    Shares.Claim claim = owned.own(shares.claim(SlabPool.slabSize(bytes), pinned.limit()));
+    SlabPool<HostSlab>.Lease lease;
+    try {
+      lease = claim.isGranted() ? pinned.tryLease(bytes) : null;
+    } catch (IllegalStateException refusedByTheDriver) {
+      lease = null;
+    }
+    if (lease == null) {
+      claim.waive();
+    }
+    return lease;
+  }
+
+  public void setPinnedLimit(long bytes) {
+    if (pinned != null) {
+      pinned.setLimit(bytes);
+    }
+  }
+
+  /** Unpins the idle memory now, and the rest when it is closed. */
+  public void freePinned() {
+    if (pinned != null) {
+      pinned.flush();
+    }
+  }
+
+  /** Returns the bytes that are pinned, in use or not. */
+  public long pinnedBytes() {
+    return pinned == null ? 0 : pinned.heldBytes();
   }
 
   /** Returns the bytes handed out and not yet closed. */

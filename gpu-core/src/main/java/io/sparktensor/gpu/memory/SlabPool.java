@@ -1,9 +1,7 @@
 package io.sparktensor.gpu.memory;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param <S> the handle of a slab
  */
 public final class SlabPool<S> {
-  /** Makes and frees slabs. */
+  /** Makes and frees slabs. Freeing never fails. */
   public interface Source<S> {
     S allocate(long bytes);
 
@@ -26,11 +24,13 @@ public final class SlabPool<S> {
   public final class Lease implements AutoCloseable {
     private final S slab;
     private final long bytes;
+    private final int generation;
     private boolean returned;
 
-    private Lease(S slab, long bytes) {
+    private Lease(S slab, long bytes, int generation) {
       this.slab = slab;
       this.bytes = bytes;
+      this.generation = generation;
     }
 
     public S slab() {
@@ -50,10 +50,11 @@ public final class SlabPool<S> {
   private static final long MIN_SLAB = 4096;
 
   private final Source<S> source;
-  private final long limit;
   private final TreeMap<Long, Deque<S>> idle = new TreeMap<>();
+  private long limit;
   private long idleBytes;
   private long leasedBytes;
+  private int generation;
 
   public SlabPool(Source<S> source, long limit) {
     this.source = source;
@@ -78,53 +79,56 @@ public final class SlabPool<S> {
 
   private @Nullable Lease lease(long bytes, boolean pastLimit) {
     long size = slabSize(bytes);
-    List<S> evicted;
+    int madeIn;
     synchronized (this) {
       if (idle.containsKey(size)) {
         leasedBytes += size;
-        return new Lease(takeIdle(size), size);
+        return new Lease(takeIdle(size), size, generation);
       }
       if (!pastLimit && leasedBytes + size > limit) {
         return null;
       }
       leasedBytes += size;
-      evicted = evict();
+      madeIn = generation;
+      evictDownTo(limit);
     }
     Lease lease = null;
     try {
-      evicted.forEach(source::free);
-      lease = new Lease(source.allocate(size), size);
+      lease = new Lease(source.allocate(size), size, madeIn);
       return lease;
     } finally {
       if (lease == null) {
-        synchronized (this) {
-          leasedBytes -= size;
-        }
+        uncount(size);
       }
     }
   }
 
   private void giveBack(Lease lease) {
-    List<S> evicted;
     synchronized (this) {
       if (lease.returned) {
         return;
       }
       lease.returned = true;
-      leasedBytes -= lease.bytes;
-      idleBytes += lease.bytes;
-      idle.computeIfAbsent(lease.bytes, size -> new ArrayDeque<>()).push(lease.slab);
-      evicted = evict();
+      if (lease.generation == generation && heldBytes() <= limit) {
+        leasedBytes -= lease.bytes;
+        idleBytes += lease.bytes;
+        idle.computeIfAbsent(lease.bytes, size -> new ArrayDeque<>()).push(lease.slab);
+        return;
+      }
     }
-    evicted.forEach(source::free);
+    source.free(lease.slab);
+    uncount(lease.bytes);
   }
 
-  private List<S> evict() {
-    List<S> evicted = new ArrayList<>();
-    while (idleBytes > 0 && idleBytes + leasedBytes > limit) {
-      evicted.add(takeIdle(idle.lastKey()));
+  private synchronized void uncount(long bytes) {
+    leasedBytes -= bytes;
+  }
+
+  /** Frees under the lock, so that no thread takes the room before it is really there. */
+  private void evictDownTo(long bytes) {
+    while (idleBytes > 0 && heldBytes() > bytes) {
+      source.free(takeIdle(idle.lastKey()));
     }
-    return evicted;
   }
 
   private S takeIdle(long size) {
@@ -137,7 +141,27 @@ public final class SlabPool<S> {
     return slab;
   }
 
+  /** Frees the idle slabs now, and those on loan when they come back. */
+  public synchronized void flush() {
+    generation++;
+    evictDownTo(0);
+  }
+
+  public synchronized void setLimit(long limit) {
+    this.limit = limit;
+    evictDownTo(limit);
+  }
+
+  public synchronized long limit() {
+    return limit;
+  }
+
   public synchronized long leasedBytes() {
     return leasedBytes;
+  }
+
+  /** Returns the leased and the idle bytes. */
+  public synchronized long heldBytes() {
+    return idleBytes + leasedBytes;
   }
 }

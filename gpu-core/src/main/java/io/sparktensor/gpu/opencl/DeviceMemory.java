@@ -1,60 +1,108 @@
 package io.sparktensor.gpu.opencl;
 
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.DeviceException;
 import io.sparktensor.gpu.backend.Job;
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.memory.SlabPool;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
 import org.jocl.CL;
-import org.jocl.cl_context;
 import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The pool of device buffers. A job that finds no room lands the oldest job in flight, whichever
- * task owns it, so no task ever waits for another. A job larger than the limit runs alone.
+ * The pool of one context's buffers. Jobs get room in the order in which they ask. One that finds
+ * none lands the oldest job in flight, whichever task owns it, so it waits only for the device and
+ * never for a task: that rules out a deadlock.
  */
 final class DeviceMemory implements SlabPool.Source<cl_mem> {
-  /** A buffer outside the pool. */
-  record Kept(cl_mem buffer, DeviceMemory owner) implements Backend.Resident {
+  /** A buffer that outlasts jobs. */
+  record Kept(cl_mem buffer, Driver driver, Scope owned) implements Backend.Resident {
+    @Override
+    public boolean isLost() {
+      return driver.isLost();
+    }
+
     @Override
     public void close() {
-      owner.free(buffer);
+      owned.close();
     }
   }
 
-  private final cl_context context;
+  private final OpenClContext context;
   private final SlabPool<cl_mem> pool;
-  private final long limit;
+  private final Lock turn = new ReentrantLock(true);
 
   /** The bytes that each job in flight has reserved, oldest first. */
   private final Map<Flight, Long> reserved = new LinkedHashMap<>();
 
   private long reservedBytes;
+  private long keptBytes;
+  private Limits limits;
 
-  DeviceMemory(cl_context context, long limit) {
+  DeviceMemory(OpenClContext context, Limits limits) {
     this.context = context;
-    this.pool = new SlabPool<>(this, limit);
-    this.limit = limit;
+    this.limits = limits;
+    this.pool = new SlabPool<>(this, limits.shared(deviceSize()));
+  }
+
+  private long deviceSize() {
+    return context.device.listing().memoryBytes();
+  }
+
+  synchronized void setLimits(Limits limits) {
+    this.limits = limits;
+    pool.setLimit(limits.shared(deviceSize()));
   }
 
   /** Makes room for buffers of these sizes, until the flight is {@linkplain #forget forgotten}. */
   void reserve(Flight flight, LongStream sizes) {
     long bytes = sizes.map(SlabPool::slabSize).sum();
-    while (true) {
-      Flight oldest;
-      synchronized (this) {
-        if (reserved.isEmpty() || reservedBytes + bytes <= limit) {
+    makeRoom(
+        bytes,
+        () -> {
           reserved.put(flight, bytes);
           reservedBytes += bytes;
-          return;
-        }
-        oldest = reserved.keySet().iterator().next();
+        });
+  }
+
+  private void makeRoom(long bytes, Runnable take) {
+    turn.lock();
+    try {
+      for (Flight oldest = tryTake(bytes, take); oldest != null; oldest = tryTake(bytes, take)) {
+        oldest.land();
       }
-      oldest.land();
+    } finally {
+      turn.unlock();
     }
+  }
+
+  /** Returns null if there was room, and else the flight that is in the way. */
+  private synchronized @Nullable Flight tryTake(long bytes, Runnable take) {
+    long most = limits.alone(deviceSize());
+    if (bytes > most) {
+      throw new DeviceException(
+          DeviceException.Kind.TOO_LARGE,
+          "it needs %s bytes there, and the limit is %s".formatted(bytes, most));
+    }
+    if (!reserved.isEmpty() && keptBytes + reservedBytes + bytes > limits.shared(deviceSize())) {
+      return reserved.keySet().iterator().next();
+    }
+    if (keptBytes + bytes > most) {
+      throw new DeviceException(
+          DeviceException.Kind.NO_MEMORY,
+          "it needs %s bytes there beside %s of constants in use, and the limit is %s"
+              .formatted(bytes, keptBytes, most));
+    }
+    take.run();
+    return null;
   }
 
   synchronized void forget(Flight flight) {
@@ -71,33 +119,59 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
     long flags =
         CL.CL_MEM_USE_HOST_PTR
             | (host instanceof Job.Read ? CL.CL_MEM_READ_ONLY : CL.CL_MEM_READ_WRITE);
-    cl_mem buffer =
-        Status.create(
-            "clCreateBuffer",
-            status ->
-                CL.clCreateBuffer(context, flags, host.bytes(), Transfers.pointer(host), status));
+    cl_mem buffer = context.allocate(flags, host.bytes(), Transfers.pointer(host));
     scope.own((AutoCloseable) () -> free(buffer));
     return buffer;
   }
 
   /** The caller closes the buffer. */
   Kept keep(long bytes) {
-    return new Kept(allocate(bytes), this);
+    long size = SlabPool.slabSize(bytes);
+    Scope owned = new Scope();
+    try (Scope unlessKept = new Scope()) {
+      unlessKept.own(owned).own(context.use());
+      makeRoom(size, () -> countKept(size));
+      owned.own((AutoCloseable) () -> countKept(-size));
+      Kept kept = new Kept(lease(bytes, owned), context.driver, owned);
+      unlessKept.release();
+      return kept;
+    }
   }
 
-  long leasedBytes() {
-    return pool.leasedBytes();
+  private synchronized void countKept(long bytes) {
+    keptBytes += bytes;
+  }
+
+  void freeIdle() {
+    pool.flush();
+  }
+
+  /** Ends the jobs of a lost context, and from now on keeps no buffer. */
+  void retire() {
+    List<Flight> flights;
+    synchronized (this) {
+      pool.setLimit(0);
+      flights = List.copyOf(reserved.keySet());
+    }
+    flights.forEach(Flight::land);
+  }
+
+  /** Returns what jobs hold, which leaves out the constants. */
+  synchronized long leasedBytes() {
+    return pool.leasedBytes() - keptBytes;
+  }
+
+  long heldBytes() {
+    return pool.heldBytes();
   }
 
   @Override
   public cl_mem allocate(long bytes) {
-    return Status.create(
-        "clCreateBuffer",
-        status -> CL.clCreateBuffer(context, CL.CL_MEM_READ_WRITE, bytes, null, status));
+    return context.allocate(CL.CL_MEM_READ_WRITE, bytes, null);
   }
 
   @Override
   public void free(cl_mem buffer) {
-    Status.check("clReleaseMemObject", CL.clReleaseMemObject(buffer));
+    context.free(buffer);
   }
 }

@@ -7,19 +7,14 @@ import io.sparktensor.gpu.memory.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jocl.CL;
-import org.jocl.Pointer;
-import org.jocl.Sizeof;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
 /** One job on a queue of its own: its uploads, kernels and downloads, all enqueued at once. */
 final class Flight implements Backend.Running {
-
   private final Scope owned = new Scope();
-
   private final List<cl_event> uploads = new ArrayList<>();
   private final List<cl_event> kernels = new ArrayList<>();
   private final List<cl_event> downloads = new ArrayList<>();
@@ -30,19 +25,21 @@ final class Flight implements Backend.Running {
   private @Nullable RuntimeException failure;
 
   /** With {@code inPlace}, the device is the host's processor, and nothing is copied. */
-  synchronized void start(Job job, boolean inPlace, DeviceMemory memory, Queues queues) {
+  synchronized void start(Job job, boolean inPlace, OpenClContext context, DeviceMemory memory) {
     try (Scope unlessStarted = new Scope()) {
-      unlessStarted.own(owned);
+      unlessStarted.own(owned).own(context.use());
       memory.reserve(
           this,
           job.buffers().stream()
-              .filter(buffer -> !(inPlace && isOnHost(buffer)))
+              .filter(buffer -> !(buffer instanceof Job.Kept || (inPlace && isOnHost(buffer))))
               .mapToLong(Job.Buffer::bytes));
       owned.own((AutoCloseable) () -> memory.forget(this));
       List<cl_mem> buffers = new ArrayList<>();
       for (Job.Buffer buffer : job.buffers()) {
         if (buffer instanceof Job.Kept kept) {
-          buffers.add(((DeviceMemory.Kept) kept.resident()).buffer());
+          DeviceMemory.Kept constant = (DeviceMemory.Kept) kept.resident();
+          constant.driver().checkNotLost();
+          buffers.add(constant.buffer());
           continue;
         }
         buffers.add(
@@ -51,8 +48,9 @@ final class Flight implements Backend.Running {
                 : memory.lease(buffer.bytes(), owned));
       }
       // Owned last, so closed first: that waits for the queue before any buffer is reused.
-      loan = owned.own(queues.borrow());
-      enqueue(job, inPlace, buffers, loan);
+      Queues.Loan on = owned.own(context.queues.borrow());
+      enqueue(job, inPlace, buffers, context.driver, on);
+      loan = on;
       unlessStarted.release();
     }
   }
@@ -61,18 +59,18 @@ final class Flight implements Backend.Running {
     return buffer.bytes() > 0 && !(buffer instanceof Job.Scratch);
   }
 
-  private void enqueue(Job job, boolean inPlace, List<cl_mem> buffers, Queues.Loan on) {
+  private void enqueue(
+      Job job, boolean inPlace, List<cl_mem> buffers, Driver driver, Queues.Loan on) {
     for (int i = 0; i < buffers.size(); i++) {
       cl_mem buffer = buffers.get(i);
       if (job.buffers().get(i) instanceof Job.Read read && isOnHost(read) && !inPlace) {
-        record(uploads, event -> Transfers.upload(on.queue, buffer, read, event));
+        uploads.add(on.record(event -> Transfers.upload(driver, on.queue, buffer, read, event)));
         uploadBytes += read.bytes();
       }
     }
     for (Job.Launch launch : job.launches()) {
-      record(
-          kernels,
-          event -> ((OpenClProgram) launch.executable()).enqueue(on.queue, launch, buffers, event));
+      OpenClProgram program = (OpenClProgram) launch.executable();
+      kernels.add(on.record(event -> program.enqueue(on.queue, launch, buffers, event)));
     }
     for (int i = 0; i < buffers.size(); i++) {
       cl_mem buffer = buffers.get(i);
@@ -81,19 +79,13 @@ final class Flight implements Backend.Running {
           // OpenCL promises that host memory holds the results only once it has been mapped.
           on.unmap(buffer, on.map(buffer, CL.CL_MAP_READ, write.bytes()));
         } else {
-          record(downloads, event -> Transfers.download(on.queue, buffer, write, event));
+          downloads.add(
+              on.record(event -> Transfers.download(driver, on.queue, buffer, write, event)));
           downloadBytes += write.bytes();
         }
       }
     }
-    Status.check("clFlush", CL.clFlush(on.queue));
-  }
-
-  private void record(List<cl_event> events, Consumer<cl_event> command) {
-    cl_event event = new cl_event();
-    command.accept(event);
-    events.add(event);
-    owned.own((AutoCloseable) () -> CL.clReleaseEvent(event));
+    on.flush();
   }
 
   /** Waits for the job and frees its device memory, keeping any failure for {@link #await}. */
@@ -106,7 +98,12 @@ final class Flight implements Backend.Running {
     try (owned) {
       on.finish();
       timing =
-          new Timing(uploadBytes, nanos(uploads), nanos(kernels), downloadBytes, nanos(downloads));
+          new Timing(
+              uploadBytes,
+              on.nanos(uploads),
+              on.nanos(kernels),
+              downloadBytes,
+              on.nanos(downloads));
     } catch (RuntimeException e) {
       failure = e;
     }
@@ -119,27 +116,5 @@ final class Flight implements Backend.Running {
       throw failure;
     }
     return Objects.requireNonNull(timing);
-  }
-
-  /** Fails for a command that failed. NVIDIA's events can lag behind their finished queue. */
-  private static long nanos(List<cl_event> events) {
-    if (!events.isEmpty()) {
-      Status.check(
-          "clWaitForEvents", CL.clWaitForEvents(events.size(), events.toArray(new cl_event[0])));
-    }
-    long total = 0;
-    for (cl_event event : events) {
-      total +=
-          time(event, CL.CL_PROFILING_COMMAND_END) - time(event, CL.CL_PROFILING_COMMAND_START);
-    }
-    return total;
-  }
-
-  private static long time(cl_event event, int which) {
-    long[] nanos = new long[1];
-    Status.check(
-        "clGetEventProfilingInfo",
-        CL.clGetEventProfilingInfo(event, which, Sizeof.cl_ulong, Pointer.to(nanos), null));
-    return nanos[0];
   }
 }

@@ -1,59 +1,85 @@
 package io.sparktensor.gpu.opencl;
 
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.DeviceException;
 import io.sparktensor.gpu.backend.Job;
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.HostSlab;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
 import java.nio.ByteBuffer;
-import java.util.function.Supplier;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.jocl.CL;
-import org.jocl.cl_context;
-import org.jocl.cl_context_properties;
-import org.jocl.cl_device_id;
 import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
 
-/** One OpenCL context. A GPU gets copies, through pinned memory; a CPU device works in place. */
+/**
+ * One OpenCL device. A GPU gets copies, through pinned memory; a CPU device works in place. When
+ * its context is lost, the next call makes a new one.
+ */
 public final class OpenClBackend implements Backend {
-  private static final long PINNED_LIMIT = 2L << 30;
-  private static final long MAX_DEVICE_LIMIT = 8L << 30;
+  private record Opened(OpenClContext context, DeviceMemory memory) {}
 
   private final OpenClDevice device;
   private final boolean asGpu;
-  private final cl_context context;
-  private final Queues queues;
-  private final DeviceMemory deviceMemory;
   private final HostMemory hostMemory;
+  private volatile Limits limits;
+  private volatile @Nullable Opened opened;
+  private @Nullable String lastLoss;
 
   /** With {@code asGpu}, a CPU device gets a GPU's schedules and transfers, which tests them. */
-  public OpenClBackend(OpenClDevice device, boolean asGpu) {
-    this(
-        device,
-        asGpu,
-        Math.min(device.memoryBytes() / 4, MAX_DEVICE_LIMIT),
-        Math.min(device.memoryBytes() / 4, PINNED_LIMIT));
-  }
-
-  /** Bounds the two pools, in bytes. */
-  public OpenClBackend(OpenClDevice device, boolean asGpu, long deviceLimit, long pinnedLimit) {
+  public OpenClBackend(OpenClDevice device, boolean asGpu, Limits limits) {
     this.device = device;
     this.asGpu = asGpu;
-    cl_context_properties properties = new cl_context_properties();
-    properties.addProperty(CL.CL_CONTEXT_PLATFORM, device.platform);
-    this.context =
-        SignalHandlers.keptDuring(
-            () ->
-                Status.create(
-                    "clCreateContext",
-                    status ->
-                        CL.clCreateContext(
-                            properties, 1, new cl_device_id[] {device.id}, null, null, status)));
-    this.queues = new Queues(context, device);
-    this.deviceMemory = new DeviceMemory(context, deviceLimit);
-    this.hostMemory = asGpu ? new HostMemory(this::pin, pinnedLimit) : new HostMemory();
+    this.limits = limits;
+    this.hostMemory = asGpu ? new HostMemory(this::pin, limits.pinned(size())) : new HostMemory();
+    open();
+  }
+
+  private long size() {
+    return device.listing().memoryBytes();
+  }
+
+  private Opened current() {
+    Opened known = opened;
+    return known != null && !known.context().driver.isLost() ? known : open();
+  }
+
+  private synchronized Opened open() {
+    Opened known = opened;
+    if (known == null || known.context().driver.isLost()) {
+      close();
+      OpenClContext context = newContext();
+      known = new Opened(context, new DeviceMemory(context, limits));
+      opened = known;
+    }
+    return known;
+  }
+
+  private OpenClContext newContext() {
+    try {
+      return new OpenClContext(device);
+    } catch (DeviceException e) {
+      throw lastLoss == null
+          ? e
+          : new DeviceException(
+              DeviceException.Kind.LOST, lastLoss + ", and then " + e.getMessage());
+    }
+  }
+
+  /** Gives up the context. What is still on loan is freed as it comes back. */
+  synchronized void close() {
+    Opened known = opened;
+    opened = null;
+    if (known != null) {
+      try (OpenClContext context = known.context()) {
+        lastLoss = context.driver.lose("the context was closed");
+        known.memory().retire();
+        hostMemory.freePinned();
+      }
+    }
   }
 
   @Override
@@ -72,22 +98,57 @@ public final class OpenClBackend implements Backend {
   }
 
   @Override
+  public synchronized void setLimits(Limits limits) {
+    this.limits = limits;
+    hostMemory.setPinnedLimit(limits.pinned(size()));
+    Opened known = opened;
+    if (known != null) {
+      known.memory().setLimits(limits);
+    }
+  }
+
+  @Override
+  public long deviceLimit() {
+    return limits.shared(size());
+  }
+
+  @Override
   public long leasedDeviceBytes() {
-    return deviceMemory.leasedBytes();
+    Opened known = opened;
+    return known == null ? 0 : known.memory().leasedBytes();
+  }
+
+  @Override
+  public long heldDeviceBytes() {
+    Opened known = opened;
+    return known == null ? 0 : known.memory().heldBytes();
+  }
+
+  @Override
+  public synchronized void freeIdle() {
+    Opened known = opened;
+    if (known != null && known.context().driver.isLost()) {
+      close();
+    } else if (known != null) {
+      known.memory().freeIdle();
+      hostMemory.freePinned();
+    }
   }
 
   @Override
   public Executable build(Program program) {
-    Supplier<Executable> build = () -> new OpenClProgram(context, device, program);
-    return device.isGpu() ? build.get() : SignalHandlers.keptDuring(build);
+    return current().context().build(program);
   }
 
   @Override
   public Resident keep(Job.Read bytes) {
+    Opened on = current();
     try (Scope unlessKept = new Scope()) {
-      DeviceMemory.Kept kept = unlessKept.own(deviceMemory.keep(bytes.bytes()));
-      try (Queues.Loan loan = queues.borrow()) {
-        Transfers.upload(loan.queue, kept.buffer(), bytes, null);
+      DeviceMemory.Kept kept = unlessKept.own(on.memory().keep(bytes.bytes()));
+      try (Queues.Loan loan = on.context().queues.borrow()) {
+        loan.record(
+            event -> Transfers.upload(kept.driver(), loan.queue, kept.buffer(), bytes, event));
+        loan.finish();
       }
       unlessKept.release();
       return kept;
@@ -96,31 +157,37 @@ public final class OpenClBackend implements Backend {
 
   @Override
   public Running start(Job job) {
+    Opened on = current();
     Flight flight = new Flight();
-    flight.start(job, !asGpu, deviceMemory, queues);
+    flight.start(job, !asGpu, on.context(), on.memory());
     return flight;
   }
 
   /** Drivers pin the host side of a buffer that they allocate themselves, while it stays mapped. */
   private HostSlab pin(long bytes) {
-    long flags = CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR;
-    try (Scope scope = new Scope();
-        Queues.Loan loan = queues.borrow()) {
+    OpenClContext context = current().context();
+    Scope owned = new Scope();
+    try (Scope unlessPinned = new Scope()) {
+      unlessPinned.own(owned).own(context.use());
       cl_mem buffer =
-          Status.create(
-              "clCreateBuffer", status -> CL.clCreateBuffer(context, flags, bytes, null, status));
-      scope.own((AutoCloseable) () -> deviceMemory.free(buffer));
-      ByteBuffer mapped = loan.map(buffer, CL.CL_MAP_READ | CL.CL_MAP_WRITE, bytes);
-      scope.release();
-      return new HostSlab(MemoryUtil.getByteBufferAddress(mapped), () -> unpin(buffer, mapped));
+          context.allocate(CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR, bytes, null);
+      owned.own((AutoCloseable) () -> context.free(buffer));
+      ByteBuffer mapped;
+      try (Queues.Loan loan = context.queues.borrow()) {
+        mapped = loan.map(buffer, CL.CL_MAP_READ | CL.CL_MAP_WRITE, bytes);
+      }
+      owned.own((AutoCloseable) () -> unpin(context, buffer, mapped));
+      unlessPinned.release();
+      return new HostSlab(MemoryUtil.getByteBufferAddress(mapped), owned::close);
     }
   }
 
-  private void unpin(cl_mem buffer, ByteBuffer mapped) {
-    try (Queues.Loan loan = queues.borrow()) {
+  private static void unpin(OpenClContext context, cl_mem buffer, ByteBuffer mapped) {
+    try (Queues.Loan loan = context.queues.borrow()) {
       loan.unmap(buffer, mapped);
-    } finally {
-      deviceMemory.free(buffer);
+    } catch (DeviceException e) {
+      // The buffer goes all the same, at the latest with its context.
+      context.driver.lose(String.valueOf(e.getMessage()));
     }
   }
 }

@@ -1,65 +1,94 @@
 package io.sparktensor.gpu.opencl;
 
+import io.sparktensor.gpu.backend.Listing;
 import io.sparktensor.kernels.schedule.Schedule;
-import java.util.Optional;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.UUID;
 import org.jocl.CL;
-import org.jocl.Pointer;
-import org.jocl.Sizeof;
 import org.jocl.cl_device_id;
 import org.jocl.cl_platform_id;
+import org.jspecify.annotations.Nullable;
 
-/** What an OpenCL device says of itself. */
+/** An OpenCL device, asked about itself once. */
 public final class OpenClDevice {
+  /** The queries of cl_khr_device_uuid, cl_khr_pci_bus_info and cl_amd_device_attribute_query. */
+  private static final int UUID_QUERY = 0x106A;
+
+  private static final int PCI_QUERY = 0x410F;
+  private static final int AMD_TOPOLOGY_QUERY = 0x4037;
+
   final cl_platform_id platform;
   final cl_device_id id;
-  private final String platformName;
+  final boolean dividesExactly;
+  private final Listing listing;
 
   OpenClDevice(cl_platform_id platform, String platformName, cl_device_id id) {
     this.platform = platform;
-    this.platformName = platformName;
     this.id = id;
+    List<String> extensions = List.of(Driver.text(ask(CL.CL_DEVICE_EXTENSIONS)).split(" +", -1));
+    boolean isGpu = (number(CL.CL_DEVICE_TYPE) & CL.CL_DEVICE_TYPE_CPU) == 0;
+    long floats = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
+    dividesExactly = (floats & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    listing =
+        new Listing(
+            Driver.text(ask(CL.CL_DEVICE_NAME)),
+            platformName,
+            isGpu,
+            number(CL.CL_DEVICE_GLOBAL_MEM_SIZE),
+            isGpu && extensions.contains("cl_khr_device_uuid") ? uuid() : null,
+            isGpu ? pciAddress(extensions) : null,
+            unsuitable(extensions, floats, isGpu));
   }
 
-  public String name() {
-    return Discovery.text(
-        (size, value, needed) -> CL.clGetDeviceInfo(id, CL.CL_DEVICE_NAME, size, value, needed));
+  public Listing listing() {
+    return listing;
   }
 
-  public String platformName() {
-    return platformName;
-  }
-
-  public boolean isGpu() {
-    return (number(CL.CL_DEVICE_TYPE) & CL.CL_DEVICE_TYPE_CPU) == 0;
-  }
-
-  /** Returns why the kernels cannot run here, if they cannot. */
-  public Optional<String> unsuitable() {
-    if (number(CL.CL_DEVICE_DOUBLE_FP_CONFIG) == 0) {
-      return Optional.of("it lacks fp64");
+  private @Nullable String unsuitable(List<String> extensions, long floats, boolean isGpu) {
+    if (!extensions.contains("cl_khr_fp64")) {
+      return "it lacks fp64";
     }
-    if ((number(CL.CL_DEVICE_SINGLE_FP_CONFIG) & CL.CL_FP_DENORM) == 0) {
-      return Optional.of("it flushes tiny floats to zero");
+    if ((floats & CL.CL_FP_DENORM) == 0) {
+      return "it flushes tiny floats to zero";
     }
-    if (isGpu() && number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE) < Schedule.GROUP_SIZE) {
-      return Optional.of("its work-groups are smaller than " + Schedule.GROUP_SIZE);
+    if (isGpu && number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE) < Schedule.GROUP_SIZE) {
+      return "its work-groups are smaller than " + Schedule.GROUP_SIZE;
     }
-    return Optional.empty();
+    return null;
   }
 
-  boolean dividesExactly() {
-    return (number(CL.CL_DEVICE_SINGLE_FP_CONFIG) & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  private String uuid() {
+    ByteBuffer bytes = ByteBuffer.wrap(ask(UUID_QUERY));
+    return "GPU-" + new UUID(bytes.getLong(), bytes.getLong());
   }
 
-  long memoryBytes() {
-    return number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
+  private @Nullable String pciAddress(List<String> extensions) {
+    if (extensions.contains("cl_khr_pci_bus_info")) {
+      ByteBuffer info = words(PCI_QUERY);
+      return "%04x:%02x:%02x.%x"
+          .formatted(info.getInt(), info.getInt(), info.getInt(), info.getInt());
+    }
+    if (extensions.contains("cl_amd_device_attribute_query")) {
+      byte[] topology = ask(AMD_TOPOLOGY_QUERY);
+      return "%02x:%02x.%x".formatted(topology[21], topology[22], topology[23]);
+    }
+    return null;
   }
 
-  /** Gives 0 for what the device does not know. */
   private long number(int what) {
-    long[] value = new long[1];
-    return CL.clGetDeviceInfo(id, what, Sizeof.cl_long, Pointer.to(value), null) == CL.CL_SUCCESS
-        ? value[0]
-        : 0;
+    return words(what).getLong();
+  }
+
+  private ByteBuffer words(int what) {
+    return ByteBuffer.wrap(ask(what)).order(ByteOrder.nativeOrder());
+  }
+
+  private byte[] ask(int what) {
+    return new Driver()
+        .bytes(
+            "clGetDeviceInfo",
+            (size, value, needed) -> CL.clGetDeviceInfo(id, what, size, value, needed));
   }
 }

@@ -2,6 +2,7 @@ package io.sparktensor.gpu.opencl;
 
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Job;
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.dialect.Dialect;
 import io.sparktensor.kernels.plan.Program;
 import java.lang.ref.Cleaner;
@@ -11,56 +12,77 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
 import org.jocl.cl_command_queue;
-import org.jocl.cl_context;
 import org.jocl.cl_device_id;
 import org.jocl.cl_event;
 import org.jocl.cl_kernel;
 import org.jocl.cl_mem;
 import org.jocl.cl_program;
 
-/** A built program. The cache may drop it while a job uses it, so the collector frees it. */
+/**
+ * A built program. The cache may drop it while a job uses it, so the collector frees it, unless its
+ * context ends first.
+ */
 final class OpenClProgram implements Backend.Executable {
   private static final Cleaner CLEANER = Cleaner.create();
 
+  private final Driver driver;
   private final Program program;
-  private final List<cl_kernel> kernels;
+  private final List<cl_kernel> kernels = new ArrayList<>();
+  private final Cleaner.Cleanable handles;
 
-  OpenClProgram(cl_context context, OpenClDevice device, Program program) {
+  OpenClProgram(OpenClContext context, Program program) {
+    this.driver = context.driver;
     this.program = program;
     String[] source = {program.source()};
     cl_program built =
-        Status.create(
+        driver.create(
             "clCreateProgramWithSource",
-            status -> CL.clCreateProgramWithSource(context, 1, source, null, status));
-    List<cl_kernel> created = new ArrayList<>();
-    this.kernels = created;
-    CLEANER.register(
-        this,
-        () -> {
-          created.forEach(CL::clReleaseKernel);
-          CL.clReleaseProgram(built);
-        });
+            status -> CL.clCreateProgramWithSource(context.handle, 1, source, null, status));
+    handles = CLEANER.register(this, releasing(driver, built, kernels));
+    try (Scope unlessBuilt = new Scope()) {
+      unlessBuilt.own((AutoCloseable) handles::clean);
+      compile(built, context.device);
+      for (int i = 0; i < program.kernels().size(); i++) {
+        String name = Dialect.kernelName(i);
+        kernels.add(
+            driver.create("clCreateKernel", status -> CL.clCreateKernel(built, name, status)));
+      }
+      unlessBuilt.release();
+    }
+  }
+
+  /** It is static, so that the result cannot keep the program from being collected. */
+  private static Runnable releasing(Driver driver, cl_program built, List<cl_kernel> kernels) {
+    return () -> {
+      for (cl_kernel kernel : kernels) {
+        driver.release("clReleaseKernel", () -> CL.clReleaseKernel(kernel));
+      }
+      driver.release("clReleaseProgram", () -> CL.clReleaseProgram(built));
+    };
+  }
+
+  private void compile(cl_program built, OpenClDevice device) {
     String options =
         "-w"
-            + (device.dividesExactly()
+            + (device.dividesExactly
                 ? " -cl-fp32-correctly-rounded-divide-sqrt -DEXACT_FLOAT_DIVISION"
                 : "");
-    int result = CL.clBuildProgram(built, 1, new cl_device_id[] {device.id}, options, null, null);
-    if (result != CL.CL_SUCCESS) {
-      String log =
-          Discovery.text(
+    cl_device_id[] ids = {device.id};
+    int status =
+        Driver.status(
+            "clBuildProgram", () -> CL.clBuildProgram(built, 1, ids, options, null, null));
+    if (status == CL.CL_BUILD_PROGRAM_FAILURE) {
+      byte[] log =
+          driver.bytes(
+              "clGetProgramBuildInfo",
               (size, value, needed) ->
                   CL.clGetProgramBuildInfo(
                       built, device.id, CL.CL_PROGRAM_BUILD_LOG, size, value, needed));
       throw new IllegalStateException(
-          "%s could not build a program (%s):\n%s\n%s"
-              .formatted(device.name(), CL.stringFor_errorCode(result), log, program.source()));
+          "%s could not build a program:\n%s\n%s"
+              .formatted(device.listing().name(), Driver.text(log), program.source()));
     }
-    for (int i = 0; i < program.kernels().size(); i++) {
-      String name = Dialect.kernelName(i);
-      created.add(
-          Status.create("clCreateKernel", status -> CL.clCreateKernel(built, name, status)));
-    }
+    driver.judge("clBuildProgram", status);
   }
 
   @Override
@@ -68,7 +90,18 @@ final class OpenClProgram implements Backend.Executable {
     return program;
   }
 
+  @Override
+  public boolean isLost() {
+    return driver.isLost();
+  }
+
+  void release() {
+    handles.clean();
+  }
+
   void enqueue(cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers, cl_event event) {
+    // The queue may be of a context that has replaced this program's.
+    driver.checkNotLost();
     Program.Kernel shape = program.kernels().get(launch.kernel());
     cl_kernel kernel = kernels.get(launch.kernel());
     // Enqueueing copies the arguments, so tasks can share a kernel object by taking turns.
@@ -84,13 +117,13 @@ final class OpenClProgram implements Backend.Executable {
       }
       long[] global = {shape.workItems(launch.items())};
       long[] local = {shape.groupSize()};
-      Status.check(
+      driver.check(
           "clEnqueueNDRangeKernel",
-          CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, event));
+          () -> CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, event));
     }
   }
 
-  private static void set(cl_kernel kernel, int index, long size, Pointer value) {
-    Status.check("clSetKernelArg", CL.clSetKernelArg(kernel, index, size, value));
+  private void set(cl_kernel kernel, int index, long size, Pointer value) {
+    driver.check("clSetKernelArg", () -> CL.clSetKernelArg(kernel, index, size, value));
   }
 }

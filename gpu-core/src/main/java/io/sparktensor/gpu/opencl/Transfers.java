@@ -9,7 +9,6 @@ import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Starts copies without waiting for them. They must not block: NVIDIA's driver holds a lock during
@@ -25,12 +24,13 @@ final class Transfers {
   private Transfers() {}
 
   static void upload(
-      cl_command_queue queue, cl_mem buffer, Job.Read host, @Nullable cl_event event) {
-    Status.check("clEnqueueWriteBuffer", call(WRITE, queue, buffer, host, event));
+      Driver driver, cl_command_queue queue, cl_mem buffer, Job.Read host, cl_event event) {
+    driver.check("clEnqueueWriteBuffer", () -> call(WRITE, queue, buffer, host, event));
   }
 
-  static void download(cl_command_queue queue, cl_mem buffer, Job.Write host, cl_event event) {
-    Status.check("clEnqueueReadBuffer", call(READ, queue, buffer, host, event));
+  static void download(
+      Driver driver, cl_command_queue queue, cl_mem buffer, Job.Write host, cl_event event) {
+    driver.check("clEnqueueReadBuffer", () -> call(READ, queue, buffer, host, event));
   }
 
   static Pointer pointer(Job.Buffer host) {
@@ -42,11 +42,7 @@ final class Transfers {
   }
 
   private static int call(
-      MethodHandle copy,
-      cl_command_queue queue,
-      cl_mem buffer,
-      Job.Buffer host,
-      @Nullable cl_event event) {
+      MethodHandle copy, cl_command_queue queue, cl_mem buffer, Job.Buffer host, cl_event event) {
     try {
       return (int)
           copy.invokeExact(

@@ -2,6 +2,7 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
 import org.jspecify.annotations.Nullable;
 
@@ -13,16 +14,16 @@ public final class Context {
   private final Residents residents;
   private final @Nullable Context forLightWork;
 
-  Context(Device device, Backend backend) {
+  public Context(Device device, Backend backend) {
     this.device = device;
     this.backend = backend;
     this.programs = new ProgramCache(backend);
-    this.residents = new Residents();
+    this.residents = new Residents(backend);
     this.forLightWork = null;
   }
 
   /** Shares all of {@code gpu}, but leaves batches that are not worth the trip to {@code jvm}. */
-  Context(Context gpu, Context jvm) {
+  public Context(Context gpu, @Nullable Context jvm) {
     this.device = gpu.device;
     this.backend = gpu.backend;
     this.programs = gpu.programs;
@@ -32,6 +33,27 @@ public final class Context {
 
   @Nullable Context forLightWork() {
     return forLightWork;
+  }
+
+  /** Returns this context without the JVM beside it. */
+  public Context alone() {
+    return new Context(this, null);
+  }
+
+  void setLimits(Limits limits) {
+    backend.setLimits(limits);
+    freeCaches();
+  }
+
+  /** Frees the memory that only saves time. */
+  public void freeCaches() {
+    residents.dropIdle();
+    backend.freeIdle();
+  }
+
+  /** Returns the pinned and device bytes that are held, in use or not. */
+  public long heldBytes() {
+    return memory().pinnedBytes() + backend.heldDeviceBytes();
   }
 
   public Device device() {

@@ -30,6 +30,9 @@ final class Cut {
     }
   }
 
+  /** The most rows, the most bytes of input, of output or of table, and the most of scratch. */
+  record Budget(int rows, long bytes, long scratchBytes) {}
+
   /** A job takes about 100 microseconds in the driver, and tasks take turns there. */
   private static final double TRIP_NANOS = 200_000;
 
@@ -53,8 +56,7 @@ final class Cut {
   /** The most checks that any row has. */
   int verdicts;
 
-  private final long budget;
-  private final long scratchBudget;
+  private final Budget budget;
   private int rowValueCount;
   private double jvmNanos;
   private long inputBytes;
@@ -64,22 +66,14 @@ final class Cut {
   private @Nullable Group lastGroup;
 
   /**
-   * Takes rows until the input, the output or the table would pass {@code budget}, or the scratch
-   * its own, and at least one. With {@code stopAtError} it also ends before a row that a function
-   * refuses, which then fails as the first row of the next cut.
+   * Takes as many rows as the budget allows, and at least one. With {@code stopAtError} it also
+   * ends before a row that a function refuses, which then fails as the first row of the next cut.
    */
-  Cut(
-      Planner planner,
-      Batch batch,
-      int from,
-      long budget,
-      long scratchBudget,
-      boolean stopAtError) {
+  Cut(Planner planner, Batch batch, int from, Budget budget, boolean stopAtError) {
     this.budget = budget;
-    this.scratchBudget = scratchBudget;
     this.source = new BatchRows(batch);
     this.from = from;
-    for (int row = from; row < batch.rows(); row++) {
+    for (int row = from; row < batch.rows() && rows() < budget.rows(); row++) {
       try {
         if (!add(planner, row)) {
           break;
@@ -107,7 +101,7 @@ final class Cut {
         Math.max(
             Math.max(inputBytes + input, outputBytes + plan.outputBytes()),
             tableWords * Long.BYTES);
-    if ((largest > budget || scratchBytes + plan.scratchBytes() > scratchBudget)
+    if ((largest > budget.bytes() || scratchBytes + plan.scratchBytes() > budget.scratchBytes())
         && !plans.isEmpty()) {
       return false;
     }

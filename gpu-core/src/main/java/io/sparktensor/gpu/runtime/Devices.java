@@ -1,32 +1,36 @@
 package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.Device;
+import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.backend.Limits;
+import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.choice.Advice;
+import io.sparktensor.gpu.choice.Choice;
+import io.sparktensor.gpu.choice.Chooser;
+import io.sparktensor.gpu.choice.Request;
 import io.sparktensor.gpu.jvm.JvmBackend;
 import io.sparktensor.gpu.opencl.Discovery;
 import io.sparktensor.gpu.opencl.OpenClBackend;
 import io.sparktensor.gpu.opencl.OpenClDevice;
 import io.sparktensor.kernels.TensorException;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses a device by a setting, and keeps one context for each device. */
+/** Finds the device for a request, and keeps one context for each device. */
 public final class Devices {
-  /** For tests: any OpenCL device, given a GPU's schedules and transfers. */
-  public static final String OPENCL_AS_GPU = "internal:opencl-as-gpu";
+  public static final String OPENCL_AS_GPU = Request.OPENCL_AS_GPU;
 
-  private static final String REGISTER_DRIVER =
-      "If an NVIDIA driver is installed, set OCL_ICD_FILENAMES=libnvidia-opencl.so.1 in the executors' environment.";
+  /** The context that a request got, and why. */
+  public record Selection(Context context, Choice choice) {}
 
-  private static final Map<String, Context> BY_SETTING = new ConcurrentHashMap<>();
+  private static final Map<Request, Selection> SELECTIONS = new ConcurrentHashMap<>();
   private static final Map<Object, Context> CONTEXTS = new ConcurrentHashMap<>();
+  private static volatile Limits limits = Limits.DEFAULT;
   private static Discovery.@Nullable Found found;
+  private static @Nullable Chooser chooser;
 
   private Devices() {}
 
@@ -37,17 +41,32 @@ public final class Devices {
    * @throws TensorException if there is no such device
    */
   public static Context select(String setting) {
-    Context known = BY_SETTING.get(setting);
-    return known != null ? known : selectOnce(setting);
+    return select(Request.of(setting)).context();
   }
 
-  private static synchronized Context selectOnce(String setting) {
-    return BY_SETTING.computeIfAbsent(setting, Devices::choose);
+  /** As {@link #select(String)}, within the GPUs that a cluster manager has given. */
+  public static Selection select(Request request) {
+    Selection known = SELECTIONS.get(request);
+    return known != null ? known : selectOnce(request);
+  }
+
+  private static synchronized Selection selectOnce(Request request) {
+    return SELECTIONS.computeIfAbsent(request, Devices::choose);
+  }
+
+  /** Bounds the memory of each device that this JVM uses, now or later. */
+  public static void limit(Limits wanted) {
+    if (!wanted.equals(limits)) {
+      synchronized (Devices.class) {
+        CONTEXTS.values().forEach(context -> context.setLimits(wanted));
+        limits = wanted;
+      }
+    }
   }
 
   /** Tells whether {@code opencl} would find a device. */
-  public static synchronized boolean hasOpenCl() {
-    return first(device -> true).isPresent();
+  public static boolean hasOpenCl() {
+    return found().listings().stream().anyMatch(Listing::isUsable);
   }
 
   /** Returns the host and device bytes that are out on lease in this JVM. */
@@ -58,46 +77,34 @@ public final class Devices {
         .sum();
   }
 
-  private static Context choose(String setting) {
-    String wanted = setting.strip().toLowerCase(Locale.ROOT);
-    return switch (wanted) {
-      case "jvm" -> jvm();
-      case "auto" -> auto();
-      case "gpu" -> open(require(setting, "no GPU was found", OpenClDevice::isGpu), true);
-      case "opencl", OPENCL_AS_GPU ->
-          open(
-              require(setting, "no OpenCL device was found", device -> true),
-              wanted.equals(OPENCL_AS_GPU));
-      default ->
-          open(
-              require(
-                  setting,
-                  "it is not auto, gpu, opencl or jvm, nor part of a device's or platform's name",
-                  device ->
-                      !wanted.isEmpty()
-                          && (contains(device.name(), wanted)
-                              || contains(device.platformName(), wanted))),
-              false);
-    };
-  }
-
-  /** A CPU device is passed over: it would share the tasks' cores, and builds programs slowly. */
-  private static Context auto() {
-    String reason;
-    try {
-      Optional<OpenClDevice> gpu = first(OpenClDevice::isGpu);
-      if (gpu.isPresent()) {
-        return new Context(open(gpu.get(), true), jvm());
+  private static Selection choose(Request request) {
+    if (request.wanted().equals("jvm")) {
+      return new Selection(jvm(), new Choice(Choice.NONE, "the setting asks for it"));
+    }
+    if (chooser == null) {
+      chooser = new Chooser(found().listings());
+    }
+    Choice choice = chooser.choose(request);
+    boolean auto = request.wanted().equals("auto");
+    String lack = choice.reason();
+    if (choice.isFound()) {
+      OpenClDevice device = found().devices().get(choice.device());
+      try {
+        Context context = open(device, request.wanted().equals(OPENCL_AS_GPU));
+        return new Selection(auto ? new Context(context, jvm()) : context, choice);
+      } catch (DeviceException e) {
+        lack = "%s could not be opened: %s".formatted(device.listing(), e.getMessage());
       }
-      reason = inventory() + " " + REGISTER_DRIVER;
-    } catch (IllegalStateException e) {
-      reason = e.getMessage() + ".";
+    }
+    String details =
+        "%s. %s %s".formatted(lack, inventory(), String.join(" ", Advice.on(found()))).strip();
+    if (!auto) {
+      throw new TensorException("cannot use device '%s': %s".formatted(request.setting(), details))
+          .in("spark.tensor.device");
     }
     System.getLogger(Devices.class.getName())
-        .log(
-            System.Logger.Level.WARNING,
-            "No usable GPU, so tensors are computed on the JVM. " + reason);
-    return jvm();
+        .log(System.Logger.Level.WARNING, "Tensors are computed on the JVM, because " + details);
+    return new Selection(jvm(), new Choice(Choice.NONE, lack));
   }
 
   private static Context jvm() {
@@ -110,54 +117,32 @@ public final class Devices {
   }
 
   private static Context open(OpenClDevice device, boolean forceGpu) {
-    boolean asGpu = forceGpu || device.isGpu();
-    Device.Kind kind = device.isGpu() ? Device.Kind.GPU : Device.Kind.CPU;
+    Listing listing = device.listing();
+    boolean asGpu = forceGpu || listing.isGpu();
+    Device.Kind kind = listing.isGpu() ? Device.Kind.GPU : Device.Kind.CPU;
     return CONTEXTS.computeIfAbsent(
         List.of(device, asGpu),
         any ->
             new Context(
-                new Device(device.name(), device.platformName(), kind),
-                new OpenClBackend(device, asGpu)));
-  }
-
-  private static OpenClDevice require(
-      String setting, String cause, Predicate<OpenClDevice> wanted) {
-    return first(wanted)
-        .orElseThrow(
-            () ->
-                new TensorException(
-                        "cannot use device '%s': %s. %s %s"
-                            .formatted(setting, cause, inventory(), REGISTER_DRIVER))
-                    .in("spark.tensor.device"));
-  }
-
-  /** Prefers a GPU. */
-  private static Optional<OpenClDevice> first(Predicate<OpenClDevice> wanted) {
-    return found().devices().stream()
-        .filter(device -> device.unsuitable().isEmpty() && wanted.test(device))
-        .min(Comparator.comparing(device -> !device.isGpu()));
-  }
-
-  private static boolean contains(String name, String part) {
-    return name.toLowerCase(Locale.ROOT).contains(part);
+                new Device(listing.name(), listing.platform(), kind),
+                new OpenClBackend(device, asGpu, limits)));
   }
 
   private static String inventory() {
-    if (found().devices().isEmpty()) {
-      return "OpenCL is not available: " + found().problem() + ".";
+    List<Listing> devices = found().listings();
+    String problems = String.join("; ", found().problems());
+    if (devices.isEmpty()) {
+      return "OpenCL is not available: " + problems + ".";
     }
-    return found().devices().stream()
-        .map(
-            device ->
-                "'%s' of %s%s"
-                    .formatted(
-                        device.name(),
-                        device.platformName(),
-                        device.unsuitable().map(why -> " (" + why + ")").orElse("")))
-        .collect(Collectors.joining(", ", "OpenCL lists ", "."));
+    return devices.stream()
+        .map(Listing::toString)
+        .collect(
+            Collectors.joining(
+                ", ", "OpenCL lists ", problems.isEmpty() ? "." : "; " + problems + "."));
   }
 
-  private static Discovery.Found found() {
+  /** Returns this host's OpenCL devices, which are looked for once. */
+  public static synchronized Discovery.Found found() {
     if (found == null) {
       found = Discovery.devices();
     }

@@ -3,6 +3,7 @@ package io.sparktensor.gpu.runtime;
 /** What a run counts. */
 public enum Metric {
   BATCHES,
+  RETRIES,
   KERNEL_LAUNCHES,
   PROGRAM_BUILDS,
   BUILD_NANOS,

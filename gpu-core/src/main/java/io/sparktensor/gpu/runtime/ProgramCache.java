@@ -24,7 +24,7 @@ final class ProgramCache {
     private Backend.@Nullable Executable executable;
 
     synchronized Backend.Executable get(Supplier<Backend.Executable> build) {
-      if (executable == null) {
+      if (executable == null || executable.isLost()) {
         executable = build.get();
       }
       return executable;

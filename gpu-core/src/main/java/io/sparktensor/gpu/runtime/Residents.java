@@ -6,10 +6,11 @@ import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.plan.Formula;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,9 @@ final class Residents {
   private static final long KEPT_BYTES = 1L << 30;
   private static final int KEPT_COUNT = 256;
 
+  /** Jobs need the rest of the device's limit. */
+  private static final int LIMIT_SHARE = 4;
+
   /** A constant on loan. Closing lets it be dropped. */
   record Loan(Backend.Resident resident, Runnable giveBack) implements AutoCloseable {
     @Override
@@ -36,22 +40,32 @@ final class Residents {
   private static final class Entry {
     private final long bytes;
     private int loans;
-    private Backend.@Nullable Resident resident;
+    private boolean evicted;
+    private volatile Backend.@Nullable Resident resident;
 
     Entry(long bytes) {
       this.bytes = bytes;
     }
 
     synchronized Backend.Resident get(Supplier<Backend.Resident> upload) {
-      if (resident == null) {
-        resident = upload.get();
+      Backend.Resident known = resident;
+      if (known == null) {
+        known = upload.get();
+        resident = known;
       }
-      return resident;
+      return known;
     }
 
-    synchronized void drop() {
-      if (resident != null) {
-        resident.close();
+    boolean isLost() {
+      Backend.Resident known = resident;
+      return known != null && known.isLost();
+    }
+
+    /** A job may still be handing the buffer to the driver, so the last loan frees it. */
+    void freeIfDone() {
+      Backend.Resident known = resident;
+      if (evicted && loans == 0 && known != null) {
+        known.close();
       }
     }
   }
@@ -69,7 +83,12 @@ final class Residents {
   }
 
   private final Map<Object, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
+  private final Backend backend;
   private long bytes;
+
+  Residents(Backend backend) {
+    this.backend = backend;
+  }
 
   /** Returns a constant that is too small to keep, or null. */
   static Formula.@Nullable TensorLiteral inTable(Formula.Constant constant) {
@@ -91,26 +110,43 @@ final class Residents {
 
   private synchronized Entry lend(Object key, long size) {
     Entry entry = entries.get(key);
+    if (entry != null && entry.isLost()) {
+      evict(key);
+      entry = null;
+    }
     if (entry == null) {
-      bytes += size;
-      Iterator<Entry> oldest = entries.values().iterator();
-      while (oldest.hasNext() && (bytes > KEPT_BYTES || entries.size() >= KEPT_COUNT)) {
-        Entry candidate = oldest.next();
-        if (candidate.loans == 0) {
-          oldest.remove();
-          bytes -= candidate.bytes;
-          candidate.drop();
-        }
-      }
+      long room = Math.min(KEPT_BYTES, backend.deviceLimit() / LIMIT_SHARE) - size;
+      evictIdleWhile(() -> bytes > room || entries.size() >= KEPT_COUNT);
       entry = new Entry(size);
       entries.put(key, entry);
+      bytes += size;
     }
     entry.loans++;
     return entry;
   }
 
+  synchronized void dropIdle() {
+    evictIdleWhile(() -> true);
+  }
+
+  private void evictIdleWhile(BooleanSupplier crowded) {
+    for (Map.Entry<Object, Entry> oldest : List.copyOf(entries.entrySet())) {
+      if (oldest.getValue().loans == 0 && crowded.getAsBoolean()) {
+        evict(oldest.getKey());
+      }
+    }
+  }
+
+  private void evict(Object key) {
+    Entry entry = Objects.requireNonNull(entries.remove(key));
+    bytes -= entry.bytes;
+    entry.evicted = true;
+    entry.freeIfDone();
+  }
+
   private synchronized void giveBack(Entry entry) {
     entry.loans--;
+    entry.freeIfDone();
   }
 
   private static Backend.Resident upload(

@@ -1,6 +1,7 @@
 package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.DeviceException;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Timing;
 import io.sparktensor.gpu.batch.TensorColumn;
@@ -37,21 +38,24 @@ final class Work implements AutoCloseable {
   private final Context context;
   private final Cut cut;
   private final List<Formula.Constant> constants;
+  private final Metrics metrics;
   private final Scope owned = new Scope();
+  private final Scope loans = owned.own(new Scope());
   private final List<TensorColumn> outputs = new ArrayList<>();
   private final List<Job.Buffer> buffers = new ArrayList<>();
   private final Map<Region, Integer> bufferOf = new HashMap<>();
   private final List<Job.Launch> launches = new ArrayList<>();
   private Backend.Running running = IDLE;
 
-  Work(Context context, Cut cut, List<Formula.Constant> constants) {
+  Work(Context context, Cut cut, List<Formula.Constant> constants, Metrics metrics) {
+    this.metrics = metrics;
     this.context = context;
     this.cut = cut;
     this.constants = constants;
   }
 
   /** Allocates the outputs, writes the table, and gets the programs. */
-  void prepare(int outputCount, Options options, Metrics metrics) {
+  void prepare(int outputCount, Options options) {
     for (int output = 0; output < outputCount + cut.verdicts; output++) {
       outputs.add(owned.own(layOut(output)));
     }
@@ -82,8 +86,7 @@ final class Work implements AutoCloseable {
             addLaunches(
                 executable,
                 table.section(blueprint),
-                Objects.requireNonNull(cut.groups.get(blueprint)).rows,
-                metrics));
+                Objects.requireNonNull(cut.groups.get(blueprint)).rows));
   }
 
   private TensorColumn layOut(int output) {
@@ -100,20 +103,19 @@ final class Work implements AutoCloseable {
     return new TensorColumn(context.memory().allocate(end), offsets.length, types, offsets);
   }
 
-  private void addLaunches(
-      Backend.Executable executable, RowTable.Section section, int rows, Metrics metrics) {
+  private void addLaunches(Backend.Executable executable, RowTable.Section section, int rows) {
     List<Program.Kernel> kernels = executable.program().kernels();
     for (int kernel = 0; kernel < kernels.size(); kernel++) {
       List<Integer> arguments = new ArrayList<>();
       for (Region region : kernels.get(kernel).regions()) {
-        arguments.add(buffer(region, metrics));
+        arguments.add(buffer(region));
       }
       launches.add(
           new Job.Launch(executable, kernel, section.base, rows, section.items[kernel], arguments));
     }
   }
 
-  private int buffer(Region region, Metrics metrics) {
+  private int buffer(Region region) {
     return switch (region.kind()) {
       case CONSTANT -> {
         Formula.Constant constant = constants.get(region.index());
@@ -123,7 +125,7 @@ final class Work implements AutoCloseable {
                 region,
                 () ->
                     new Job.Kept(
-                        owned
+                        loans
                             .own(context.residents().borrow(constant, context, metrics))
                             .resident()));
       }
@@ -167,10 +169,11 @@ final class Work implements AutoCloseable {
   }
 
   /** Waits for the results. Those from a refused row on are not to be used. */
-  @Nullable Refusal await(Metrics metrics) {
+  @Nullable Refusal await() {
     Backend.Running awaited = running;
     running = IDLE;
     Timing timing = awaited.await();
+    loans.close();
     metrics.add(Metric.BATCHES, 1);
     metrics.ranOn(context.device());
     metrics.add(Metric.KERNEL_LAUNCHES, launches.size());
@@ -214,6 +217,8 @@ final class Work implements AutoCloseable {
   public void close() {
     try (owned) {
       running.await();
+    } catch (DeviceException e) {
+      // Nobody wants these results, and the backend knows if its context is lost.
     }
   }
 }

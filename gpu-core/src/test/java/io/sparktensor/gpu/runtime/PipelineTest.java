@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.opencl.Discovery;
 import io.sparktensor.gpu.opencl.OpenClBackend;
@@ -85,7 +86,8 @@ class PipelineTest {
   @Test
   void tasksWithSeveralPipelinesShareADeviceThatHoldsOneJob() {
     Device device = TestDevices.context("opencl").device();
-    Backend backend = new OpenClBackend(Discovery.devices().devices().get(0), true, 4096, 16_384);
+    Backend backend =
+        new OpenClBackend(Discovery.devices().devices().get(0), true, new Limits(16_384, 24_000));
     Context cramped = new Context(device, backend);
     Runnable task =
         () -> {

@@ -14,6 +14,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
+import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry$;
 import scala.collection.immutable.Seq;
 import scala.runtime.BoxedUnit;
 
@@ -29,6 +30,7 @@ public final class Installation {
     // Each session starts with a copy of these. An injected function would count as temporary, so
     // no stored function or view could call it.
     addFunctions(FunctionRegistry$.MODULE$.builtin());
+    DevicesFunction.addTo(TableFunctionRegistry$.MODULE$.builtin());
     // No extension point runs after all the optimiser's rules, but the experimental one does, and
     // a check rule can reach it before any query is optimised.
     extensions.injectCheckRule(
@@ -42,6 +44,7 @@ public final class Installation {
   /** Installs into a running session. A second call changes nothing. */
   public static void into(SparkSession session) {
     addFunctions(session.sessionState().functionRegistry());
+    DevicesFunction.addTo(session.sessionState().tableFunctionRegistry());
     addPlanning(session);
   }
 

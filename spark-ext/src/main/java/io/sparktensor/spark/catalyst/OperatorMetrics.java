@@ -37,6 +37,7 @@ final class OperatorMetrics implements Metrics, Serializable {
           metric,
           switch (metric) {
             case BATCHES -> count(spark, "batches", "batches");
+            case RETRIES -> count(spark, "deviceRetries", "batches tried again");
             case KERNEL_LAUNCHES -> count(spark, "kernelLaunches", "kernel launches");
             case PROGRAM_BUILDS -> count(spark, "programBuilds", "program builds");
             case BUILD_NANOS -> time(spark, "buildTime", "build time");

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.settings;
 
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.runtime.Options;
 import java.util.List;
 import org.apache.spark.network.util.JavaUtils;
@@ -9,6 +10,7 @@ public final class Settings {
   public static final Setting<String> DEVICE =
       new Setting<>(
           "spark.tensor.device",
+          Setting.Reach.SESSION,
           "auto, gpu, opencl, jvm, or part of a device's or platform's name",
           "auto",
           Settings::notEmpty,
@@ -19,6 +21,7 @@ public final class Settings {
   public static final Setting<Long> BATCH_BYTES =
       new Setting<>(
           "spark.tensor.batchBytes",
+          Setting.Reach.SESSION,
           "auto, or a size from 1 byte to 1g, such as 512k or 8m",
           "auto",
           text -> text.equalsIgnoreCase("auto") ? 0 : size(text, 1, 1L << 30),
@@ -26,9 +29,30 @@ public final class Settings {
               + " as its output. `auto` is 16m with a GPU, else 8m. A batch holds at least one row, however large. It changes speed"
               + " and memory use, and of results only the last bits of a float aggregate.");
 
+  public static final Setting<Long> PINNED_BYTES =
+      new Setting<>(
+          "spark.tensor.pinnedBytes",
+          Setting.Reach.APPLICATION,
+          "auto, or a size such as 0 or 512m",
+          "auto",
+          text -> limit(text, 0),
+          "The most host memory that an executor pins for its GPU. `auto` is 2g, or a quarter of the GPU's memory if that is less."
+              + " Tasks share it evenly, and past its share a task uses ordinary memory, which transfers more slowly.");
+
+  public static final Setting<Long> DEVICE_BYTES =
+      new Setting<>(
+          "spark.tensor.deviceBytes",
+          Setting.Reach.APPLICATION,
+          "auto, or a size of 1m or more, such as 4g",
+          "auto",
+          text -> limit(text, 1 << 20),
+          "The most memory that an executor's buffers take on its device. A row whose input, output and intermediate results need more is an error."
+              + " `auto` is a quarter of the device's memory, up to 8g, but lets a row that needs more run alone.");
+
   public static final Setting<Long> SPECIALIZE_AFTER_BYTES =
       new Setting<>(
           "spark.tensor.internal.specializeAfterBytes",
+          Setting.Reach.SESSION,
           "a size, such as 0 or 256m",
           (Options.DEFAULT.specializeAfterBytes() >> 20) + "m",
           text -> size(text, 0, Long.MAX_VALUE),
@@ -37,7 +61,7 @@ public final class Settings {
   private Settings() {}
 
   public static List<Setting<?>> all() {
-    return List.of(DEVICE, BATCH_BYTES, SPECIALIZE_AFTER_BYTES);
+    return List.of(DEVICE, BATCH_BYTES, PINNED_BYTES, DEVICE_BYTES, SPECIALIZE_AFTER_BYTES);
   }
 
   private static String notEmpty(String text) {
@@ -45,6 +69,10 @@ public final class Settings {
       throw new IllegalArgumentException("the value is empty");
     }
     return text;
+  }
+
+  private static long limit(String text, long least) {
+    return text.equalsIgnoreCase("auto") ? Limits.AUTO : size(text, least, Long.MAX_VALUE);
   }
 
   private static long size(String text, long least, long most) {

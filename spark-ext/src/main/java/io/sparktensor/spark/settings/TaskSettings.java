@@ -1,9 +1,15 @@
 package io.sparktensor.spark.settings;
 
+import io.sparktensor.gpu.backend.Limits;
+import io.sparktensor.gpu.choice.Request;
 import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Options;
 import java.io.Serializable;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -11,13 +17,16 @@ import org.apache.spark.sql.internal.SQLConf;
  *
  * @param batchBytes 0 leaves it to the device
  */
-public record TaskSettings(String device, long batchBytes, long specializeAfterBytes)
+public record TaskSettings(
+    String device, long batchBytes, long specializeAfterBytes, long pinnedBytes, long deviceBytes)
     implements Serializable {
   public static TaskSettings of(SQLConf conf) {
     return new TaskSettings(
         Settings.DEVICE.read(conf),
         Settings.BATCH_BYTES.read(conf),
-        Settings.SPECIALIZE_AFTER_BYTES.read(conf));
+        Settings.SPECIALIZE_AFTER_BYTES.read(conf),
+        Settings.PINNED_BYTES.read(conf),
+        Settings.DEVICE_BYTES.read(conf));
   }
 
   /** Call it in the task, as {@link #context}. */
@@ -27,6 +36,24 @@ public record TaskSettings(String device, long batchBytes, long specializeAfterB
 
   /** Returns this JVM's context for the device. Call it in the task: the driver may have no GPU. */
   public Context context() {
-    return Devices.select(device);
+    return select().context();
+  }
+
+  /** As {@link #context}, with the reason. */
+  public Devices.Selection select() {
+    Devices.limit(new Limits(pinnedBytes, deviceBytes));
+    return Devices.select(new Request(device, givenGpus(), executorNumber()));
+  }
+
+  private static List<String> givenGpus() {
+    TaskContext task = TaskContext.get();
+    ResourceInformation gpus = task == null ? null : task.resourcesJMap().get("gpu");
+    return gpus == null ? List.of() : List.of(gpus.addresses());
+  }
+
+  private static int executorNumber() {
+    SparkEnv environment = SparkEnv.get();
+    String id = environment == null ? "" : environment.executorId();
+    return id.matches("[0-9]{1,9}") ? Integer.parseInt(id) : 0;
   }
 }

@@ -31,11 +31,13 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.TaskKilled;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -331,6 +333,22 @@ class OperatorTest {
       assertThat(own.sql(query + " LIMIT 1").collectAsList()).hasSize(1);
       assertThatThrownBy(() -> own.sql(query).collect()).hasMessageContaining("axis");
       assertThat(Devices.leasedBytes()).as(column).isEqualTo(before);
+    }
+  }
+
+  @Test
+  void twoHundredLimitsAndAsManyFailuresLeaveMemoryWhereItBegan() {
+    SparkSession own = TestSpark.on(Devices.OPENCL_AS_GPU);
+    own.conf().set("spark.tensor.batchBytes", "1k");
+    String query = "SELECT tensor_sum(array(id), IF(id < 100, 0, 4)) FROM range(0, 200, 1, 1)";
+    // Each run of these is a job of its own, without planning it again.
+    RDD<InternalRow> limited = own.sql(query + " LIMIT 1").queryExecution().toRdd();
+    RDD<InternalRow> failing = own.sql(query).queryExecution().toRdd();
+    long before = Devices.leasedBytes();
+    for (int run = 0; run < 200; run++) {
+      assertThat(limited.count()).isEqualTo(1);
+      assertThatThrownBy(failing::count).hasMessageContaining("axis 4");
+      assertThat(Devices.leasedBytes()).isEqualTo(before);
     }
   }
 

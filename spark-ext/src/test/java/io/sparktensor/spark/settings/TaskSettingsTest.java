@@ -26,7 +26,7 @@ class TaskSettingsTest {
     conf.setConfString("spark.tensor.batchBytes", "2KB");
     conf.setConfString("spark.tensor.internal.specializeAfterBytes", "0");
 
-    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", 2048, 0));
+    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", 2048, 0, -1, -1));
   }
 
   @ParameterizedTest
@@ -37,6 +37,8 @@ class TaskSettingsTest {
     "batchBytes, 2g",
     "batchBytes, 1.5m",
     "batchBytes, lots",
+    "pinnedBytes, -1",
+    "deviceBytes, 0",
     "batchBytes, 99999999999p"
   })
   void namesTheSettingAndItsBadValue(String name, String value) {

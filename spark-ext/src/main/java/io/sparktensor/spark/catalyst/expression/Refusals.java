@@ -8,13 +8,13 @@ import scala.Option;
 import scala.collection.immutable.Map$;
 
 /** Reports a faulty call as Spark reports its own faults of analysis. */
-final class Refusals {
+public final class Refusals {
   /** PySpark needs an error to have one of Spark's conditions. This one's text is all ours. */
   private static final String CONDITION = "USER_RAISED_EXCEPTION";
 
   private Refusals() {}
 
-  static RuntimeException raise(TensorException cause) {
+  public static RuntimeException raise(TensorException cause) {
     return Scala.raise(
         new AnalysisException(
             cause.getMessage(),

@@ -1,0 +1,27 @@
+package io.sparktensor.gpu.backend;
+
+/** A device could not do a job. The job changed nothing, so it may be tried again. */
+public final class DeviceException extends IllegalStateException {
+  private static final long serialVersionUID = 1L;
+
+  /** What went wrong, and so what might help. */
+  public enum Kind {
+    /** The job alone needs more memory than the limit allows. */
+    TOO_LARGE,
+    /** The memory is not to be had now. */
+    NO_MEMORY,
+    /** Nothing in the device's context can be trusted. The next job gets a new one. */
+    LOST
+  }
+
+  private final Kind kind;
+
+  public DeviceException(Kind kind, String message) {
+    super(message);
+    this.kind = kind;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+}

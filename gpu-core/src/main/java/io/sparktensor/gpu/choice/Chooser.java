@@ -1,0 +1,96 @@
+package io.sparktensor.gpu.choice;
+
+import io.sparktensor.gpu.backend.Listing;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Picks one of a host's OpenCL devices for a request. Not thread-safe. */
+public final class Chooser {
+  private final List<Listing> devices;
+  private final Addresses addresses;
+  private final Seats seats;
+
+  Chooser(List<Listing> devices, Addresses addresses, Seats seats) {
+    this.devices = devices;
+    this.addresses = addresses;
+    this.seats = seats;
+  }
+
+  public Chooser(List<Listing> devices) {
+    // Not java.io.tmpdir, which YARN gives each container to itself.
+    this(devices, new Addresses(List.of("nvidia-smi")), new Seats(Path.of("/tmp")));
+  }
+
+  /** {@code auto} passes over a CPU device: it would share the tasks' cores, and builds slowly. */
+  public Choice choose(Request request) {
+    String wanted = request.wanted();
+    return switch (wanted) {
+      case "auto", "gpu" -> choose(request, Listing::isGpu, "no usable GPU was found");
+      case "opencl", Request.OPENCL_AS_GPU ->
+          choose(request, device -> true, "no usable OpenCL device was found");
+      default ->
+          choose(
+              request,
+              device ->
+                  !wanted.isEmpty()
+                      && (contains(device.name(), wanted) || contains(device.platform(), wanted)),
+              "it is not auto, gpu, opencl or jvm, nor part of a usable device's or platform's name");
+    };
+  }
+
+  private Choice choose(Request request, Predicate<Listing> wanted, String lack) {
+    List<Integer> matching =
+        IntStream.range(0, devices.size())
+            .filter(place -> devices.get(place).isUsable() && wanted.test(devices.get(place)))
+            .boxed()
+            .toList();
+    List<Integer> gpus = matching.stream().filter(place -> devices.get(place).isGpu()).toList();
+    if (gpus.isEmpty()) {
+      return matching.isEmpty()
+          ? new Choice(Choice.NONE, lack)
+          : new Choice(matching.get(0), "it matches the setting, and no GPU does");
+    }
+    if (request.addresses().isEmpty()) {
+      return spread(gpus, request, "it is the only GPU that matches the setting");
+    }
+    List<Integer> given =
+        gpus.stream()
+            .filter(
+                place ->
+                    request.addresses().stream()
+                        .anyMatch(address -> addresses.names(address, place, devices)))
+            .toList();
+    String named = String.join(", ", request.addresses());
+    return given.isEmpty()
+        ? new Choice(
+            Choice.NONE,
+            "Spark gave this task GPU %s, which is not the UUID, PCI address or nvidia-smi index of a usable GPU that matches the setting"
+                .formatted(named))
+        : spread(given, request, "Spark gave this task GPU " + named);
+  }
+
+  /** Keeps to the first platform, since two drivers may list the same GPU. */
+  private Choice spread(List<Integer> gpus, Request request, String ifAlone) {
+    String platform = devices.get(gpus.get(0)).platform();
+    List<Integer> peers =
+        gpus.stream().filter(place -> devices.get(place).platform().equals(platform)).toList();
+    if (peers.size() == 1) {
+      return new Choice(peers.get(0), ifAlone);
+    }
+    List<String> names =
+        peers.stream()
+            .map(place -> Objects.requireNonNullElse(devices.get(place).address(), "gpu-" + place))
+            .toList();
+    return new Choice(
+        peers.get(seats.take(names, request.turn())),
+        "of %s GPUs, none has fewer of this host's executors".formatted(peers.size()));
+  }
+
+  private static boolean contains(String name, String part) {
+    return name.toLowerCase(Locale.ROOT).contains(part);
+  }
+}

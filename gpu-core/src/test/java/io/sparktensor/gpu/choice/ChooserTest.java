@@ -1,0 +1,143 @@
+package io.sparktensor.gpu.choice;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.testing.Jvms;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ChooserTest {
+  private static final String FIRST = "GPU-5f3a0c1e-0000-4000-8000-00000000000a";
+  private static final String SECOND = "GPU-77b2d9e4-0000-4000-8000-00000000000b";
+  private static final Listing CPU = new Listing("pthread", "PoCL", false, 1, null, null, null);
+  private static final List<Listing> HOST =
+      List.of(CPU, nvidia(FIRST, "0000:3b:00.0"), nvidia(SECOND, "0001:af:00.0"));
+
+  /** It counts the GPUs in the other order than OpenCL. */
+  private static final List<String> NVIDIA_SMI =
+      List.of("sh", "-c", "echo 0, " + SECOND + "; echo 1, " + FIRST, "nvidia-smi");
+
+  private static final List<String> MISSING = List.of("no-such-program");
+
+  @TempDir Path folder;
+
+  private static Listing nvidia(String uuid, String pciAddress) {
+    return new Listing("NVIDIA H100", "NVIDIA CUDA", true, 1, uuid, pciAddress, null);
+  }
+
+  private Choice choose(List<Listing> host, List<String> smi, String setting, String... given) {
+    return new Chooser(host, new Addresses(smi), new Seats(folder))
+        .choose(new Request(setting, List.of(given), 0));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    FIRST + ", 1",
+    SECOND + ", 2",
+    "77B2D9E4-0000-4000-8000-00000000000B, 2",
+    "0000:3b:00.0, 1",
+    "00000001:AF:00.0, 2",
+    "af:00.0, 2",
+    "0, 2",
+    "1, 1",
+    "2, -1",
+    "0000:af:00.0, -1",
+    "GPU-77b2d9e4, -1",
+    "'', -1",
+    "$(reboot), -1"
+  })
+  void aTaskGetsTheGpuThatItsAddressNames(String address, int place) {
+    for (String setting : List.of("auto", "gpu", "opencl", "h100")) {
+      Choice choice = choose(HOST, NVIDIA_SMI, setting, address);
+      assertThat(choice.device()).as(setting).isEqualTo(place);
+      assertThat(choice.reason()).startsWith("Spark gave this task GPU " + address);
+    }
+  }
+
+  @Test
+  void aNumberThatCannotBeLookedUpMeansOnlyALoneGpu() {
+    assertThat(choose(HOST, MISSING, "gpu", "0").isFound()).isFalse();
+    assertThat(choose(HOST.subList(0, 2), MISSING, "gpu", "3").device()).isEqualTo(1);
+    assertThat(choose(HOST.subList(0, 2), NVIDIA_SMI, "gpu", "0").isFound()).isFalse();
+  }
+
+  @Test
+  void anAddressThatTwoGpusCouldHaveMeansNeither() {
+    List<Listing> twins =
+        List.of(nvidia(null, "00:00.0"), nvidia(null, "00:00.0"), nvidia(null, "01:00.0"));
+    assertThat(choose(twins, MISSING, "gpu", "0002:00:00.0").isFound()).isFalse();
+    assertThat(choose(twins, MISSING, "gpu", "0002:01:00.0").device()).isEqualTo(2);
+  }
+
+  @Test
+  void aCpuDeviceIsTakenOnlyWhenItIsAskedFor() {
+    assertThat(choose(HOST, MISSING, "pocl", FIRST).device()).isZero();
+    assertThat(choose(List.of(CPU), MISSING, "opencl", FIRST).device()).isZero();
+    assertThat(choose(List.of(CPU), MISSING, "auto").isFound()).isFalse();
+    assertThat(choose(HOST, MISSING, " ").isFound()).isFalse();
+  }
+
+  @Test
+  void aGpuWithoutFp64IsPassedOver() {
+    Listing weak = new Listing("Iris", "Intel", true, 1, null, null, "it lacks fp64");
+    assertThat(choose(List.of(weak, HOST.get(1)), MISSING, "gpu").device()).isEqualTo(1);
+    assertThat(choose(List.of(weak), MISSING, "iris").isFound()).isFalse();
+  }
+
+  @Test
+  void anExecutorKeepsToOneGpu() {
+    Chooser chooser = new Chooser(HOST, new Addresses(MISSING), new Seats(folder));
+    assertThat(chooser.choose(new Request("gpu", List.of(), 1)).device()).isEqualTo(2);
+    assertThat(chooser.choose(new Request("auto", List.of(), 0)).device()).isEqualTo(2);
+  }
+
+  @Test
+  void withoutACommonFolderTheExecutorsNumberDecides() {
+    List<String> gpus = List.of("a", "b", "c");
+    assertThat(
+            IntStream.range(0, 4)
+                .map(turn -> new Seats(folder.resolve("missing")).take(gpus, turn)))
+        .containsExactly(0, 1, 2, 0);
+  }
+
+  /** An executor that prints its GPU, and lives until its input ends. */
+  static final class Executor {
+    private Executor() {}
+
+    public static void main(String[] arguments) throws IOException {
+      Seats seats = new Seats(Path.of(arguments[0]));
+      System.out.println(seats.take(List.of("a", "b"), 0));
+      System.in.readAllBytes();
+      java.lang.ref.Reference.reachabilityFence(seats);
+    }
+  }
+
+  @Test
+  void processesSpreadEvenlyAndOneThatDiesFreesItsSeat() throws Exception {
+    List<Process> executors = new ArrayList<>();
+    try {
+      List<String> gpus = new ArrayList<>();
+      for (int i = 0; i < 5; i++) {
+        if (i == 4) {
+          executors.get(3).destroyForcibly().waitFor();
+        }
+        executors.add(
+            Jvms.command(System.getProperty("java.class.path"), Executor.class, folder.toString())
+                .start());
+        gpus.add(executors.get(i).inputReader(StandardCharsets.UTF_8).readLine());
+      }
+      assertThat(gpus).containsExactly("0", "1", "0", "1", "1");
+    } finally {
+      executors.forEach(Process::destroyForcibly);
+    }
+  }
+}

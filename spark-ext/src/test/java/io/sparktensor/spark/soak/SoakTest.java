@@ -1,0 +1,54 @@
+package io.sparktensor.spark.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.spark.testing.Needs;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The properties {@code soak.queries} and {@code soak.device} make it long, or put it on a GPU. */
+@EnabledOnOs(OS.LINUX)
+class SoakTest {
+  @Test
+  void memoryStaysFlatUnderMixedAndCancelledQueries(@TempDir Path folder) throws Exception {
+    Needs.openCl();
+    Process soak =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@" + Path.of(System.getProperty("project.root", ".."), "conf", "jvm.options"),
+                // With the heap all resident from the start, any growth is outside it.
+                "-Xms1g",
+                "-Xmx1g",
+                "-XX:+AlwaysPreTouch",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:ReservedCodeCacheSize=256m",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Soak.class.getName(),
+                System.getProperty("soak.device", Devices.OPENCL_AS_GPU),
+                System.getProperty("soak.queries", "320"),
+                folder.toString())
+            .redirectErrorStream(true)
+            .start();
+    try {
+      List<String> output = new ArrayList<>();
+      soak.inputReader(StandardCharsets.UTF_8)
+          .lines()
+          .forEach(
+              line -> {
+                System.out.println(line);
+                output.add(line);
+              });
+      assertThat(soak.waitFor()).as(String.join("\n", output)).isZero();
+    } finally {
+      soak.destroyForcibly();
+    }
+  }
+}
