@@ -31,9 +31,9 @@ final class Soak extends SparkListener {
   private static final long POOL_BYTES = 4 << 20;
 
   /** The most that the second half may add, for what the JVM compiles and Spark remembers. */
-  private static final long HEAP_SLACK = 16 << 20;
+  private static final long HEAP_SLACK = 8 << 20;
 
-  private static final long RESIDENT_SLACK = 64 << 20;
+  private static final long RESIDENT_SLACK = 48 << 20;
 
   private record Memory(long heap, long resident, long pools, int threads) {}
 
@@ -69,6 +69,9 @@ final class Soak extends SparkListener {
         List.of("ui.retainedJobs", "ui.retainedStages", "sql.ui.retainedExecutions")) {
       builder.config("spark." + kept, 20);
     }
+    // So would two of its pools, by a thread a query.
+    builder.config("spark.sql.shuffleExchange.maxThreadThreshold", THREADS);
+    builder.config("spark.sql.resultQueryStage.maxThreadThreshold", THREADS);
     spark = builder.getOrCreate();
     spark.sparkContext().addSparkListener(this);
     mix = new Mix(spark, folder);

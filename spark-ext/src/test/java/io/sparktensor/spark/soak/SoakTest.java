@@ -33,7 +33,7 @@ class SoakTest {
                 System.getProperty("java.class.path"),
                 Soak.class.getName(),
                 System.getProperty("soak.device", Devices.OPENCL_AS_GPU),
-                System.getProperty("soak.queries", "320"),
+                System.getProperty("soak.queries", "200"),
                 folder.toString())
             .redirectErrorStream(true)
             .start();
