@@ -47,7 +47,8 @@ public final class Engine {
    * Returns an allocator of the memory that this device reads and writes fastest, which for a GPU
    * is pinned. {@link #run} copies neither the tensors that lie in it nor a result that is asked
    * for in it, unless dtypes of several sizes share a column. The same holds for its children. A
-   * device pins at most 2 GiB; past that, buffers are ordinary memory and transfers are slower.
+   * device pins at most 2 GiB, shared by the threads that hold buffers; past that, buffers are
+   * ordinary memory and transfers are slower.
    *
    * @return a new allocator with no limit; the caller closes it, which checks for leaks
    */

@@ -9,6 +9,9 @@ package io.sparktensor.gpu.choice;
 public record Choice(int device, String reason) {
   public static final int NONE = -1;
 
+  /** The answer to {@code jvm}, which needs no look at the host. */
+  public static final Choice JVM = new Choice(NONE, "the setting asks for it");
+
   public boolean isFound() {
     return device != NONE;
   }

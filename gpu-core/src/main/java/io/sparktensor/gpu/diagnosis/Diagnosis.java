@@ -66,10 +66,7 @@ public final class Diagnosis {
     found.problems().forEach(problem -> out.println("OpenCL: " + problem + "."));
 
     boolean asksForJvm = request.wanted().equals("jvm");
-    Choice choice =
-        asksForJvm
-            ? new Choice(Choice.NONE, "the setting asks for it")
-            : new Chooser(found.listings()).choose(request);
+    Choice choice = asksForJvm ? Choice.JVM : new Chooser(found.listings()).choose(request);
     boolean mayUseJvm = asksForJvm || request.wanted().equals("auto");
     String outcome =
         choice.isFound() ? "uses device " + choice.device() : mayUseJvm ? "uses the JVM" : "fails";

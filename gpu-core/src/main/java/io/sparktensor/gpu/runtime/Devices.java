@@ -79,7 +79,7 @@ public final class Devices {
 
   private static Selection choose(Request request) {
     if (request.wanted().equals("jvm")) {
-      return new Selection(jvm(), new Choice(Choice.NONE, "the setting asks for it"));
+      return new Selection(jvm(), Choice.JVM);
     }
     if (chooser == null) {
       chooser = new Chooser(found().listings());

@@ -11,10 +11,15 @@ import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Metric;
 import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.gpu.testing.Cell;
+import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.Expr;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +27,15 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Makes each OpenCL call in the source fail, in each way, during a device's whole life. */
 class FaultInjectionTest {
@@ -200,6 +208,37 @@ class FaultInjectionTest {
     driver.follow(site -> null);
     Workload.evaluate(device, 5);
     assertNothingIsLeft(device, backend);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clFlush", "clFinish"})
+  void aFailedJobKeepsItsBuffersUntilTheDriverHasReallyWaited(String failing) {
+    // Without pinning, and without a constant, all calls are the job's own.
+    OpenClBackend backend =
+        new OpenClBackend(Workload.device(Devices.found()), true, new Limits(0, Limits.AUTO));
+    Context context = Workload.context(backend);
+    LongSupplier leased = () -> context.memory().allocatedBytes() + backend.leasedDeviceBytes();
+    List<Long> atUpload = new ArrayList<>();
+    List<Long> atWait = new ArrayList<>();
+    driver.follow(
+        site -> {
+          if (site.name().equals(failing) && driver.injected() == 0) {
+            return Fault.REFUSED;
+          }
+          if (site.name().equals("clEnqueueWriteBuffer")) {
+            atUpload.add(leased.getAsLong());
+          }
+          if (site.name().equals("clFinish")) {
+            atWait.add(leased.getAsLong());
+          }
+          return null;
+        });
+    assertThat(Runs.run(context, Expr.call("tensor_flip", Runs.T), Cell.vector(DType.INT32, 1, 2)))
+        .isEqualTo(Cell.vector(DType.INT32, 2, 1));
+    assertThat(atWait.get(0)).isPositive().isEqualTo(atUpload.get(0));
+    assertThat(atUpload).as("the table and the input, twice").hasSize(4);
+    assertThat(atWait.size()).as("waits of both attempts").isGreaterThan(2);
+    assertNothingIsLeft(context, backend);
   }
 
   @Test
