@@ -19,6 +19,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -89,8 +90,16 @@ public final class TensorExec extends DeviceExec {
     return true;
   }
 
+  /**
+   * A union of children that are partitioned alike promises that partitioning, but keeps it only
+   * for rows. Given batches, it would split each group in two.
+   */
   @Override
   public boolean supportsColumnar() {
+    return canGiveBatches() && outputPartitioning() instanceof UnknownPartitioning;
+  }
+
+  boolean canGiveBatches() {
     return ColumnarOutput.supports(schema());
   }
 

@@ -53,7 +53,9 @@ record Upstream(SparkPlan child, Option<Expression> condition) {
   /** Gives each partition to {@code work}, from columnar batches if the child has them. */
   <O> RDD<O> mapPartitions(TensorTask.Work<O> work, Class<O> type) {
     ClassTag<O> tag = ClassTag.apply(type);
-    if (!child.supportsColumnar() && condition.isEmpty()) {
+    boolean hasBatches =
+        child instanceof TensorExec own ? own.canGiveBatches() : child.supportsColumnar();
+    if (!hasBatches && condition.isEmpty()) {
       return child.execute().mapPartitionsWithEvaluator(new TensorTask<>(Input::ofRows, work), tag);
     }
     Expression filter = condition.isEmpty() ? null : bind(condition.get());
