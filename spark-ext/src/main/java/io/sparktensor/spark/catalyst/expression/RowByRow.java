@@ -32,6 +32,12 @@ public final class RowByRow extends Bases.ForExpression implements CodegenFallba
     this.occurrence = occurrence;
   }
 
+  /** An unguarded call means the same without its mark. */
+  @Override
+  public Expression canonicalized() {
+    return occurrence == 0 ? call.canonicalized() : super.canonicalized();
+  }
+
   @Override
   public DataType dataType() {
     return call.dataType();

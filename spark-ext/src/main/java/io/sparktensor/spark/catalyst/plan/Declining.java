@@ -2,14 +2,27 @@ package io.sparktensor.spark.catalyst.plan;
 
 import io.sparktensor.spark.catalyst.expression.RowByRow;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
 
-/** Marks every call that was not lifted with the reason why. */
+/**
+ * Marks every call that was not lifted with the reason why. Spark plans distinct aggregates, {@code
+ * NOT IN} and partition pruning by finding equal expressions, so the marks must keep those equal.
+ */
 final class Declining {
+  /** The expressions that every row evaluates, as they were marked, by their canonical form. */
+  private final Map<Expression, Expression> unguarded = new HashMap<>();
+
   private int guarded;
 
   private Declining() {}
@@ -21,6 +34,9 @@ final class Declining {
     }
     Declining marker = new Declining();
     String place = node instanceof Join ? "in a join condition" : "in " + node.nodeName();
+    if (node instanceof Join join) {
+      Scala.list(join.expressions()).forEach(condition -> marker.markKeys(condition, join, place));
+    }
     return node.mapExpressions(
         expression ->
             node instanceof TensorProject
@@ -30,10 +46,44 @@ final class Declining {
                 : marker.mark(expression, place, null));
   }
 
+  /** Spark takes a join's keys out of its condition, so the terms before them guard nothing. */
+  private void markKeys(Expression condition, Join join, String place) {
+    if (condition instanceof And and) {
+      markKeys(and.left(), join, place);
+      markKeys(and.right(), join, place);
+    } else if ((condition instanceof EqualTo || condition instanceof EqualNullSafe)
+        && readsOnly(condition, join.left())
+        && readsOnly(condition, join.right())) {
+      mark(condition, place, null);
+    }
+  }
+
+  /** Tells whether one operand of a comparison reads this side of a join and no other. */
+  private static boolean readsOnly(Expression comparison, LogicalPlan side) {
+    return Scala.list(comparison.children()).stream()
+        .map(Expression::references)
+        .anyMatch(columns -> !columns.isEmpty() && columns.subsetOf(side.outputSet()));
+  }
+
   private Expression mark(Expression expression, String place, @Nullable String guard) {
-    if (expression instanceof RowByRow) {
+    if (expression instanceof RowByRow || !Expressions.hasCall(expression)) {
       return expression;
     }
+    Expression known = unguarded.get(expression.canonicalized());
+    if (known != null) {
+      return known;
+    }
+    Expression marked = markAnew(expression, place, guard);
+    // Two aggregates that shared a function would share its buffer.
+    if (guard == null
+        && expression.deterministic()
+        && !expression.exists(part -> part instanceof AggregateFunction)) {
+      unguarded.put(expression.canonicalized(), marked);
+    }
+    return marked;
+  }
+
+  private Expression markAnew(Expression expression, String place, @Nullable String guard) {
     if (expression instanceof TensorCall) {
       Expression call = markOperands(expression, place, guard);
       return guard == null ? new RowByRow(call, place, 0) : new RowByRow(call, guard, ++guarded);
