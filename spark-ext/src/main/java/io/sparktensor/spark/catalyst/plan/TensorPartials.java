@@ -82,6 +82,12 @@ public final class TensorPartials extends Bases.ForLogicalPlan implements Serial
     return AttributeSet.apply(Scala.<Expression>seq(Scala.list(states)));
   }
 
+  /** See {@link TensorProject#analyzed}. */
+  @Override
+  public boolean analyzed() {
+    return true;
+  }
+
   @Override
   public Option<Object> maxRows() {
     return child.maxRows();

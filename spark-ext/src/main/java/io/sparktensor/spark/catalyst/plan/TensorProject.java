@@ -54,6 +54,15 @@ public final class TensorProject extends Bases.ForLogicalPlan implements Seriali
     return Scala.immutable(new Project(columns, child).outputOrdering());
   }
 
+  /**
+   * A recursive query has its optimised steps analysed again, and the analyser drops the aliases of
+   * any node that it does not know.
+   */
+  @Override
+  public boolean analyzed() {
+    return true;
+  }
+
   @Override
   public Option<Object> maxRows() {
     return child.maxRows();
