@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.Generator;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.BaseEvalPython;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
@@ -48,7 +49,9 @@ final class Lifting {
     if (plan instanceof Filter filter) {
       return Filters.lift(filter, lift(filter.child()));
     }
-    if (plan instanceof Sort || plan instanceof RepartitionByExpression) {
+    if (plan instanceof Sort
+        || plan instanceof RepartitionByExpression
+        || plan instanceof BaseEvalPython) {
       Computed input = lift(plan.children().head());
       LogicalPlan rewritten = liftAll(plan, input);
       return input.under(child -> withChild(rewritten, child));

@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.BaseEvalPython;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
@@ -44,6 +45,7 @@ final class Trimming {
         plan instanceof Filter
             || plan instanceof Sort
             || plan instanceof RepartitionByExpression
+            || plan instanceof BaseEvalPython
             || plan instanceof GlobalLimit
             || plan instanceof LocalLimit
             || plan instanceof Offset;
