@@ -1,5 +1,7 @@
 package io.sparktensor.spark;
 
+import com.esotericsoftware.kryo.DefaultSerializer;
+import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elements;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * spark.udf().register("sorted", sorted, Tensor.DATA_TYPE);
  * }</pre>
  */
+@DefaultSerializer(JavaSerializer.class) // Kryo cannot take a record apart
 public final class Tensor implements Serializable {
   private static final long serialVersionUID = 1L;
 

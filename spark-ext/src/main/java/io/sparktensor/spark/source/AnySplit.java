@@ -23,7 +23,8 @@ final class AnySplit implements SplitReader {
     if (reader == null) {
       ByteSource file =
           owned.own(
-              TaskFile.open(split.toPath(), split.fileSize(), scan.hadoopConf().value().get()));
+              TaskFile.open(
+                  split.toPath(), split.fileSize(), scan.hadoopConf().value().value().get()));
       reader = owned.own(FileKind.of(file).reader(scan, split, file));
     }
     return reader.next();

@@ -57,7 +57,7 @@ final class ParquetSplit implements SplitReader {
   ParquetSplit(Scan scan, PartitionedFile split, ByteSource bytes) throws IOException {
     this.scan = scan;
     this.split = split;
-    this.conf = scan.hadoopConf().value().get();
+    this.conf = scan.hadoopConf().value().value().get();
     this.codecs = HadoopCodecs.newFactory(conf, 0);
     this.file = ParquetFile.open(bytes, split.start(), split.length());
     this.groups = file.footer().getBlocks().iterator();

@@ -6,6 +6,7 @@ import io.sparktensor.spark.settings.TaskSettings;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.SerializableWritable;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
@@ -25,7 +26,7 @@ record Scan(
     StructType partitionSchema,
     ReadOptions options,
     TaskSettings settings,
-    Broadcast<HadoopSettings> hadoopConf)
+    Broadcast<SerializableWritable<HadoopSettings>> hadoopConf)
     implements Function1<PartitionedFile, Iterator<InternalRow>>, Serializable {
 
   /** Returns what each field of the schema stands for in a file of arrays or an image. */

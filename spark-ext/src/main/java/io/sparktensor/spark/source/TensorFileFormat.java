@@ -12,6 +12,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.spark.SerializableWritable;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -97,7 +98,7 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
         ReadOptions.of(options),
         TaskSettings.of(session.sessionState().conf()),
         JavaSparkContext.fromSparkContext(session.sparkContext())
-            .broadcast(new HadoopSettings(hadoopConf)));
+            .broadcast(new SerializableWritable<>(new HadoopSettings(hadoopConf))));
   }
 
   /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */

@@ -3,6 +3,8 @@ package io.sparktensor.spark.catalyst.expression;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.format.HeapTensor;
+import java.io.DataInput;
+import java.io.DataOutput;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
@@ -13,6 +15,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.WeakHashMap;
+import org.apache.hadoop.io.Writable;
+import org.apache.spark.SerializableWritable;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkContext$;
 import org.apache.spark.broadcast.Broadcast;
@@ -33,16 +37,33 @@ final class SharedTensor implements Serializable {
   /** The tensors in use, by a hash of their bytes. */
   private static final Map<Long, WeakReference<SharedTensor>> KNOWN = new WeakHashMap<>();
 
-  /** What is broadcast. It has plain fields because Kryo, if it is chosen, cannot read records. */
-  private static final class Contents implements Serializable {
+  /** What is broadcast. As a {@link Writable} it needs no registration with Kryo. */
+  private static final class Contents implements Serializable, Writable {
     private static final long serialVersionUID = 1L;
 
-    private final byte[] data;
+    private byte[] data;
     private transient Formula.@Nullable TensorLiteral strong;
     private transient Formula.@Nullable TensorLiteral weak;
 
     Contents(byte[] data) {
       this.data = data;
+    }
+
+    @SuppressWarnings("UnusedMethod") // Hadoop calls it before readFields
+    Contents() {
+      this(new byte[0]);
+    }
+
+    @Override
+    public void write(DataOutput output) throws IOException {
+      output.writeInt(data.length);
+      output.write(data);
+    }
+
+    @Override
+    public void readFields(DataInput input) throws IOException {
+      data = new byte[input.readInt()];
+      input.readFully(data);
     }
 
     synchronized Formula.TensorLiteral literal(TensorType type, boolean asWeak) {
@@ -63,7 +84,7 @@ final class SharedTensor implements Serializable {
 
   private transient @Nullable Contents local;
   private transient @Nullable SparkContext broadcaster;
-  private @Nullable Broadcast<Contents> broadcast;
+  private @Nullable Broadcast<SerializableWritable<Contents>> broadcast;
 
   private SharedTensor(HeapTensor tensor, Long hash) {
     this.type = tensor.type();
@@ -104,14 +125,18 @@ final class SharedTensor implements Serializable {
   }
 
   private Contents contents() {
-    return local != null ? local : Objects.requireNonNull(broadcast).value();
+    return local != null ? local : Objects.requireNonNull(broadcast).value().value();
   }
 
   /** Broadcasts the tensor, unless that has been done or this is not the driver. */
   synchronized void share() {
     Option<SparkContext> active = SparkContext$.MODULE$.getActive();
     if (local != null && active.isDefined() && !active.get().equals(broadcaster)) {
-      broadcast = active.get().broadcast(local, ClassTag.apply(Contents.class));
+      broadcast =
+          active
+              .get()
+              .broadcast(
+                  new SerializableWritable<>(local), ClassTag.apply(SerializableWritable.class));
       broadcaster = active.get();
     }
   }
