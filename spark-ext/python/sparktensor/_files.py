@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+_VERSION = "sparktensor.format.version"
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _FRACTION = re.compile(r"-?[0-9]+\.[0-9]+(E-?[0-9]+)?")
@@ -162,6 +163,7 @@ def _read(file: Path, columns: Sequence[str] | None) -> Iterator[tuple[Block, in
     start = data[:9].to_pybytes()
     if start.startswith(b"ARROW1"):
         reader = pa.ipc.open_file(data)
+        _check_version((reader.schema.metadata or {}).get(_VERSION.encode(), b"1").decode())
         for batch in map(reader.get_batch, range(reader.num_record_batches)):
             if batch.num_rows:
                 wanted = (f for f in batch.schema if columns is None or f.name in columns)
@@ -180,6 +182,14 @@ def _read(file: Path, columns: Sequence[str] | None) -> Iterator[tuple[Block, in
         raise ValueError(f"its arrays differ in their number of rows: {lengths}")
     if any(lengths.values()):
         yield arrays, length(arrays)
+
+
+def _check_version(version: str) -> None:
+    if version != "1":
+        raise ValueError(
+            f"the file has format version {version!r}, but this release reads version 1;"
+            " upgrade sparktensor"
+        )
 
 
 def _stacked(dtype: str, shape: Sequence[int], stored: Any, data: Any, order: Any = "C") -> Column:
@@ -222,8 +232,10 @@ def _safetensors(data: pa.Buffer) -> Block:
     start = 8 + struct.unpack_from("<Q", data)[0]
     if start > len(data):
         raise ValueError(f"the header ends at byte {start}, but the file has {len(data)}")
+    header = json.loads(data[8:start].to_pybytes())
+    _check_version((header.get("__metadata__") or {}).get(_VERSION, "1"))
     arrays = {}
-    for name, entry in json.loads(data[8:start].to_pybytes()).items():
+    for name, entry in header.items():
         if name != "__metadata__":
             dtype = _SAFETENSORS_DTYPES.get(entry["dtype"], entry["dtype"])
             first, last = entry["data_offsets"]

@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A file of named arrays. It borrows the file's bytes until it is closed. */
 public interface ArrayFile extends Closeable {
@@ -21,6 +22,11 @@ public interface ArrayFile extends Closeable {
 
   /** Returns the arrays in the file's order. */
   List<Entry> entries();
+
+  /** Returns the file's {@link FormatVersion}, if it has one. */
+  default @Nullable String version() {
+    return null;
+  }
 
   @Override
   default void close() throws IOException {}

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The safetensors format: a length, a JSON header, and the arrays' bytes end to end. */
 final class Safetensors implements ArrayFile {
@@ -48,6 +49,7 @@ final class Safetensors implements ArrayFile {
 
   private final ByteSource data;
   private final long dataStart;
+  private final @Nullable String version;
   private final List<Entry> entries = new ArrayList<>();
 
   /** The format has no magic, but its header is a JSON object. */
@@ -72,8 +74,9 @@ final class Safetensors implements ArrayFile {
     }
     dataStart = Long.BYTES + length;
     data = new Slice(file, dataStart, file.size() - dataStart);
-    for (Map.Entry<String, JsonNode> array :
-        parse(file.read(Long.BYTES, (int) length)).properties()) {
+    JsonNode header = parse(file.read(Long.BYTES, (int) length));
+    version = header.path("__metadata__").path(FormatVersion.KEY).asText(null);
+    for (Map.Entry<String, JsonNode> array : header.properties()) {
       if (!array.getKey().equals("__metadata__")) {
         entries.add(entry(array.getKey(), array.getValue()));
       }
@@ -167,6 +170,11 @@ final class Safetensors implements ArrayFile {
           "the arrays take %s bytes, but %s follow the header"
               .formatted(end - dataStart, data.size()));
     }
+  }
+
+  @Override
+  public @Nullable String version() {
+    return version;
   }
 
   @Override

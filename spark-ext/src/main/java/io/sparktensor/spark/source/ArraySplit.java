@@ -4,6 +4,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
@@ -46,8 +47,10 @@ final class ArraySplit implements SplitReader {
   }
 
   private List<ArrayFile.Entry> open() throws IOException {
-    List<ArrayFile.Entry> all = file.own(ArrayFile.open(bytes, split.toPath().getName())).entries();
+    ArrayFile arrays = file.own(ArrayFile.open(bytes, split.toPath().getName()));
+    List<ArrayFile.Entry> all = arrays.entries();
     try {
+      FormatVersion.requireKnown(arrays.version());
       return scan.options().pick(all);
     } catch (TensorException e) {
       throw Mistakes.raise(e, split.toPath().toString());

@@ -3,6 +3,7 @@ package io.sparktensor.spark.source;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.FormatVersion;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.format.arrow.IpcRows;
 import java.io.IOException;
@@ -29,7 +30,9 @@ final class ArrowSplit implements SplitReader {
   }
 
   static StructType schema(ByteSource file) throws IOException {
-    return new IpcFile(file).schema();
+    IpcFile messages = new IpcFile(file);
+    FormatVersion.requireKnown(messages.version());
+    return messages.schema();
   }
 
   @Override
@@ -43,6 +46,11 @@ final class ArrowSplit implements SplitReader {
 
   private IpcRows open() throws IOException {
     IpcFile messages = new IpcFile(file);
+    try {
+      FormatVersion.requireKnown(messages.version());
+    } catch (TensorException e) {
+      throw Mistakes.raise(e, split.toPath().toString());
+    }
     scan.requireRelated(messages.columnNames());
     IpcRows.Request request =
         new IpcRows.Request(

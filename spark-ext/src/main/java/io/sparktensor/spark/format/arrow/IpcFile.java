@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.arrow.flatbuf.Block;
 import org.apache.arrow.flatbuf.Footer;
+import org.apache.arrow.flatbuf.Schema;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +29,11 @@ public final class IpcFile {
 
   private record Extent(long start, long end) {}
 
-  private record Contents(List<Field> fields, List<Extent> dictionaries, List<Extent> batches) {}
+  private record Contents(Schema schema, List<Extent> dictionaries, List<Extent> batches) {}
 
   private final ByteSource bytes;
   private final List<Field> fields;
+  private final @Nullable String version;
   private final Map<Long, List<Message>> dictionaries = new HashMap<>();
 
   /** What a file's footer lists. A stream has none, and is walked from {@link #position}. */
@@ -43,9 +45,10 @@ public final class IpcFile {
   /** Borrows {@code bytes}. */
   public IpcFile(ByteSource bytes) throws IOException {
     this.bytes = bytes;
+    Schema schema;
     if (bytes.startsWith(FILE_MAGIC)) {
       Contents contents = footer(bytes);
-      this.fields = contents.fields();
+      schema = contents.schema();
       this.listed = contents.batches().iterator();
       this.unreadDictionaries = contents.dictionaries();
     } else {
@@ -53,10 +56,12 @@ public final class IpcFile {
       if (first == null) {
         throw new TensorException("the Arrow stream ends before its schema");
       }
-      this.fields = first.schema();
+      schema = Metadata.parse(first::schema);
       this.listed = null;
       this.position = first.end();
     }
+    this.fields = Metadata.parse(() -> Metadata.fields(schema));
+    this.version = Metadata.parse(() -> Metadata.version(schema));
   }
 
   public static boolean recognizes(ByteSource bytes) throws IOException {
@@ -75,7 +80,7 @@ public final class IpcFile {
         () -> {
           Footer footer = Footer.getRootAsFooter(encoded);
           return new Contents(
-              Metadata.fields(footer.schema()),
+              footer.schema(),
               extents(footer.dictionariesLength(), footer::dictionaries, end - length),
               extents(footer.recordBatchesLength(), footer::recordBatches, end - length));
         });
@@ -101,6 +106,11 @@ public final class IpcFile {
   /** Returns the columns as Spark sees them. */
   public StructType schema() {
     return SqlTypes.schema(fields);
+  }
+
+  /** Returns the format version that this project's writer marked the file with, if it did. */
+  public @Nullable String version() {
+    return version;
   }
 
   public List<String> columnNames() {

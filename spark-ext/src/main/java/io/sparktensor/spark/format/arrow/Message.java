@@ -4,11 +4,9 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import org.apache.arrow.flatbuf.DictionaryBatch;
 import org.apache.arrow.flatbuf.MessageHeader;
 import org.apache.arrow.flatbuf.Schema;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** An IPC message that lies within its file: a header, then a body up to {@code end}. */
@@ -44,12 +42,10 @@ record Message(long start, long bodyStart, long end, org.apache.arrow.flatbuf.Me
     return Metadata.parse(() -> header.headerType() == MessageHeader.DictionaryBatch);
   }
 
-  List<Field> schema() {
-    return Metadata.parse(
-        () -> {
-          require(MessageHeader.Schema, "schema");
-          return Metadata.fields((Schema) header.header(new Schema()));
-        });
+  /** To be called under {@link Metadata#parse}. */
+  Schema schema() {
+    require(MessageHeader.Schema, "schema");
+    return (Schema) header.header(new Schema());
   }
 
   /** To be called under {@link Metadata#parse}. */

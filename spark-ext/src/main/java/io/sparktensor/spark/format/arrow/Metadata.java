@@ -2,6 +2,7 @@ package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -70,6 +71,19 @@ final class Metadata {
       fields.add(guard.field(schema.fields(index), 1));
     }
     return fields;
+  }
+
+  /** Returns the schema's {@link FormatVersion}, if any. To be called under {@link #parse}. */
+  static @Nullable String version(Schema schema) {
+    ByteBuffer key = StandardCharsets.UTF_8.encode(FormatVersion.KEY);
+    for (int index = 0; index < schema.customMetadataLength(); index++) {
+      KeyValue entry = schema.customMetadata(index);
+      if (key.equals(entry.keyAsByteBuffer())) {
+        ByteBuffer value = entry.valueAsByteBuffer();
+        return value == null ? "" : StandardCharsets.UTF_8.decode(value).toString();
+      }
+    }
+    return null;
   }
 
   /** Unlike {@link Field#convertField}, keeps extension types as their storage, and is quiet. */

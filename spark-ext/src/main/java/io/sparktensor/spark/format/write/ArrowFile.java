@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format.write;
 
+import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;

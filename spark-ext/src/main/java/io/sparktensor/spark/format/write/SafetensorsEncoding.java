@@ -3,6 +3,7 @@ package io.sparktensor.spark.format.write;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
