@@ -26,3 +26,22 @@ def spark(tmp_path_factory):
     session = sparktensor.session(SparkSession.builder.master("local[2]").config(map=settings))
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def connect_port(spark):
+    scala_object = getattr(spark._jvm, "org.apache.spark.sql.connect.service.SparkConnectService$")
+    service = getattr(scala_object, "MODULE$")
+    service.start(spark._jsc.sc())
+    return service.localPort()
+
+
+@pytest.fixture
+def remote(connect_port, monkeypatch):
+    """A new Spark Connect session, served by the tests' own Spark."""
+    from pyspark.sql.connect.session import SparkSession as RemoteSession
+
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    session = RemoteSession.builder.remote(f"sc://127.0.0.1:{connect_port}").create()
+    yield session
+    session.stop()

@@ -100,14 +100,7 @@ def test_an_argument_of_another_type_is_refused(spark):
         T.tensor_flip("tensor", {})
 
 
-def test_spark_connect(spark, monkeypatch, capsys):
-    from pyspark.sql.connect.session import SparkSession
-
-    scala_object = getattr(spark._jvm, "org.apache.spark.sql.connect.service.SparkConnectService$")
-    service = getattr(scala_object, "MODULE$")
-    service.start(spark._jsc.sc())
-    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
-    remote = SparkSession.builder.remote(f"sc://127.0.0.1:{service.localPort()}").create()
+def test_spark_connect(spark, remote, capsys):
     try:
         sparktensor.install(remote)
         check_arguments(remote)
@@ -127,6 +120,5 @@ def test_spark_connect(spark, monkeypatch, capsys):
         with pytest.raises(RuntimeError, match="--jars .*spark-tensor.*TensorExtensions"):
             sparktensor.install(remote)
     finally:
-        remote.stop()
         extensions = spark._jvm.org.apache.spark.sql.SparkSessionExtensions()
         spark._jvm.io.sparktensor.spark.TensorExtensions().apply(extensions)
