@@ -130,6 +130,30 @@ def test_a_null_shifts_no_later_row(spark, tmp_path):
     }
 
 
+def test_a_null_shifts_no_row_on_the_way_back(spark, tmp_path):
+    df = frame(spark, {"t": [np.array([1, 2]), None, np.array([3, 4])]})
+    flipped = df.selectExpr("tensor_flip(t) AS t", "struct(tensor_flip(t) AS t) AS nested")
+    [file] = write(flipped, tmp_path, "arrow")
+    schema = read_arrow(file).schema
+    assert pa.types.is_fixed_size_list(schema.field("t").type.storage_type)
+    assert pa.types.is_struct(schema.field("nested").type.field("t").type)
+
+    back = spark.read.format("tensor").load(str(tmp_path))
+    rows = back.selectExpr("tensor_to_array(t)", "tensor_to_array(nested.t)").collect()
+    assert list(map(list, rows)) == [[row, row] for row in ([2, 1], None, [4, 3])]
+
+
+def test_partitions_of_two_image_sizes_read_back_as_one_column(spark, tmp_path):
+    random = np.random.default_rng(0)
+    images = [random.integers(0, 256, (side, side), np.uint8) for side in (32, 32, 64, 64)]
+    df = spark.createDataFrame([[cell(image)] for image in images], f"t {TENSOR_TYPE}")
+    files = write(df, tmp_path, "arrow")
+    assert [read_arrow(file)["t"].type.shape for file in files] == [[32, 32], [64, 64]]
+
+    rows = spark.read.format("tensor").load(str(tmp_path)).collect()
+    assert sorted(tuple(row.t) for row in rows) == sorted(map(cell, images))
+
+
 def test_ragged_rows_keep_their_shapes(spark, tmp_path):
     shapes = [(2, 3), (2, 3), None, (0, 4), (3, 2), (1, 11)]
     numbers = [shape and np.arange(np.prod(shape), dtype="f4").reshape(shape) for shape in shapes]

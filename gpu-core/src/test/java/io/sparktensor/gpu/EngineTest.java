@@ -18,6 +18,7 @@ import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -80,6 +81,25 @@ class EngineTest {
         Engine.on("jvm")
             .run(call("tensor_from_bytes", column("bytes"), "uint8", 1), inputs, allocator)) {
       assertThat(last.getChild("data").getObject(0)).isEqualTo(new byte[] {2});
+    }
+  }
+
+  @Test
+  void readsRowsThreeToFiveOfTenFromTheirParentsBuffers() {
+    IntStream.range(0, 10).forEach(row -> bytes.setSafe(row, new byte[] {(byte) row, 100}));
+    try (VarBinaryVector slice = new VarBinaryVector("bytes", allocator)) {
+      // Arrow's own slices move the offsets to zero, unlike those that come from C or Python.
+      slice.loadFieldBuffers(
+          new ArrowFieldNode(3, 0),
+          List.of(
+              allocator.getEmpty(),
+              bytes.getOffsetBuffer().slice(3L * Integer.BYTES, 4L * Integer.BYTES),
+              bytes.getDataBuffer()));
+      try (StructVector flipped =
+          Engine.on("jvm").run(call("tensor_flip", BYTES), VectorSchemaRoot.of(slice), allocator)) {
+        assertThat(IntStream.range(0, 3).mapToObj(flipped.getChild("data")::getObject))
+            .containsExactly(new byte[] {100, 3}, new byte[] {100, 4}, new byte[] {100, 5});
+      }
     }
   }
 
