@@ -45,6 +45,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TensorSinkTest {
   private static final AtomicInteger FAILURES = new AtomicInteger();
   private static final Queue<OnDisk> SEEN = new ConcurrentLinkedQueue<>();
+  private static Speculation speculation;
 
   /** What a running write has on the disk. */
   private record OnDisk(int spills, int files) {}
@@ -250,6 +251,28 @@ class TensorSinkTest {
 
     assertThat(SEEN).containsExactly(new OnDisk(2, 1));
     assertThat(described(readBack())).containsExactlyInAnyOrderElementsOf(described(rows));
+    assertThat(spills()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"arrow", "npz"})
+  void twoAttemptsAtOnceWriteEachRowOnce(String format) throws Exception {
+    speculation = new Speculation();
+    // Each attempt has finished one file and begun another when they meet.
+    FilterFunction<Row> meets =
+        row -> {
+          if (row.getLong(0) == 6) {
+            speculation.meet();
+          }
+          return true;
+        };
+    writer(rows(10, 1, "id AS tensor").filter(meets), format)
+        .option("maxRecordsPerFile", 4)
+        .save(folder.toString());
+
+    assertThat(speculation.finish()).as("both attempts ran at once").isTrue();
+    assertThat(files()).hasSize(3);
+    assertThat(writtenIds()).isEqualTo(idsBelow(10));
     assertThat(spills()).isEmpty();
   }
 
