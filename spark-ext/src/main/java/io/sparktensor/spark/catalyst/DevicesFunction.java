@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.expression.Refusals;
+import io.sparktensor.spark.catalyst.version.Release;
 import io.sparktensor.spark.devices.DeviceTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
@@ -16,7 +17,7 @@ final class DevicesFunction {
   private DevicesFunction() {}
 
   static void addTo(TableFunctionRegistry registry) {
-    FunctionIdentifier name = new FunctionIdentifier(NAME);
+    FunctionIdentifier name = Release.functionName(NAME);
     if (!registry.functionExists(name)) {
       String usage =
           NAME + "() - Lists each executor's devices, and says which one it uses and why.";

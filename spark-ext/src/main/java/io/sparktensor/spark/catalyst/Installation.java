@@ -6,6 +6,7 @@ import io.sparktensor.spark.catalyst.expression.CallBuilder;
 import io.sparktensor.spark.catalyst.expression.FunctionHelp;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorRule;
+import io.sparktensor.spark.catalyst.version.Release;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
@@ -50,7 +51,7 @@ public final class Installation {
 
   private static void addFunctions(FunctionRegistry registry) {
     for (Declaration function : Catalog.all()) {
-      FunctionIdentifier name = new FunctionIdentifier(function.name());
+      FunctionIdentifier name = Release.functionName(function.name());
       if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
         registry.registerFunction(name, FunctionHelp.of(function), new CallBuilder(function));
       }

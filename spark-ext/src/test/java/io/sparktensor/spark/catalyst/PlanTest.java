@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.spark.Tensors;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.version.Release;
 import io.sparktensor.spark.testing.Plans;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -16,7 +17,6 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.streaming.runtime.StreamingQueryWrapper;
 import org.apache.spark.sql.streaming.StreamingQuery;
@@ -396,7 +396,7 @@ class PlanTest {
                 plain
                     .sessionState()
                     .functionRegistry()
-                    .dropFunction(new FunctionIdentifier(f.name())));
+                    .dropFunction(Release.functionName(f.name())));
     Tensors.install(plain);
     Tensors.install(plain);
     assertThat(plain.experimental().extraOptimizations().size()).isEqualTo(1);

@@ -55,9 +55,10 @@ final class LaterType extends ArrowType {
     throw new UnsupportedOperationException(name + " is only read");
   }
 
+  /** The older library visits each field's type for a layout, which our readers do not use. */
   @Override
   public <T> T accept(ArrowTypeVisitor<T> visitor) {
-    throw new UnsupportedOperationException("a visitor may not know " + name);
+    return visitor.visit(ArrowType.Null.INSTANCE);
   }
 
   @Override

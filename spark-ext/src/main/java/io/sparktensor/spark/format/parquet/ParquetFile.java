@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.format.PageHeader;
@@ -31,6 +32,9 @@ public final class ParquetFile {
 
   /** What Spark's reader keeps for each value besides the value: levels, a key and a flag. */
   private static final int VALUE_OVERHEAD_BYTES = 13;
+
+  /** Without options, Parquet 1.17 takes a footer's size limit to be -1, and refuses that. */
+  private static final ParquetReadOptions DEFAULTS = ParquetReadOptions.builder().build();
 
   private final ByteSource file;
   private final ParquetMetadata footer;
@@ -78,7 +82,7 @@ public final class ParquetFile {
         () ->
             new ParquetFile(
                 file,
-                new ParquetMetadataConverter()
+                new ParquetMetadataConverter(DEFAULTS)
                     .readParquetMetadata(
                         SourceStream.buffered(file, tail - size, size),
                         ParquetMetadataConverter.range(start, start + length))));

@@ -6,6 +6,7 @@ import java.util.List;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
 import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
@@ -17,6 +18,11 @@ public final class Release {
   static final String SPARK = "4.0";
 
   private Release() {}
+
+  /** Returns the key of a function in a registry. */
+  public static FunctionIdentifier functionName(String name) {
+    return new FunctionIdentifier(name);
+  }
 
   /** Puts named arguments in their positions, and defaults in the gaps. */
   public static List<Expression> rearrange(

@@ -8,6 +8,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.parquet.io.SeekableInputStream;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.FunctionSignature;
 import org.apache.spark.sql.catalyst.plans.logical.NamedParametersSupport;
@@ -20,6 +21,11 @@ public final class Release {
   static final String SPARK = "4.1";
 
   private Release() {}
+
+  /** Returns the key of a function in a registry. */
+  public static FunctionIdentifier functionName(String name) {
+    return new FunctionIdentifier(name);
+  }
 
   /** Puts named arguments in their positions, and defaults in the gaps. */
   public static List<Expression> rearrange(
