@@ -8,10 +8,10 @@ from typing import Any, Literal, overload
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
-from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from sparktensor import _versions
 from sparktensor import functions as T
 from sparktensor._arrays import (
     ARROW_TYPE,
@@ -57,7 +57,7 @@ def from_numpy(
         columns = {index: pa.array(np.arange(count, dtype=np.int64)), **columns}
     # Spark computes a projection of local data on the driver, row by row, unless a step lies
     # between the two. This one moves nothing.
-    return spark.createDataFrame(pa.table(columns)).coalesce(max(count, 1))
+    return _versions.from_arrow(spark, pa.table(columns)).coalesce(max(count, 1))
 
 
 @overload
@@ -71,7 +71,7 @@ def to_numpy(
 
     With `ragged`, tensors may differ in shape and dtype, or be NULL, and come as an object array.
     """
-    return _arrays(df.select(column).toArrow(), isinstance(column, list), ragged)
+    return _arrays(_versions.collect_arrow(df.select(column)), isinstance(column, list), ragged)
 
 
 @overload
@@ -203,26 +203,23 @@ def _stream(df: DataFrame) -> Iterator[pa.Table]:
                 yield pa.record_batch({"offset": [offset], "piece": [piece]})
                 offset += len(piece)
 
-    pieces = (
-        df.mapInArrow(pack, "offset long, piece binary")
-        .withColumn("part", F.spark_partition_id())
-        .localCheckpoint(eager=False, storageLevel=StorageLevel.DISK_ONLY)
+    pieces = _versions.checkpoint(
+        df.mapInArrow(pack, "offset long, piece binary").withColumn("part", F.spark_partition_id())
     )
-    totals = pieces.select("part", F.length("piece").alias("size")).groupBy("part").sum("size")
-    sizes = {row[0]: row[1] for row in totals.collect()}
+    totals = pieces.groupBy("part").agg(F.sum(F.length("piece")), F.count("piece")).collect()
+    sizes = {row[0]: row[1] for row in totals}
     if not sizes:
         return
     starts = [0, *itertools.accumulate(sizes.get(part, 0) for part in range(max(sizes) + 1))]
     position = F.from_json(F.lit(json.dumps(starts)), "array<long>")[F.col("part")] + F.col(
         "offset"
     )
-    small = (
-        pieces.select(position.alias("position"), "piece")
-        .repartitionById(
-            starts[-1] // piece_bytes + 1, F.floor(F.col("position") / piece_bytes).cast("int")
-        )
-        .sortWithinPartitions("position")
-    )
+    small = _versions.partition_by(
+        pieces.select(position.alias("position"), "piece"),
+        F.floor(F.col("position") / piece_bytes).cast("int"),
+        numbers=starts[-1] // piece_bytes + 1,
+        rows=sum(row[2] for row in totals),
+    ).sortWithinPartitions("position")
     for row in small.toLocalIterator(prefetchPartitions=True):
         yield pa.ipc.open_stream(row.piece).read_all()
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from sparktensor._versions import DEFAULT, SPARK, check_jar
+
 _EXTENSION = "io.sparktensor.spark.TensorExtensions"
 _TENSORS = "io.sparktensor.spark.Tensors"
 _SUBMIT_LOADERS = (
@@ -18,12 +20,14 @@ _SUBMIT_LOADERS = (
 def jar_path() -> str:
     """Returns the path of the jar, for `spark-submit --jars` or a cluster's libraries."""
     package = Path(__file__).resolve().parent
-    for folder in (package, package.parents[1] / "target"):  # installed, or in a checkout
+    target = package.parents[1] / "target"
+    for folder in (package, target / f"spark-{SPARK}", target):  # installed, or in a checkout
         for jar in folder.glob("spark-tensor-*.jar"):
             return str(jar)
+    profile = "" if SPARK == DEFAULT else f" -Pspark-{SPARK}"
     raise FileNotFoundError(
         f"there is no spark-tensor jar in {package}; install the sparktensor wheel,"
-        " or in a checkout run: mvn package -DskipTests"
+        f" or in a checkout run: mvn package -Dmaven.test.skip{profile}"
     )
 
 
@@ -74,6 +78,7 @@ def device(spark: SparkSession) -> str:
 
 
 def _jar_uri() -> str:
+    check_jar(jar_path())
     return Path(jar_path()).as_uri()
 
 

@@ -40,7 +40,7 @@ def run(tmp_path):
             "SPARK_LOCAL_IP": "127.0.0.1",
             # What local-cluster needs to start its executors.
             "SPARK_HOME": str(Path(pyspark.__file__).parent),
-            "SPARK_SCALA_VERSION": "2.13",
+            "SPARK_SCALA_VERSION": "2.12" if pyspark.__version__ < "4" else "2.13",
         }
         command = [sys.executable, "-c", PRELUDE + script]
         subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=200)
@@ -80,6 +80,22 @@ check(spark)
 spark.stop()
 """
     )
+
+
+@pytest.mark.parametrize(
+    ("jar", "running", "message"),
+    [
+        ("spark-tensor-0.1.0.jar", "3.5.5", r"for Spark 4.1, but PySpark is 3.5.5.*_SPARK=3.5 "),
+        ("spark-tensor-0.1.0-spark3.5.jar", "4.1.2", r"for Spark 3.5, but .*4.1.2.*_SPARK=4.1 "),
+        ("spark-tensor-0.1.0.jar", "3.4.4", r"3.4.4; there are builds only for 3.5, 4.0, 4.1"),
+    ],
+)
+def test_the_jar_of_another_spark_is_refused(monkeypatch, jar, running, message):
+    monkeypatch.setattr(pyspark, "__version__", running)
+    monkeypatch.setattr("sparktensor._versions.SPARK", running[:3])
+    monkeypatch.setattr("sparktensor._session.jar_path", lambda: f"/my-spark/{jar}")
+    with pytest.raises(RuntimeError, match=message):
+        sparktensor.session(pyspark.sql.SparkSession.builder.config("spark.remote", "local"))
 
 
 def test_session_returns_the_one_that_runs(spark):
