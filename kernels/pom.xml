@@ -27,7 +27,10 @@
         <configuration>
           <!-- The newer API brings a file manager of its own, which the option below misses. -->
           <forceLegacyJavacApi>true</forceLegacyJavacApi>
+          <!-- Maven needs the release option to make these, and without them recompiles every time. -->
+          <createMissingPackageInfoClass>false</createMissingPackageInfoClass>
           <compilerArgs combine.children="append">
+            <arg>-Xpkginfo:always</arg>
             <arg>-XDignore.symbol.file</arg>
           </compilerArgs>
         </configuration>

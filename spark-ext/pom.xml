@@ -140,6 +140,7 @@
               <outputDirectory>${project.build.directory}</outputDirectory>
               <pomElements>
                 <dependencies>remove</dependencies>
+                <profiles>remove</profiles>
               </pomElements>
             </configuration>
           </execution>

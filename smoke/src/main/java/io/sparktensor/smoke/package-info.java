@@ -1,0 +1,2 @@
+/** Internal. Short jobs that show the built jar working, or refusing to, on a version of Spark. */
+package io.sparktensor.smoke;
