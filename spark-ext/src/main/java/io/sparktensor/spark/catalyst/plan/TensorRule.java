@@ -13,14 +13,17 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 
 /**
  * Moves tensor expressions into {@link TensorProject} nodes, and marks those that cannot move. It
- * runs after the optimiser's own rules, which do not know that node.
+ * runs after the optimiser's own rules, which do not know that node. It also prepares Spark's own
+ * Parquet reader and writer for wide rows.
  */
 public final class TensorRule extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     // A subquery may yet become a join, or be merged with another. Those that remain are reached
     // from the query that holds them.
-    return plan instanceof Subquery ? plan : rewrite(plan);
+    return plan instanceof Subquery
+        ? plan
+        : ParquetWrites.apply(rewrite(ParquetScans.fitted(plan)));
   }
 
   private static LogicalPlan rewrite(LogicalPlan original) {
@@ -53,7 +56,7 @@ public final class TensorRule extends Rule<LogicalPlan> {
     return !(node instanceof Command) && node.children().nonEmpty();
   }
 
-  private static boolean holds(LogicalPlan node, Class<? extends Expression> kind) {
+  static boolean holds(LogicalPlan node, Class<? extends Expression> kind) {
     return node.expressions().exists(expression -> expression.exists(kind::isInstance));
   }
 
