@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * its context is lost, the next call makes a new one.
  */
 public final class OpenClBackend implements Backend {
+  /** For tests: with this system property, a CPU that acts as a GPU builds without optimising. */
+  public static final String QUICK_BUILDS = "sparktensor.internal.quickBuilds";
+
   private record Opened(OpenClContext context, DeviceMemory memory) {}
 
   private final OpenClDevice device;
@@ -137,7 +140,8 @@ public final class OpenClBackend implements Backend {
 
   @Override
   public Executable build(Program program) {
-    return current().context().build(program);
+    boolean quickly = asGpu && !device.listing().isGpu() && Boolean.getBoolean(QUICK_BUILDS);
+    return current().context().build(program, !quickly);
   }
 
   @Override

@@ -55,10 +55,10 @@ final class OpenClContext implements AutoCloseable {
     return this::leave;
   }
 
-  OpenClProgram build(Program source) {
+  OpenClProgram build(Program source, boolean optimize) {
     try (Scope scope = new Scope()) {
       scope.own(use());
-      Supplier<OpenClProgram> build = () -> new OpenClProgram(this, source);
+      Supplier<OpenClProgram> build = () -> new OpenClProgram(this, source, optimize);
       OpenClProgram program =
           device.listing().isGpu() ? build.get() : SignalHandlers.keptDuring(build);
       synchronized (this) {

@@ -30,7 +30,7 @@ final class OpenClProgram implements Backend.Executable {
   private final List<cl_kernel> kernels = new ArrayList<>();
   private final Cleaner.Cleanable handles;
 
-  OpenClProgram(OpenClContext context, Program program) {
+  OpenClProgram(OpenClContext context, Program program, boolean optimize) {
     this.driver = context.driver;
     this.program = program;
     String[] source = {program.source()};
@@ -41,7 +41,7 @@ final class OpenClProgram implements Backend.Executable {
     handles = CLEANER.register(this, releasing(driver, built, kernels));
     try (Scope unlessBuilt = new Scope()) {
       unlessBuilt.own((AutoCloseable) handles::clean);
-      compile(built, context.device);
+      compile(built, context.device, optimize);
       for (int i = 0; i < program.kernels().size(); i++) {
         String name = Dialect.kernelName(i);
         kernels.add(
@@ -61,9 +61,9 @@ final class OpenClProgram implements Backend.Executable {
     };
   }
 
-  private void compile(cl_program built, OpenClDevice device) {
+  private void compile(cl_program built, OpenClDevice device, boolean optimize) {
     String options =
-        "-w"
+        (optimize ? "-w" : "-w -cl-opt-disable")
             + (device.dividesExactly
                 ? " -cl-fp32-correctly-rounded-divide-sqrt -DEXACT_FLOAT_DIVISION"
                 : "");

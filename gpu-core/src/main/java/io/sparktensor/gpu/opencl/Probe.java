@@ -41,7 +41,7 @@ public final class Probe {
   public static void run(OpenClDevice device) {
     try (OpenClContext context = new OpenClContext(device);
         Scope scope = new Scope()) {
-      OpenClProgram program = context.build(program());
+      OpenClProgram program = context.build(program(), true);
       long bytes = (long) ELEMENTS * Double.BYTES;
       cl_mem buffer = context.allocate(CL.CL_MEM_READ_WRITE, bytes, null);
       scope.own((AutoCloseable) () -> context.free(buffer));

@@ -124,14 +124,14 @@ class FileSourceTest {
     long rowBytes = 1 << 20;
     byte[] header =
         npy(
-            "{'descr': '|u1', 'fortran_order': False, 'shape': (%s, %s), }"
-                .formatted(rows, rowBytes),
+            "{'descr': '<i8', 'fortran_order': False, 'shape': (%s, %s), }"
+                .formatted(rows, rowBytes / Long.BYTES),
             new byte[0]);
     try (RandomAccessFile sparse =
         new RandomAccessFile(folder.resolve("large.npy").toFile(), "rw")) {
       sparse.write(header);
       for (int row = 0; row < rows; row++) {
-        sparse.seek(header.length + row * rowBytes + row);
+        sparse.seek(header.length + row * (rowBytes + Long.BYTES));
         sparse.write(1 + row % 200);
       }
       sparse.setLength(header.length + rows * rowBytes);

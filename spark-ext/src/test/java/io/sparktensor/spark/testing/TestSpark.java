@@ -1,5 +1,6 @@
 package io.sparktensor.spark.testing;
 
+import io.sparktensor.gpu.opencl.OpenClBackend;
 import java.io.File;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.Utils;
@@ -7,6 +8,12 @@ import org.apache.spark.util.Utils;
 /** The one local Spark that all tests in a JVM share. Tests never stop it. */
 public final class TestSpark {
   private static SparkSession session;
+
+  static {
+    // This halves PoCL's time over the GPU's schedules. The tests of gpu-core still optimise those,
+    // and the device that users can choose, opencl, always optimises.
+    System.setProperty(OpenClBackend.QUICK_BUILDS, "true");
+  }
 
   private TestSpark() {}
 
