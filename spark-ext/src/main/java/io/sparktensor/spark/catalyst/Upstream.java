@@ -5,11 +5,13 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.package$;
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.RowToColumnarExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.UnionExec;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.Option;
 import scala.reflect.ClassTag;
@@ -50,12 +52,20 @@ record Upstream(SparkPlan child, Option<Expression> condition) {
         expression, package$.MODULE$.AttributeSeq(child.output()), false);
   }
 
+  /** A union keeps the partitioning that it promises only when it gives rows. */
+  private boolean hasBatches() {
+    if (child instanceof UnionExec
+        && child.supportsRowBased()
+        && !(child.outputPartitioning() instanceof UnknownPartitioning)) {
+      return false;
+    }
+    return child instanceof TensorExec own ? own.canGiveBatches() : child.supportsColumnar();
+  }
+
   /** Gives each partition to {@code work}, from columnar batches if the child has them. */
   <O> RDD<O> mapPartitions(TensorTask.Work<O> work, Class<O> type) {
     ClassTag<O> tag = ClassTag.apply(type);
-    boolean hasBatches =
-        child instanceof TensorExec own ? own.canGiveBatches() : child.supportsColumnar();
-    if (!hasBatches && condition.isEmpty()) {
+    if (!hasBatches() && condition.isEmpty()) {
       return child.execute().mapPartitionsWithEvaluator(new TensorTask<>(Input::ofRows, work), tag);
     }
     Expression filter = condition.isEmpty() ? null : bind(condition.get());

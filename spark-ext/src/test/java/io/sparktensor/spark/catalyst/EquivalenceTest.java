@@ -153,12 +153,16 @@ class EquivalenceTest {
   @Test
   void aCacheUnderTheOperatorIsReadByRowsOrByColumns() throws Exception {
     BothWays own = BothWays.start(folder);
+    String numbered = "SELECT id FROM range(5) DISTRIBUTE BY id";
     try {
       own.lifting().sql("CACHE TABLE arrows");
-      own.lifting().sql("CACHE TABLE numbers AS SELECT id FROM range(5)");
-      own.plain().range(5).createOrReplaceTempView("numbers");
+      own.lifting().sql("CACHE TABLE numbers AS " + numbered);
+      own.plain().sql(numbered).createOrReplaceTempView("numbers");
       Dataset<Row> tensors = own.assertGives("SELECT $sum FROM arrows WHERE id > 7", "11, 12");
-      Dataset<Row> numbers = own.assertGives("SELECT $sum(id) FROM numbers WHERE id > 2", "3, 4");
+      Dataset<Row> numbers =
+          own.assertGives(
+              "SELECT tensor_item(tensor_sum_agg(tensor(id)), 'int') FROM (FROM numbers UNION ALL FROM numbers) GROUP BY id",
+              "0, 2, 4, 6, 8");
       assertThat(Queries.operators(tensors)).contains("InMemoryTableScan");
       assertThat(Queries.operators(numbers)).contains("InMemoryTableScan");
     } finally {
