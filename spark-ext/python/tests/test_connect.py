@@ -41,3 +41,6 @@ def test_answers(remote, tmp_path, lifted):
     around_udf = df.select("index", T.tensor_add("tensor", negated(total)))
     expected = ROWS - (ROWS @ weights).sum(1, keepdims=True)
     assert_array_equal(list(map(view, results(around_udf))), expected, strict=True)
+
+    named = df.select(negated(total), F.input_file_name().endswith(".arrow"))
+    assert results(named) == [True] * 6

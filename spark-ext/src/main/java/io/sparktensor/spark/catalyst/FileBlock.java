@@ -22,6 +22,10 @@ record FileBlock(UTF8String path, long start, long length) {
   }
 
   void restore() {
+    // Unsetting replaces the holder, and a Python UDF above us would keep the old, empty one.
+    if (isCurrent()) {
+      return;
+    }
     if (start < 0) {
       InputFileBlockHolder.unset();
     } else {
