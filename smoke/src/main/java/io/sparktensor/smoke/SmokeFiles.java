@@ -47,12 +47,12 @@ final class SmokeFiles {
         "small 321");
     Expect.counted(arrays, "TensorExec", "jvmBatches");
 
-    // PyArrow wrote these, with a string view that the Arrow of Spark 3.5 does not know.
+    // PyArrow wrote these, with types that older versions of Arrow and Spark have no vector for.
     Expect.rows(
-        load(resources.resolve("arrow/values-lz4.arrows")).select("view", "float16"),
-        "longer than twelve bytes -1.5",
-        "null null",
-        "short Infinity");
+        load(resources.resolve("arrow/values-lz4.arrows")).select("view", "float16", "nothing"),
+        "longer than twelve bytes -1.5 null",
+        "null null null",
+        "short Infinity null");
     Expect.rows(
         load(resources.resolve("arrow/counted-zstd.arrow"))
             .where("id = 13")

@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.version.Internals;
 import org.apache.spark.QueryContext;
 import org.apache.spark.sql.AnalysisException;
 import scala.Option;
@@ -10,7 +11,7 @@ import scala.collection.immutable.Map$;
 /** Reports a faulty call as Spark reports its own faults of analysis. */
 public final class Refusals {
   /** PySpark needs an error to have one of Spark's conditions. This one's text is all ours. */
-  private static final String CONDITION = "USER_RAISED_EXCEPTION";
+  private static final String CONDITION = Internals.OWN_TEXT_CONDITION;
 
   private Refusals() {}
 

@@ -1,11 +1,18 @@
 package io.sparktensor.spark.format.arrow;
 
 import java.io.IOException;
+import java.util.Arrays;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 
 /** Reads a column that is not of tensors. */
@@ -25,10 +32,29 @@ final class ValueReader implements ColumnReader {
 
   ValueReader(int position, DataType type, Decoders decoders, long batchBytes) {
     this.position = position;
-    this.type = type;
+    this.type = storable(type);
     this.decoders = decoders;
     this.batchBytes = batchBytes;
-    this.vector = new OnHeapColumnVector(FIRST_CAPACITY, type);
+    this.vector = new OnHeapColumnVector(FIRST_CAPACITY, this.type);
+  }
+
+  /** Before Spark 4.1 no vector can be of the type of NULL, so booleans hold those NULLs. */
+  private static DataType storable(DataType type) {
+    if (type instanceof ArrayType array) {
+      return DataTypes.createArrayType(storable(array.elementType()));
+    }
+    if (type instanceof MapType map) {
+      return DataTypes.createMapType(storable(map.keyType()), storable(map.valueType()));
+    }
+    if (type instanceof StructType struct) {
+      return new StructType(
+          Arrays.stream(struct.fields())
+              .map(
+                  field ->
+                      DataTypes.createStructField(field.name(), storable(field.dataType()), true))
+              .toArray(StructField[]::new));
+    }
+    return type instanceof NullType ? DataTypes.BooleanType : type;
   }
 
   @Override

@@ -10,6 +10,9 @@ import scala.collection.immutable.Seq;
 
 /** Spark 3.5's forms of the parts that version 4 added or moved. */
 public final class Internals {
+  /** An error condition whose whole text is its parameter {@code errorMessage}. */
+  public static final String OWN_TEXT_CONDITION = "_LEGACY_ERROR_TEMP_1332";
+
   /** Whether Spark calls a file format before an overwrite deletes the old files. */
   public static final boolean ASKS_BEFORE_OVERWRITE = false;
 

@@ -13,6 +13,9 @@ import scala.collection.immutable.Seq;
 
 /** The parts of Spark that version 4 added or moved. */
 public final class Internals {
+  /** An error condition whose whole text is its parameter {@code errorMessage}. */
+  public static final String OWN_TEXT_CONDITION = "USER_RAISED_EXCEPTION";
+
   /** Whether Spark calls a file format before an overwrite deletes the old files. */
   public static final boolean ASKS_BEFORE_OVERWRITE = true;
 
