@@ -23,6 +23,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,6 +74,33 @@ class AnalysisTest {
             e ->
                 assertThat(SparkThrowableHelper.getMessage(e.getCondition(), e.messageParameters()))
                     .contains(subject, detail));
+  }
+
+  @Test
+  void plansPrintAsJsonForLineageListeners() {
+    QueryExecution query =
+        TestSpark.on("jvm")
+            .sql(
+                """
+       SELECT tensor_sum_agg(tensor_add(t, sequence(1, 20000))), tensor_stack_agg(t, id), count(try_tensor(tensor_item(t))),
+         count(IF(id > 0, tensor_flip(t), NULL)), max(tensor_encode_npy(t)), tensor_var_agg(t)
+       FROM (SELECT id, tensor(array(id)) AS t FROM range(3))""")
+            .queryExecution();
+    assertThat(
+            List.of(
+                query.analyzed().toJSON(),
+                query.optimizedPlan().toJSON(),
+                query.sparkPlan().toJSON()))
+        .allSatisfy(
+            json ->
+                assertThat(json).contains("StatisticAggregate", "StackAggregate", "TensorCall"));
+    assertThat(
+            TestSpark.on("jvm")
+                .sql("SELECT tensor_sum_agg(array(id)) FROM range(3)")
+                .queryExecution()
+                .sparkPlan()
+                .toJSON())
+        .contains("TensorPartialsExec");
   }
 
   @Test

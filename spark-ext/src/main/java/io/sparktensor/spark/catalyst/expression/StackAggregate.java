@@ -22,18 +22,12 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /** {@code tensor_stack_agg}. It only moves bytes, so the device has no part in it. */
-public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffer> {
+public final class StackAggregate extends DeclaredAggregate<StackBuffer> {
   private static final long serialVersionUID = 1L;
 
   private static final int TENSOR = 0;
   private static final int ORDER = 1;
   private static final int PAD_VALUE = 2;
-
-  /** The arguments of each row so far. */
-  public static final class Buffer {
-    private final List<UnsafeRow> rows = new ArrayList<>();
-    private long bytes;
-  }
 
   private transient @Nullable UnsafeProjection projection;
 
@@ -49,12 +43,12 @@ public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffe
   }
 
   @Override
-  public Buffer createAggregationBuffer() {
-    return new Buffer();
+  public StackBuffer createAggregationBuffer() {
+    return new StackBuffer();
   }
 
   @Override
-  public Buffer update(Buffer buffer, InternalRow input) {
+  public StackBuffer update(StackBuffer buffer, InternalRow input) {
     if (projection == null) {
       projection = UnsafeProjection.create(children());
     }
@@ -65,7 +59,7 @@ public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffe
     return buffer;
   }
 
-  private void add(Buffer buffer, UnsafeRow row) {
+  private void add(StackBuffer buffer, UnsafeRow row) {
     buffer.rows.add(row);
     buffer.bytes += (long) Integer.BYTES + row.getSizeInBytes();
     if (buffer.bytes > TensorType.MAX_BYTES) {
@@ -77,13 +71,13 @@ public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffe
   }
 
   @Override
-  public Buffer merge(Buffer buffer, Buffer other) {
+  public StackBuffer merge(StackBuffer buffer, StackBuffer other) {
     other.rows.forEach(row -> add(buffer, row));
     return buffer;
   }
 
   @Override
-  public @Nullable Object eval(Buffer buffer) {
+  public @Nullable Object eval(StackBuffer buffer) {
     Comparator<UnsafeRow> byOrder =
         Comparator.comparing(row -> get(row, ORDER), TypeUtils.getInterpretedOrdering(type(ORDER)));
     buffer.rows.sort(byOrder);
@@ -148,7 +142,7 @@ public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffe
   }
 
   @Override
-  public byte[] serialize(Buffer buffer) {
+  public byte[] serialize(StackBuffer buffer) {
     byte[] bytes = new byte[(int) buffer.bytes];
     ByteBuffer target = ByteBuffer.wrap(bytes);
     buffer.rows.forEach(row -> target.putInt(row.getSizeInBytes()).put(row.getBytes()));
@@ -156,8 +150,8 @@ public final class StackAggregate extends DeclaredAggregate<StackAggregate.Buffe
   }
 
   @Override
-  public Buffer deserialize(byte[] bytes) {
-    Buffer buffer = new Buffer();
+  public StackBuffer deserialize(byte[] bytes) {
+    StackBuffer buffer = new StackBuffer();
     for (ByteBuffer source = ByteBuffer.wrap(bytes); source.hasRemaining(); ) {
       byte[] fields = new byte[source.getInt()];
       source.get(fields);

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.spark.catalyst.aggregate.GroupState;
+import io.sparktensor.spark.catalyst.aggregate.StateBuffer;
 import io.sparktensor.spark.catalyst.aggregate.Statistic;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.format.HeapTensor;
@@ -16,22 +17,8 @@ import scala.collection.immutable.Seq;
  * An aggregate that computes a {@link Statistic}. It takes rows one at a time, unless the planner
  * has replaced its arguments with a column of the states that the device made of them.
  */
-public final class StatisticAggregate extends DeclaredAggregate<StatisticAggregate.Buffer> {
+public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
   private static final long serialVersionUID = 1L;
-
-  /** Holds no state until the group has a row that is not NULL. */
-  public static final class Buffer {
-    private @Nullable GroupState state;
-
-    private Buffer add(@Nullable GroupState other) {
-      if (state == null) {
-        state = other;
-      } else if (other != null) {
-        state.add(other);
-      }
-      return this;
-    }
-  }
 
   private final Statistic.Kind kind;
 
@@ -80,12 +67,12 @@ public final class StatisticAggregate extends DeclaredAggregate<StatisticAggrega
   }
 
   @Override
-  public Buffer createAggregationBuffer() {
-    return new Buffer();
+  public StateBuffer createAggregationBuffer() {
+    return new StateBuffer();
   }
 
   @Override
-  public Buffer update(Buffer buffer, InternalRow input) {
+  public StateBuffer update(StateBuffer buffer, InternalRow input) {
     Object value = children().head().eval(input);
     if (takesStates()) {
       return value == null ? buffer : buffer.add(GroupState.fromBytes((byte[]) value));
@@ -93,32 +80,36 @@ public final class StatisticAggregate extends DeclaredAggregate<StatisticAggrega
     HeapTensor row = tensor(value);
     Statistic statistic = row == null ? null : statistic(input);
     if (row != null && statistic != null) {
-      if (buffer.state == null) {
-        buffer.state = new GroupState(statistic, row.type().shape());
+      GroupState state = buffer.state();
+      if (state == null) {
+        state = new GroupState(statistic, row.type().shape());
+        buffer.add(state);
       }
-      buffer.state.requireSame(statistic);
-      buffer.state.add(row);
+      state.requireSame(statistic);
+      state.add(row);
     }
     return buffer;
   }
 
   @Override
-  public Buffer merge(Buffer buffer, Buffer other) {
-    return buffer.add(other.state);
+  public StateBuffer merge(StateBuffer buffer, StateBuffer other) {
+    return buffer.add(other.state());
   }
 
   @Override
-  public @Nullable Object eval(Buffer buffer) {
-    return buffer.state == null ? null : HostFunctions.struct(buffer.state.result());
+  public @Nullable Object eval(StateBuffer buffer) {
+    GroupState state = buffer.state();
+    return state == null ? null : HostFunctions.struct(state.result());
   }
 
   @Override
-  public byte[] serialize(Buffer buffer) {
-    return buffer.state == null ? new byte[0] : buffer.state.toBytes();
+  public byte[] serialize(StateBuffer buffer) {
+    GroupState state = buffer.state();
+    return state == null ? new byte[0] : state.toBytes();
   }
 
   @Override
-  public Buffer deserialize(byte[] bytes) {
-    return new Buffer().add(bytes.length == 0 ? null : GroupState.fromBytes(bytes));
+  public StateBuffer deserialize(byte[] bytes) {
+    return new StateBuffer().add(bytes.length == 0 ? null : GroupState.fromBytes(bytes));
   }
 }
