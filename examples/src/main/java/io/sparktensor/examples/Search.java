@@ -52,7 +52,7 @@ public final class Search {
     return "transform(sequence(1, " + DIMENSIONS + "), i -> float(randn(" + seed + ")))";
   }
 
-  private static void run(MadeUpJob job) {
+  static void run(MadeUpJob job) {
     Dataset<Row> stored =
         job.save("stored", job.ids(STORED).selectExpr("id", randomVector(1) + " AS embedding"));
     Dataset<Row> queries =

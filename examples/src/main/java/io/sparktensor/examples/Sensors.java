@@ -45,7 +45,7 @@ public final class Sensors {
             tensor_quantile(tensor_stack_agg(tile, col("time")), 0.5, 0, skipGaps).as("median"));
   }
 
-  private static void run(MadeUpJob job) {
+  static void run(MadeUpJob job) {
     Dataset<Row> readings =
         job.save("readings", job.ids(job.rows()).selectExpr("id AS time", GRID));
     job.save("results", summarize(readings))
