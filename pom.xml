@@ -41,6 +41,7 @@
     <janino.version>3.1.9</janino.version>
     <!-- Tests that need OpenCL or the corpus skip without them, unless these are true. -->
     <require.opencl>false</require.opencl>
+    <require.oclgrind>false</require.oclgrind>
     <require.turbojpeg>false</require.turbojpeg>
     <require.corpus>false</require.corpus>
     <corpus>${maven.multiModuleProjectDirectory}/../shared/corpus</corpus>
@@ -122,10 +123,11 @@
             <!-- The longest classes start early, so that both JVMs end together. -->
             <runOrder>reversealphabetical</runOrder>
             <!-- Most test code runs too briefly to repay the optimising compiler. The examples use it. -->
-            <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
+            <argLine>-Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <require.opencl>${require.opencl}</require.opencl>
+              <require.oclgrind>${require.oclgrind}</require.oclgrind>
               <require.turbojpeg>${require.turbojpeg}</require.turbojpeg>
               <require.corpus>${require.corpus}</require.corpus>
               <corpus>${corpus}</corpus>

@@ -73,6 +73,9 @@
         <configuration>
           <!-- PoCL builds one program at a time in each process, and that is most of the wait. -->
           <forkCount>2</forkCount>
+          <environmentVariables>
+            <POCL_WORK_GROUP_METHOD>loops</POCL_WORK_GROUP_METHOD>
+          </environmentVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -18,7 +18,11 @@ import java.util.stream.Stream;
 /** Says what to do about a host whose GPUs are missing from OpenCL's list, or cannot be used. */
 public final class Advice {
   /** A vendor's OpenCL library, and a word of its platform's name. */
-  private record Vendor(String name, String library, String platform) {}
+  private record Vendor(String name, String library, String platform) {
+    String stem() {
+      return library.substring(0, library.indexOf(".so"));
+    }
+  }
 
   private static final List<Vendor> VENDORS =
       List.of(
@@ -85,17 +89,23 @@ public final class Advice {
               "There is an NVIDIA GPU, but not its libnvidia-opencl.so.1: install the driver's OpenCL package, or start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility.")
           : Optional.empty();
     }
-    if (!isRegistered(vendor)) {
+    if (!hasVendorFile(vendor)) {
       // NVIDIA's is on the linker's path, and the others often are not.
       Object name = vendor.name().equals("NVIDIA") ? vendor.library() : library.get();
+      String write =
+          "write %s into a file /etc/OpenCL/vendors/%s.icd"
+              .formatted(name, vendor.name().toLowerCase(Locale.ROOT));
       return Optional.of(
-          "%1$s's driver is installed, but not registered with OpenCL: set OCL_ICD_FILENAMES=%2$s in the executors' environment (spark.executorEnv.OCL_ICD_FILENAMES), or write %2$s into a file /etc/OpenCL/vendors/%3$s.icd."
-              .formatted(vendor.name(), name, vendor.name().toLowerCase(Locale.ROOT)));
+          environment.getOrDefault("OCL_ICD_FILENAMES", "").contains(vendor.stem())
+              ? "OCL_ICD_FILENAMES names %s's driver, but no GPU is listed. Some loaders ignore that variable: %s, and check that this process may use a GPU."
+                  .formatted(vendor.name(), write)
+              : "%s's driver is installed, but not registered with OpenCL: set OCL_ICD_FILENAMES=%s in the executors' environment (spark.executorEnv.OCL_ICD_FILENAMES), or %s."
+                  .formatted(vendor.name(), name, write));
     }
     return lacksLoader
         ? Optional.empty()
         : Optional.of(
-            "%s's driver is registered, but lists no GPU: check that this process may use one, that no variable such as CUDA_VISIBLE_DEVICES hides it, and that the loader is new enough to read OCL_ICD_FILENAMES."
+            "%s's driver is registered, but lists no GPU: check that this process may use one, and that no variable such as CUDA_VISIBLE_DEVICES hides it."
                 .formatted(vendor.name()));
   }
 
@@ -110,15 +120,11 @@ public final class Advice {
         .findFirst();
   }
 
-  private boolean isRegistered(Vendor vendor) {
-    String stem = vendor.library().substring(0, vendor.library().indexOf(".so"));
-    if (environment.getOrDefault("OCL_ICD_FILENAMES", "").contains(stem)) {
-      return true;
-    }
+  private boolean hasVendorFile(Vendor vendor) {
     String vendors = environment.getOrDefault("OCL_ICD_VENDORS", "etc/OpenCL/vendors");
     try (Stream<Path> files = Files.list(root.resolve(vendors))) {
       for (Path file : files.filter(each -> each.toString().endsWith(".icd")).toList()) {
-        if (Files.readString(file, StandardCharsets.ISO_8859_1).contains(stem)) {
+        if (Files.readString(file, StandardCharsets.ISO_8859_1).contains(vendor.stem())) {
           return true;
         }
       }

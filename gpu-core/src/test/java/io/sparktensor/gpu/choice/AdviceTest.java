@@ -35,7 +35,7 @@ class AdviceTest {
     assertThat(advice(Map.of(), CPU))
         .contains("installed, but not registered", "OCL_ICD_FILENAMES=libnvidia-opencl.so.1");
     assertThat(advice(Map.of("OCL_ICD_FILENAMES", "libnvidia-opencl.so.1"), CPU))
-        .contains("registered, but lists no GPU");
+        .contains("ignore that variable", "/etc/OpenCL/vendors/nvidia.icd");
     write("etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1\n");
     assertThat(advice(Map.of(), CPU)).contains("registered, but lists no GPU");
     assertThat(advice(Map.of(), CPU, new Listing("H100", "NVIDIA CUDA", true, 1, null, null, null)))

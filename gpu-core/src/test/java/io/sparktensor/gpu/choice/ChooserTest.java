@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sparktensor.gpu.backend.Listing;
 import io.sparktensor.gpu.testing.Jvms;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -115,9 +116,12 @@ class ChooserTest {
 
     public static void main(String[] arguments) throws IOException {
       Seats seats = new Seats(Path.of(arguments[0]));
-      System.out.println(seats.take(List.of("a", "b"), 0));
-      System.in.readAllBytes();
-      java.lang.ref.Reference.reachabilityFence(seats);
+      try {
+        System.out.println(seats.take(List.of("a", "b"), 0));
+        System.in.readAllBytes();
+      } finally {
+        Reference.reachabilityFence(seats);
+      }
     }
   }
 

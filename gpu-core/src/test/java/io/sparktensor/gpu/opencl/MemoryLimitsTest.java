@@ -133,7 +133,7 @@ class MemoryLimitsTest {
 
   @Test
   void aTaskThatTookAllThePinnedMemoryYieldsHalfToTheNext() throws Exception {
-    int slab = 4096;
+    long slab = 4096;
     open(8 * slab, Limits.AUTO);
     HostMemory memory = context.memory();
     ExecutorService other = Executors.newSingleThreadExecutor();
