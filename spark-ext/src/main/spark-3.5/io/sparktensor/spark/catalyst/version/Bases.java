@@ -121,6 +121,7 @@ public final class Bases {
     }
 
     /** What a Spark on the other Scala calls, which would else get an AbstractMethodError. */
+    @SuppressWarnings("DoNotCallSuggester")
     public final Option<StructType> inferSchema(
         SparkSession session,
         Map<String, String> options,
