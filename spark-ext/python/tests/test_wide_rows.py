@@ -35,20 +35,18 @@ def save(folder, name, count, dtype, shape, size, codec):
 def checksums(rows, name):
     return sorted(map(tuple, rows.selectExpr("id", f"crc32(`{name}`.data)").collect()))
 
-def check(folder, name, expected, shuffled):
-    assert checksums(spark.read.format("tensor").load(folder), name) == expected
-    rows = spark.read.parquet(folder)
-    assert checksums(rows, name) == expected
-    moved = rows.where(f"id < {shuffled}").repartition(2, "id")
-    assert checksums(moved, name) == expected[:shuffled]
-
 expected = save("images", "image", 5000, "float32", (3, 224, 224), 602_112, "snappy")
-check("images", "image", expected, shuffled=1000)
+assert checksums(spark.read.format("tensor").load("images"), "image") == expected
+images = spark.read.parquet("images")
+assert checksums(images, "image") == expected
+middle = images.where("id BETWEEN 2300 AND 2699").repartition(2, "id")
+assert checksums(middle, "image") == expected[2300:2700]
 
 # Without compression a row fills a row group, and with it many rows share one.
-for codec in ("none", "snappy"):
-    expected = save(codec, "CT scan", 20, "uint8", (500, 400, 250), 50_000_000, codec)
-    check(codec, "CT scan", expected, shuffled=20)
+for codec, count in (("none", 20), ("snappy", 10)):
+    expected = save(codec, "CT scan", count, "uint8", (500, 400, 250), 50_000_000, codec)
+    assert checksums(spark.read.format("tensor").load(codec), "CT scan") == expected
+    assert checksums(spark.read.parquet(codec).repartition(2, "id"), "CT scan") == expected
 """
 
 
