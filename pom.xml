@@ -163,11 +163,12 @@
 
   <profiles>
     <!-- mvn -Pspark-3.5 -pl spark-ext -am package -Dmaven.test.skip: the jar for another Spark.
-         Of these builds only spark-ext is published, since the other modules do not differ. -->
+         Of these builds only spark-ext is published, since the other modules do not differ.
+         Each is against a first release, because later ones add methods that clusters may lack. -->
     <profile>
       <id>spark-3.5</id>
       <properties>
-        <spark.version>3.5.8</spark.version>
+        <spark.version>3.5.0</spark.version>
         <spark.minor>3.5</spark.minor>
         <spark.major>3</spark.major>
         <scala.version>2.12</scala.version>
@@ -179,7 +180,7 @@
     <profile>
       <id>spark-4.0</id>
       <properties>
-        <spark.version>4.0.2</spark.version>
+        <spark.version>4.0.0</spark.version>
         <spark.minor>4.0</spark.minor>
         <changelist>-spark4.0</changelist>
         <spark.target>target/spark-4.0</spark.target>

@@ -40,4 +40,14 @@
   <build>
     <directory>${project.basedir}/${spark.target}</directory>
   </build>
+
+  <profiles>
+    <!-- The examples use the Java API of Spark 4. -->
+    <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <maven.main.skip>true</maven.main.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

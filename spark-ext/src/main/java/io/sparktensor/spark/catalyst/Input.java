@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst;
 
 import io.sparktensor.spark.catalyst.feed.InputRow;
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.util.Objects;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BasePredicate;
@@ -61,7 +62,7 @@ abstract class Input {
       private boolean hasUnread() {
         while (batch == null || next == batch.numRows()) {
           if (batch != null) {
-            batch.closeIfFreeable();
+            Internals.release(batch);
             batch = null;
           }
           if (!batches.hasNext()) {

@@ -65,7 +65,7 @@ final class ArrowBatches {
     for (int index = 0; index < others.size(); index++) {
       columns.put(others.get(index), ArrowColumn.of(vectors.getVector(index)));
     }
-    otherValues = new ProjectingInternalRow(otherSchema, Scala.<Object>seq(others).toIndexedSeq());
+    otherValues = ProjectingInternalRow.apply(otherSchema, Scala.<Object>seq(others));
     otherColumns = ArrowWriter.create(vectors);
     file = new ArrowFile(List.copyOf(columns.values()), allocator, output);
   }

@@ -2,10 +2,12 @@ package io.sparktensor.spark.sink;
 
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.io.IOUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
+import org.apache.spark.util.TaskFailureListener;
 
 /** Writes one file at the path of the task's attempt. Spark commits or discards it. */
 final class TensorWriter extends OutputWriter {
@@ -13,6 +15,7 @@ final class TensorWriter extends OutputWriter {
   private final OutputFile file;
   private final FileContent content;
   private final Spills spills;
+  private final AtomicBoolean taskFailed = watchTask();
   private boolean closed;
 
   /** Takes {@code content} and {@code spills}. */
@@ -21,6 +24,16 @@ final class TensorWriter extends OutputWriter {
     this.file = file;
     this.content = content;
     this.spills = spills;
+  }
+
+  /**
+   * Spark 3.5.0 has no {@code isFailed}. The task keeps the flag to its end, but not the writer.
+   */
+  private static AtomicBoolean watchTask() {
+    AtomicBoolean failed = new AtomicBoolean();
+    TaskFailureListener listener = (task, failure) -> failed.set(true);
+    TaskContext.get().addTaskFailureListener(listener);
+    return failed;
   }
 
   @Override
@@ -47,7 +60,7 @@ final class TensorWriter extends OutputWriter {
     boolean written = false;
     try (spills;
         content) {
-      if (!TaskContext.get().isFailed()) {
+      if (!taskFailed.get()) {
         content.writeTo(file.output());
         file.finish();
         written = true;

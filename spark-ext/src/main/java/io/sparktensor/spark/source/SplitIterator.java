@@ -1,6 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.version.Internals;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -92,7 +93,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
 
   private void closeBatch() {
     if (batch != null) {
-      batch.closeIfFreeable();
+      Internals.release(batch);
       batch = null;
     }
   }

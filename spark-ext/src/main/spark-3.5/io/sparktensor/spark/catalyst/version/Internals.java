@@ -1,11 +1,13 @@
 package io.sparktensor.spark.catalyst.version;
 
+import io.sparktensor.spark.column.TensorColumnVector;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.collection.immutable.Seq;
 
 /** Spark 3.5's forms of the parts that version 4 added or moved. */
@@ -47,6 +49,15 @@ public final class Internals {
   /** There are no collations. */
   public static boolean isCollated(DataType type) {
     return false;
+  }
+
+  /** Frees our own vectors. In the early releases, any other is for its producer to close. */
+  public static void release(ColumnarBatch batch) {
+    for (int ordinal = 0; ordinal < batch.numCols(); ordinal++) {
+      if (batch.column(ordinal) instanceof TensorColumnVector tensors) {
+        tensors.close();
+      }
+    }
   }
 
   public static Aggregate withColumns(Aggregate aggregate, Seq<NamedExpression> columns) {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.util.UnsafeRowUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.collection.immutable.Seq;
 
 /** The parts of Spark that version 4 added or moved. */
@@ -42,6 +43,11 @@ public final class Internals {
   /** Tells whether values of different bytes can be equal. */
   public static boolean isCollated(DataType type) {
     return !UnsafeRowUtils.isBinaryStable(type);
+  }
+
+  /** Frees a batch that has been read, but for the vectors that its producer will fill again. */
+  public static void release(ColumnarBatch batch) {
+    batch.closeIfFreeable();
   }
 
   public static Aggregate withColumns(Aggregate aggregate, Seq<NamedExpression> columns) {
