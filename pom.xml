@@ -22,7 +22,7 @@
     <module>gpu-core</module>
     <module>spark-ext</module>
     <module>examples</module>
-    <module>smoke</module>
+    <module>.ci/smoke</module>
   </modules>
 
   <properties>

@@ -1,4 +1,4 @@
-"""Holds the package to api/python.txt, which lists what programs may rely on."""
+"""Holds the package to docs/api/python.txt, which lists what programs may rely on."""
 
 import inspect
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 import sparktensor
 import sparktensor.torch
 
-BASELINE = Path(__file__).parents[3] / "api" / "python.txt"
+BASELINE = Path(__file__).parents[3] / "docs" / "api" / "python.txt"
 COMMAND = "API_RECORD=1 pytest spark-ext/python/tests/test_public_api.py"
 
 

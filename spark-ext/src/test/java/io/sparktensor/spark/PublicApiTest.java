@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 import org.junit.jupiter.api.Test;
 
-/** Holds the public API to the lists in {@code api/}, which only ever grow. */
+/** Holds the public API to the lists in {@code docs/api/}, which only ever grow. */
 class PublicApiTest {
   private static final String COMMAND =
       "mvn -pl spark-ext -am test -Dtest=PublicApiTest -Dapi.record=true";
@@ -119,10 +119,10 @@ class PublicApiTest {
   }
 
   private void check(String name) throws IOException {
-    Path baseline = ROOT.resolve("api").resolve(name);
+    Path baseline = ROOT.resolve("docs/api").resolve(name);
     List<String> recorded = Files.readAllLines(baseline);
     assertThat(recorded.stream().filter(line -> !present.contains(line)))
-        .as("what api/%s lists as released, but has been removed or changed", name)
+        .as("what docs/api/%s lists as released, but has been removed or changed", name)
         .isEmpty();
     if (Boolean.getBoolean("api.record")) {
       Files.writeString(baseline, String.join("\n", present) + "\n");

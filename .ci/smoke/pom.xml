@@ -7,6 +7,7 @@
     <groupId>io.sparktensor</groupId>
     <artifactId>spark-tensor-parent</artifactId>
     <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>spark-tensor-smoke</artifactId>
