@@ -11,7 +11,11 @@ public final class DeviceException extends IllegalStateException {
     /** The memory is not to be had now. */
     NO_MEMORY,
     /** Nothing in the device's context can be trusted. The next job gets a new one. */
-    LOST
+    LOST,
+    /** As {@link #LOST}, but another task's call was the first to fail. */
+    LOST_BY_ANOTHER,
+    /** The driver has been refusing a new context for a while. */
+    DEAD
   }
 
   private final Kind kind;

@@ -4,7 +4,6 @@ import io.sparktensor.gpu.backend.DeviceException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -38,7 +37,9 @@ final class Driver {
       Set.of(
           CL.CL_MEM_OBJECT_ALLOCATION_FAILURE, CL.CL_OUT_OF_HOST_MEMORY, CL.CL_INVALID_BUFFER_SIZE);
 
-  private final AtomicReference<@Nullable String> loss = new AtomicReference<>();
+  private record Loss(String cause, Thread witness) {}
+
+  private final AtomicReference<@Nullable Loss> loss = new AtomicReference<>();
 
   /** Makes a call whose status the caller judges. */
   static int status(String name, IntSupplier call) {
@@ -99,7 +100,8 @@ final class Driver {
 
   /** Returns the first cause that was given. */
   String lose(String cause) {
-    return Objects.requireNonNullElse(loss.compareAndExchange(null, cause), cause);
+    Loss earlier = loss.compareAndExchange(null, new Loss(cause, Thread.currentThread()));
+    return earlier == null ? cause : earlier.cause();
   }
 
   boolean isLost() {
@@ -108,9 +110,11 @@ final class Driver {
 
   /** Names the first failure, since the later ones follow from it. */
   void checkNotLost() {
-    String cause = loss.get();
-    if (cause != null) {
-      throw new DeviceException(DeviceException.Kind.LOST, cause);
+    Loss first = loss.get();
+    if (first != null) {
+      boolean own = first.witness().equals(Thread.currentThread());
+      throw new DeviceException(
+          own ? DeviceException.Kind.LOST : DeviceException.Kind.LOST_BY_ANOTHER, first.cause());
     }
   }
 

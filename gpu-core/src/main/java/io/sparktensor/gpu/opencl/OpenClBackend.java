@@ -28,15 +28,16 @@ public final class OpenClBackend implements Backend {
   private final OpenClDevice device;
   private final boolean asGpu;
   private final HostMemory hostMemory;
+  private final Reopening reopening;
   private volatile Limits limits;
   private volatile @Nullable Opened opened;
-  private @Nullable String lastLoss;
 
   /** With {@code asGpu}, a CPU device gets a GPU's schedules and transfers, which tests them. */
   public OpenClBackend(OpenClDevice device, boolean asGpu, Limits limits) {
     this.device = device;
     this.asGpu = asGpu;
     this.limits = limits;
+    this.reopening = new Reopening(device);
     this.hostMemory = asGpu ? new HostMemory(this::pin, limits.pinned(size())) : new HostMemory();
     open();
   }
@@ -54,22 +55,11 @@ public final class OpenClBackend implements Backend {
     Opened known = opened;
     if (known == null || known.context().driver.isLost()) {
       close();
-      OpenClContext context = newContext();
+      OpenClContext context = reopening.open();
       known = new Opened(context, new DeviceMemory(context, limits));
       opened = known;
     }
     return known;
-  }
-
-  private OpenClContext newContext() {
-    try {
-      return new OpenClContext(device);
-    } catch (DeviceException e) {
-      throw lastLoss == null
-          ? e
-          : new DeviceException(
-              DeviceException.Kind.LOST, lastLoss + ", and then " + e.getMessage());
-    }
   }
 
   /** Gives up the context. What is still on loan is freed as it comes back. */
@@ -78,7 +68,7 @@ public final class OpenClBackend implements Backend {
     opened = null;
     if (known != null) {
       try (OpenClContext context = known.context()) {
-        lastLoss = context.driver.lose("the context was closed");
+        reopening.after(context.driver.lose("the context was closed"));
         known.memory().retire();
         hostMemory.freePinned();
       }

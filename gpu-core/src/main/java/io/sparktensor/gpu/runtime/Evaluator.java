@@ -142,9 +142,11 @@ public final class Evaluator {
     metrics.add(Metric.RETRIES, 1);
   }
 
-  /** Tells whether the host is free while the work last started runs. */
-  boolean worksApart() {
-    return likely.context().backend().worksApart();
+  /**
+   * Tells whether to start more work while the last runs. After a failure, it would blur the cause.
+   */
+  boolean canWorkAhead() {
+    return retry.isCalm() && likely.context().backend().worksApart();
   }
 
   private Cut cut(Function<Place, Cut> cutter) {

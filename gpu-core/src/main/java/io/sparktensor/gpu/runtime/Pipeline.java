@@ -108,7 +108,7 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
 
   private void startAhead() {
     try {
-      if (evaluator.worksApart() && started.size() < PIECES_IN_FLIGHT) {
+      if (evaluator.canWorkAhead() && started.size() < PIECES_IN_FLIGHT) {
         startNext();
       }
     } catch (TensorException | DeviceException e) {

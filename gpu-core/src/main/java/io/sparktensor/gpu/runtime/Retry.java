@@ -11,6 +11,11 @@ final class Retry {
   /** Failures in a row that halving cannot explain. */
   private static final int MAX_FAILURES = 4;
 
+  /**
+   * Each task of a query that always fails loses the context five times in each of its attempts.
+   */
+  private static final int MAX_DISTURBANCES = 1000;
+
   private static final long FIRST_PAUSE_MILLIS = 25;
   private static final int SUCCESSES_BEFORE_DOUBLING = 32;
   private static final String SETTING = "spark.tensor.deviceBytes";
@@ -18,7 +23,9 @@ final class Retry {
   private final Context context;
   private int maxRows = Integer.MAX_VALUE;
   private int failures;
+  private int disturbances;
   private long successes;
+  private boolean troubled;
 
   Retry(Context context) {
     this.context = context;
@@ -35,8 +42,15 @@ final class Retry {
     failures = 0;
   }
 
+  /** Tells whether the last job went well, so that it is safe to start one ahead. */
+  boolean isCalm() {
+    return !troubled;
+  }
+
   void succeeded() {
+    troubled = false;
     failures = 0;
+    disturbances = 0;
     if (++successes % SUCCESSES_BEFORE_DOUBLING == 0) {
       maxRows = (int) Math.min(2L * maxRows, Integer.MAX_VALUE);
     }
@@ -50,19 +64,32 @@ final class Retry {
    * @throws TensorException if one row is past the limit
    */
   boolean after(DeviceException failure, int rows) {
+    troubled = true;
+    return switch (failure.kind()) {
+      case TOO_LARGE -> {
+        if (rows == 1) {
+          throw error(failure);
+        }
+        halve(rows);
+        yield true;
+      }
+      case NO_MEMORY, LOST -> {
+        halve(rows);
+        context.freeCaches();
+        yield (failure.kind() == DeviceException.Kind.NO_MEMORY && rows > 1)
+            || (++failures <= MAX_FAILURES && pause(FIRST_PAUSE_MILLIS << (failures - 1)));
+      }
+      case LOST_BY_ANOTHER -> {
+        context.freeCaches();
+        yield ++disturbances <= MAX_DISTURBANCES && pause(FIRST_PAUSE_MILLIS);
+      }
+      case DEAD -> false;
+    };
+  }
+
+  private void halve(int rows) {
     maxRows = Math.max(rows / 2, 1);
     successes = 0;
-    if (failure.kind() == DeviceException.Kind.TOO_LARGE) {
-      if (rows == 1) {
-        throw error(failure);
-      }
-      return true;
-    }
-    context.freeCaches();
-    if (failure.kind() == DeviceException.Kind.NO_MEMORY && rows > 1) {
-      return true;
-    }
-    return ++failures <= MAX_FAILURES && pause(FIRST_PAUSE_MILLIS << (failures - 1));
   }
 
   /** Gives other tasks time to let go of their memory. Returns false if the task was cancelled. */
@@ -83,7 +110,7 @@ final class Retry {
     return switch (failure.kind()) {
       case TOO_LARGE ->
           new TensorException(
-                  "one row is too large for %s: %s; raise this setting, or set spark.tensor.device=jvm"
+                  "one row is too large for %s, or a constant is: %s; raise this setting, or set spark.tensor.device=jvm"
                       .formatted(device, cause),
                   failure)
               .in(SETTING);
@@ -93,7 +120,7 @@ final class Retry {
                       .formatted(device, cause),
                   failure)
               .in(SETTING);
-      case LOST ->
+      case LOST, LOST_BY_ANOTHER, DEAD ->
           new IllegalStateException(
               "%s keeps failing, and a new context did not help: %s; check the host with java -jar on the spark-tensor jar, and restart the executor"
                   .formatted(device, cause),

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Limits;
+import io.sparktensor.gpu.diagnosis.SelfCheck;
 import io.sparktensor.gpu.opencl.FaultyDriver.Fault;
 import io.sparktensor.gpu.opencl.FaultyDriver.Site;
 import io.sparktensor.gpu.runtime.Context;
@@ -189,7 +191,36 @@ class FaultInjectionTest {
   }
 
   @Test
-  void onlyAutoGoesOnWithTheJvmWhenTheDeviceStaysDead() {
+  void aTaskOutlastsTheLossesThatAnotherCauses() {
+    OpenClBackend backend =
+        new OpenClBackend(Workload.device(Devices.found()), true, Limits.DEFAULT);
+    Context context = Workload.context(backend);
+    Thread sound = Thread.currentThread();
+    driver.follow(
+        site ->
+            site.name().equals("clFlush") && !Thread.currentThread().equals(sound)
+                ? Fault.REFUSED
+                : null);
+    AtomicInteger losses = new AtomicInteger();
+    Runnable faulty =
+        () -> {
+          Job job = new Job(List.of(new Job.Scratch(1)), List.of());
+          assertThatThrownBy(() -> backend.start(job)).isInstanceOf(DeviceException.class);
+        };
+    // Each of its first attempts is cut short just after it has built its program.
+    Metrics disturbed =
+        (metric, amount) -> {
+          if (metric == Metric.PROGRAM_BUILDS && losses.incrementAndGet() <= 8) {
+            CompletableFuture.runAsync(faulty, job -> new Thread(job).start()).join();
+          }
+        };
+    assertThat(Workload.stream(context, 4, 8, disturbed)).containsExactly(4, 4);
+    assertThat(losses).hasValueGreaterThan(8);
+    assertNothingIsLeft(context, backend);
+  }
+
+  @Test
+  void onlyAutoGoesOnWithTheJvmWhenTheDeviceStaysDead() throws InterruptedException {
     OpenClBackend backend =
         new OpenClBackend(Workload.device(Devices.found()), true, Limits.DEFAULT);
     Context device = Workload.context(backend);
@@ -205,7 +236,21 @@ class FaultInjectionTest {
         (metric, amount) -> retries.addAndGet(metric == Metric.RETRIES ? amount : 0));
     assertThat(retries).hasPositiveValue();
 
+    Thread.sleep(1000);
+    driver.follow(site -> Fault.DEAD);
+    retries.set(0);
+    Workload.stream(
+        new Context(device, Devices.select("jvm")),
+        2000,
+        2000,
+        (metric, amount) -> retries.addAndGet(metric == Metric.RETRIES ? amount : 0));
+    assertThat(retries).as("attempts on a device that is known to be dead").hasValue(1);
+
     driver.follow(site -> null);
+    // A device that was dead is asked again only after a rest.
+    for (int wait = 0; wait < 300 && !SelfCheck.of(device).equals("passed"); wait++) {
+      Thread.sleep(100);
+    }
     Workload.evaluate(device, 5);
     assertNothingIsLeft(device, backend);
   }

@@ -27,7 +27,7 @@ public final class Settings {
           text -> text.equalsIgnoreCase("auto") ? 0 : size(text, 1, 1L << 30),
           "How many bytes of tensors a batch aims at, as read from a file, as a kernel's input and"
               + " as its output. `auto` is 16m with a GPU, else 8m. A batch holds at least one row, however large. It changes speed"
-              + " and memory use, and of results only the last bits of a float aggregate.");
+              + " and memory use, and of results only the last bits of a float aggregate, or under `auto` of a batch that it moves to the JVM.");
 
   public static final Setting<Long> PINNED_BYTES =
       new Setting<>(
@@ -36,7 +36,7 @@ public final class Settings {
           "auto, or a size such as 0 or 512m",
           "auto",
           text -> limit(text, 0),
-          "The most host memory that an executor pins for its GPU. `auto` is 2g, or a quarter of the GPU's memory if that is less."
+          "The most host memory that an executor pins for each GPU that it uses. `auto` is 2g, or a quarter of the GPU's memory if that is less."
               + " Tasks share it evenly, and past its share a task uses ordinary memory, which transfers more slowly.");
 
   public static final Setting<Long> DEVICE_BYTES =

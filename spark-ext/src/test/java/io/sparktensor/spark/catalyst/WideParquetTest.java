@@ -18,7 +18,7 @@ import org.apache.parquet.io.LocalInputFile;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -67,7 +67,10 @@ class WideParquetTest {
 
   /** The rows of the first batch that the query's scan really gives. */
   private static int batchRows(Dataset<Row> query) {
-    var scan = (FileSourceScanExec) Plans.nodes(query, "FileSourceScanExec").get(0);
+    return firstBatchRows(Plans.nodes(query, "FileSourceScanExec").get(0));
+  }
+
+  private static int firstBatchRows(SparkPlan scan) {
     return scan.executeColumnar().toJavaRDD().map(batch -> batch.numRows()).first();
   }
 
@@ -136,9 +139,72 @@ class WideParquetTest {
             spark.read().parquet(bytes).selectExpr("tensor_from_bytes(b, 'int8', array(600000))")));
     sizes.add(batchRows(spark.read().parquet(bytes)));
     sizes.add(batchRows(spark.read().parquet(narrow)));
-    spark.conf().set(BATCH_ROWS, 11);
-    sizes.add(batchRows(spark.read().parquet(wide)));
-    assertThat(sizes).containsExactly(6, 6, 6, 20, 4096, 11);
+    for (int most : List.of(11, 2)) {
+      spark.conf().set(BATCH_ROWS, most);
+      sizes.add(batchRows(spark.read().parquet(wide)));
+    }
+    assertThat(sizes).containsExactly(6, 6, 6, 20, 4096, 6, 2);
+  }
+
+  @Test
+  void onlyTheColumnsThatAreReadCount() {
+    Dataset<Row> wide =
+        spark.read().parquet(save(rows(20, "id", "array(id) AS a", tensor(600_000) + " AS t")));
+    assertThat(
+            List.of(
+                batchRows(wide.select("id")),
+                batchRows(wide.where("id >= 0").selectExpr("t.shape", "tensor_sum(a)")),
+                batchRows(wide.where("length(t.data) > 0").select("id"))))
+        .containsExactly(20, 20, 6);
+  }
+
+  @Test
+  void anyTensorFunctionAndEitherTypeOfShapeCount() {
+    Dataset<Row> bytes = spark.read().parquet(save(rows(20, BYTES.formatted(60_000) + " AS b")));
+    Dataset<Row> longs =
+        spark
+            .read()
+            .parquet(
+                save(
+                    bytes.selectExpr(
+                        "struct('uint8' AS dtype, array(600000L) AS shape, b AS data) AS t")));
+    Dataset<Row> arrays =
+        spark.read().parquet(save(rows(20, "sequence(id * 75000, id * 75000 + 74999) AS a")));
+    assertThat(
+            Stream.of(
+                    longs,
+                    bytes.selectExpr("tensor_decode_npy(b)"),
+                    arrays.selectExpr("tensor_sum_agg(a)"))
+                .map(WideParquetTest::batchRows))
+        .containsExactly(6, 6, 6);
+  }
+
+  @Test
+  void aSubquerysScanIsFittedToo() {
+    spark.read().parquet(save(rows(20, tensor(600_000) + " AS t"))).createOrReplaceTempView("wide");
+    spark.conf().set("spark.sql.adaptive.enabled", false);
+    SparkPlan subquery =
+        spark
+            .sql("SELECT (SELECT max(crc32(t.data)) FROM wide)")
+            .queryExecution()
+            .executedPlan()
+            .subqueriesAll()
+            .head();
+    assertThat(firstBatchRows(subquery.collectLeaves().head())).isEqualTo(6);
+  }
+
+  @Test
+  void onlyThePartitionsThatAreReadCount() {
+    String path = folder.resolve("partitioned").toString();
+    spark
+        .range(0, 20_000, 1, 5)
+        .selectExpr("tensor_from_bytes(binary(sha2(id || '', 512)), 'uint8', array(128)) AS t")
+        .write()
+        .parquet(path + "/kind=small");
+    rows(8, tensor(600_000) + " AS t").write().parquet(path + "/kind=big");
+    Dataset<Row> table = spark.read().parquet(path);
+    assertThat(batchRows(table.where("kind = 'big' AND t IS NOT NULL"))).isEqualTo(6);
+    assertThat(batchRows(table.where("kind = 'small'"))).isEqualTo(4000);
   }
 
   @Test

@@ -1,41 +1,41 @@
 package io.sparktensor.spark.catalyst.plan;
 
-import io.sparktensor.kernels.plan.RecentlyUsed;
-import io.sparktensor.spark.catalyst.expression.TensorCall;
+import io.sparktensor.spark.catalyst.expression.DeclaredAggregate;
+import io.sparktensor.spark.catalyst.expression.DeclaredCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
-import java.io.IOException;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.parquet.HadoopReadOptions;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
-import org.apache.spark.sql.execution.datasources.FileStatusWithMetadata;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
-import scala.runtime.AbstractPartialFunction;
 
 /**
- * Fits the batches of Spark's own Parquet reader, which counts rows, to the width of a table that
- * holds tensors or is read for tensor functions. No one count suits a session: rows of 50 MB need
- * 1, which makes a narrow scan ten times slower.
+ * Fits the batches of Spark's own Parquet reader, which counts rows, to the width of the columns
+ * that it reads, if they hold tensors or are read for tensor functions. No one count suits a
+ * session: rows of 50 MB need 1, which makes a narrow scan ten times slower.
  */
-final class ParquetScans extends AbstractPartialFunction<LogicalPlan, LogicalPlan> {
+final class ParquetScans {
   private static final String BATCH_ROWS = "spark.sql.parquet.columnarReaderBatchSize";
   private static final String OFF_HEAP = "spark.sql.columnVector.offheap.enabled";
+  private static final String FITTED = "spark.tensor.internal.batchRows";
 
   /** Small, to leave room for rows that are much wider than the average that a footer gives. */
   private static final long BATCH_BYTES = 4 << 20;
@@ -43,94 +43,100 @@ final class ParquetScans extends AbstractPartialFunction<LogicalPlan, LogicalPla
   /** A task holds about six copies' worth of a row. Its batch, off the heap, is two of them. */
   private static final long OFF_HEAP_ROW_BYTES = 16 << 20;
 
-  private static final int SAMPLED_FILES = 4;
+  private ParquetScans() {}
 
-  /** By a file's path, length and time. The optimiser runs this rule several times a query. */
-  private static final Map<List<Object>, Long> ROW_BYTES =
-      Collections.synchronizedMap(new RecentlyUsed<>(1024));
-
-  private final LogicalPlan query;
-
-  private ParquetScans(LogicalPlan query) {
-    this.query = query;
-  }
-
+  /** Leaves the subqueries to calls of their own. */
   static LogicalPlan fitted(LogicalPlan query) {
-    boolean chosenByUser = SQLConf.get().contains(BATCH_ROWS);
-    return chosenByUser ? query : query.transformUpWithSubqueries(new ParquetScans(query));
+    return fitted(query, query);
   }
 
-  @Override
-  public boolean isDefinedAt(LogicalPlan node) {
-    return node instanceof LogicalRelation scan
-        && scan.relation() instanceof HadoopFsRelation table
-        // Table formats extend this class, and listing their files can take a job.
-        && table.fileFormat().getClass() == ParquetFileFormat.class
-        && !table.options().contains(BATCH_ROWS)
-        && (table.dataSchema().existsRecursively(ParquetScans::holdsBytes) || callsTensors());
-  }
-
-  @Override
-  public LogicalPlan apply(LogicalPlan scan) {
-    HadoopFsRelation table = (HadoopFsRelation) ((LogicalRelation) scan).relation();
-    long rowBytes = rowBytes(table);
-    long rows = Math.max(1, BATCH_BYTES / Math.max(1, rowBytes));
-    if (rows >= SQLConf.get().parquetVectorizedReaderBatchSize()) {
-      return scan;
+  private static LogicalPlan fitted(LogicalPlan top, LogicalPlan query) {
+    // The optimiser leaves a scan under at most a projection and a filter of its own.
+    LogicalPlan below = top instanceof Project project ? project.child() : top;
+    if (!((below instanceof Filter filter ? filter.child() : below)
+        instanceof LogicalRelation scan)) {
+      return top.mapChildren(child -> fitted(child, query));
     }
-    HadoopFsRelation fitted = withBatches(table, rows, rowBytes >= OFF_HEAP_ROW_BYTES);
-    // The scan's other fields differ between Spark's versions.
-    return scan.makeCopy(
-        IntStream.range(0, scan.productArity())
-            .mapToObj(scan::productElement)
-            .map(field -> field instanceof HadoopFsRelation ? fitted : field)
-            .toArray());
+    if (!(scan.relation() instanceof HadoopFsRelation table)
+        // Table formats extend this class, and listing their files can take a job.
+        || table.fileFormat().getClass() != ParquetFileFormat.class
+        || table.options().contains(FITTED)) {
+      return top;
+    }
+    List<Expression> conditions = new ArrayList<>();
+    if (below instanceof Filter filter) {
+      addTerms(filter.condition(), conditions);
+    }
+    StructType columns = columnsRead(top, below, scan);
+    if (!columns.existsRecursively(ParquetScans::holdsBytes)
+        && !(columns.existsRecursively(ParquetScans::canBeWide) && callsTensors(query))) {
+      return top;
+    }
+    conditions.removeIf(term -> !choosesPartitions(term, table));
+    long rowBytes = ParquetWidths.rowBytes(table, columns, conditions);
+    long most = SQLConf.get().parquetVectorizedReaderBatchSize();
+    long rows = Math.min(most, Math.max(1, BATCH_BYTES / Math.max(1, rowBytes)));
+    boolean offHeap = rowBytes >= OFF_HEAP_ROW_BYTES;
+    return rows == most && !offHeap ? top : withTable(top, withBatches(table, rows, offHeap));
+  }
+
+  private static void addTerms(Expression condition, List<Expression> terms) {
+    if (condition instanceof And both) {
+      addTerms(both.left(), terms);
+      addTerms(both.right(), terms);
+    } else {
+      terms.add(condition);
+    }
+  }
+
+  private static StructType columnsRead(LogicalPlan top, LogicalPlan below, LogicalPlan scan) {
+    StructType columns = new StructType();
+    for (Attribute column : Scala.list(scan.output())) {
+      if (!(top instanceof Project)
+          || top.references().contains(column)
+          || (below instanceof Filter && below.references().contains(column))) {
+        columns = columns.add(column.name(), column.dataType());
+      }
+    }
+    return columns;
+  }
+
+  private static boolean choosesPartitions(Expression term, HadoopFsRelation table) {
+    List<String> names = List.of(table.partitionSchema().fieldNames());
+    return term.deterministic()
+        && term.references().nonEmpty()
+        && !term.exists(
+            part ->
+                part instanceof SubqueryExpression
+                    || (part instanceof Attribute column && !names.contains(column.name())));
   }
 
   private static boolean holdsBytes(DataType type) {
-    return TensorSchema.isPartOfTensor(type)
+    return (TensorSchema.isPartOfTensor(type) || TensorSchema.isTensorWithLongShape(type))
         && List.of(((StructType) type).fieldNames()).contains(TensorSchema.DATA);
   }
 
-  private boolean callsTensors() {
-    return query.exists(node -> TensorRule.holds(node, TensorCall.class));
+  private static boolean canBeWide(DataType type) {
+    return type instanceof BinaryType || type instanceof ArrayType;
   }
 
-  /** The widest average row of any row group in the table's largest files. */
-  private static long rowBytes(HadoopFsRelation table) {
-    return Scala.list(table.location().listFiles(Scala.seq(List.of()), Scala.seq(List.of())))
-        .stream()
-        .flatMap(folder -> Scala.list(folder.files()).stream())
-        .map(FileStatusWithMetadata::fileStatus)
-        .sorted(Comparator.comparingLong(FileStatus::getLen).reversed())
-        .limit(SAMPLED_FILES)
-        .mapToLong(file -> rowBytes(table, file))
-        .max()
-        .orElse(0);
+  private static boolean callsTensors(LogicalPlan plan) {
+    return plan.exists(
+        node ->
+            TensorRule.holds(node, DeclaredCall.class)
+                || TensorRule.holds(node, DeclaredAggregate.class));
   }
 
-  private static long rowBytes(HadoopFsRelation table, FileStatus file) {
-    List<Object> key = List.of(file.getPath(), file.getLen(), file.getModificationTime());
-    Long known = ROW_BYTES.get(key);
-    if (known != null) {
-      return known;
+  private static LogicalPlan withTable(LogicalPlan node, HadoopFsRelation table) {
+    if (!(node instanceof LogicalRelation)) {
+      return node.mapChildren(child -> withTable(child, table));
     }
-    Configuration conf =
-        table.sparkSession().sessionState().newHadoopConfWithOptions(table.options());
-    try (ParquetFileReader reader =
-        ParquetFileReader.open(
-            HadoopInputFile.fromStatus(file, conf),
-            HadoopReadOptions.builder(conf, file.getPath()).build())) {
-      long bytes =
-          reader.getRowGroups().stream()
-              .mapToLong(group -> group.getTotalByteSize() / Math.max(1, group.getRowCount()))
-              .max()
-              .orElse(0);
-      ROW_BYTES.put(key, bytes);
-      return bytes;
-    } catch (IOException | RuntimeException e) {
-      return 0; // the scan itself reports the file, or skips it if the user said so
-    }
+    // The scan's other fields differ between Spark's versions.
+    return node.makeCopy(
+        IntStream.range(0, node.productArity())
+            .mapToObj(node::productElement)
+            .map(field -> field instanceof HadoopFsRelation ? table : field)
+            .toArray());
   }
 
   /** The reader takes its settings from the relation's session, and from nowhere else. */
@@ -146,7 +152,7 @@ final class ParquetScans extends AbstractPartialFunction<LogicalPlan, LogicalPla
     }
     // Relations are compared without their sessions, and Spark drops a change that compares equal.
     Map<String, String> options = new HashMap<>(Scala.javaMap(table.options()));
-    options.put(BATCH_ROWS, String.valueOf(rows));
+    options.put(FITTED, String.valueOf(rows));
     return table.copy(
         table.location(),
         table.partitionSchema(),

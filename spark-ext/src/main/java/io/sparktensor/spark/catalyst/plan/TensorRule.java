@@ -21,13 +21,11 @@ public final class TensorRule extends Rule<LogicalPlan> {
   public LogicalPlan apply(LogicalPlan plan) {
     // A subquery may yet become a join, or be merged with another. Those that remain are reached
     // from the query that holds them.
-    return plan instanceof Subquery
-        ? plan
-        : ParquetWrites.apply(rewrite(ParquetScans.fitted(plan)));
+    return plan instanceof Subquery ? plan : ParquetWrites.apply(rewrite(plan));
   }
 
   private static LogicalPlan rewrite(LogicalPlan original) {
-    LogicalPlan plan = rewriteSubqueries(original);
+    LogicalPlan plan = ParquetScans.fitted(rewriteSubqueries(original));
     boolean done =
         plan.exists(
             node ->
