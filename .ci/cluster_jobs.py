@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.resource import ResourceProfileBuilder, TaskResourceRequests
 from pyspark.sql import SparkSession
 
 PROCESS = "reflect('java.lang.ProcessHandle', 'current')"
@@ -40,12 +41,18 @@ def check_made_up_gpus(spark: SparkSession, scratch: Path) -> None:
     assert device(spark, "auto") == "JVM"
     logs = [log.read_text() for log in scratch.glob("work/*/*/stderr")]
     assert [log.count("computed on the JVM") for log in logs] == [1, 1]
-    try:
-        found = device(spark, "gpu")
-    except Exception as error:
-        assert "spark.tensor.device: cannot use device 'gpu'" in str(error), error
-    else:
-        raise AssertionError(f"a made-up GPU was taken for {found}")
+    spark.conf.set("spark.tensor.device", "gpu")
+    rows = spark.range(0, 1, 1, 1).selectExpr("tensor_item(tensor_sum(array(id)))")
+    # A task that asks for no GPU keeps to those of its executor.
+    cores_only = ResourceProfileBuilder().require(TaskResourceRequests().cpus(1)).build
+    for query in (rows, rows.mapInArrow(lambda batches: batches, rows.schema, profile=cores_only)):
+        try:
+            found = query.collect()
+        except Exception as error:
+            assert "spark.tensor.device: cannot use device 'gpu'" in str(error), error
+            assert "Spark gave this task GPU GPU-00000000-" in str(error), error
+        else:
+            raise AssertionError(f"a made-up GPU gave {found}")
     print("A GPU that OpenCL does not list fails under gpu, and leaves auto on the JVM")
 
 

@@ -40,7 +40,8 @@ def resource_profile(spark, internal, conf):
 def test_sets_up_sql_as_session_does(spark, load, name):
     settings = {pair._1(): pair._2() for pair in load(name).getAll()}
     assert settings["spark.sql.extensions"] == spark.conf.get("spark.sql.extensions")
-    # The extension fits Parquet to wide rows only where nothing else has been asked for.
+    # The extension fits Parquet to wide rows below any batch size, but any other setting stands.
+    settings.pop("spark.sql.parquet.columnarReaderBatchSize", None)
     for keys in (settings, spark.conf.getAll):
         assert [key for key in keys if "parquet" in key] == []
 

@@ -49,9 +49,12 @@ public final class Chooser {
             .boxed()
             .toList();
     List<Integer> gpus = matching.stream().filter(place -> devices.get(place).isGpu()).toList();
+    String named = String.join(", ", request.addresses());
     if (gpus.isEmpty()) {
       return matching.isEmpty()
-          ? new Choice(Choice.NONE, lack)
+          ? new Choice(
+              Choice.NONE,
+              named.isEmpty() ? lack : lack + ", though Spark gave this task GPU " + named)
           : new Choice(matching.get(0), "it matches the setting, and no GPU does");
     }
     if (request.addresses().isEmpty()) {
@@ -64,7 +67,6 @@ public final class Chooser {
                     request.addresses().stream()
                         .anyMatch(address -> addresses.names(address, place, devices)))
             .toList();
-    String named = String.join(", ", request.addresses());
     return given.isEmpty()
         ? new Choice(
             Choice.NONE,

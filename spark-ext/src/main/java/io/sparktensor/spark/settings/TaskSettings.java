@@ -6,10 +6,7 @@ import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Options;
 import java.io.Serializable;
-import java.util.List;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.TaskContext;
-import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -42,13 +39,7 @@ public record TaskSettings(
   /** As {@link #context}, with the reason. */
   public Devices.Selection select() {
     Devices.limit(new Limits(pinnedBytes, deviceBytes));
-    return Devices.select(new Request(device, givenGpus(), executorNumber()));
-  }
-
-  private static List<String> givenGpus() {
-    TaskContext task = TaskContext.get();
-    ResourceInformation gpus = task == null ? null : task.resourcesJMap().get("gpu");
-    return gpus == null ? List.of() : List.of(gpus.addresses());
+    return Devices.select(new Request(device, GivenGpus.addresses(), executorNumber()));
   }
 
   private static int executorNumber() {
