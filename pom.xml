@@ -31,6 +31,7 @@
     <spark.version>4.1.2</spark.version>
     <spark.minor>4.1</spark.minor>
     <spark.major>4</spark.major>
+    <spark.range>from-4.1</spark.range>
     <scala.version>2.13</scala.version>
     <!-- A build for another Spark adds this to the jar's version. Maven allows no better name there. -->
     <changelist/>
@@ -170,6 +171,7 @@
       <properties>
         <spark.version>3.5.0</spark.version>
         <spark.minor>3.5</spark.minor>
+        <spark.range>to-4.0</spark.range>
         <spark.major>3</spark.major>
         <scala.version>2.12</scala.version>
         <changelist>-spark3.5</changelist>
@@ -182,6 +184,7 @@
       <properties>
         <spark.version>4.0.0</spark.version>
         <spark.minor>4.0</spark.minor>
+        <spark.range>to-4.0</spark.range>
         <changelist>-spark4.0</changelist>
         <spark.target>target/spark-4.0</spark.target>
         <maven.deploy.skip>true</maven.deploy.skip>

@@ -62,6 +62,7 @@
             <configuration>
               <sources>
                 <source>src/main/spark-${spark.major}</source>
+                <source>src/main/spark-${spark.range}</source>
                 <source>src/main/spark-${spark.minor}</source>
               </sources>
             </configuration>
@@ -244,6 +245,7 @@
                     <resource><directory>../gpu-core/src/main/java</directory></resource>
                     <resource><directory>src/main/java</directory></resource>
                     <resource><directory>src/main/spark-${spark.major}</directory></resource>
+                    <resource><directory>src/main/spark-${spark.range}</directory></resource>
                     <resource><directory>src/main/spark-${spark.minor}</directory></resource>
                   </resources>
                 </configuration>

@@ -3,7 +3,6 @@ package io.sparktensor.examples.kernels;
 import static io.sparktensor.kernels.Expr.call;
 
 import io.sparktensor.gpu.batch.Batch;
-import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.batch.NumberColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
@@ -40,8 +39,6 @@ public final class KernelBenchmark {
   /** A long query's recurring shape gets a program of its own; here it does so at once. */
   private static final Options SPECIALIZED = new Options(Options.DEFAULT.batchBytes(), 0);
 
-  private record Input(int rows, List<Feed> feeds) implements Batch {}
-
   private KernelBenchmark() {}
 
   private static Expr expression(String operation, List<Integer> axes) {
@@ -63,7 +60,7 @@ public final class KernelBenchmark {
     return call("tensor_transpose", normalized, List.of(2, 0, 1));
   }
 
-  private static Input input(Context context, TensorType type, int rows) {
+  private static Batch input(Context context, TensorType type, int rows) {
     Random random = new Random(1);
     ByteBuffer block = ByteBuffer.allocate(1 << 20).order(ByteOrder.LITTLE_ENDIAN);
     while (block.hasRemaining()) {
@@ -79,7 +76,7 @@ public final class KernelBenchmark {
       while (data.hasRemaining()) {
         data.put(block.array(), 0, Math.min(block.capacity(), data.remaining()));
       }
-      return new Input(rows, List.of(tensors.build(), keys));
+      return Batch.of(rows, List.of(tensors.build(), keys));
     }
   }
 
@@ -109,7 +106,7 @@ public final class KernelBenchmark {
 
     long[] nanos = new long[1 + RUNS];
     long bytes = 0;
-    try (Input input = input(context, type, rows)) {
+    try (Batch input = input(context, type, rows)) {
       for (int run = 0; run < nanos.length; run++) {
         try (TensorColumn result = evaluator.evaluate(input).get(0)) {
           bytes = ((long) type.bytes() + result.bytes(0)) * rows;

@@ -1,7 +1,6 @@
 package io.sparktensor.gpu.diagnosis;
 
 import io.sparktensor.gpu.batch.Batch;
-import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.Scope;
@@ -23,13 +22,6 @@ import java.util.List;
  */
 public final class SelfCheck {
   private static final int SIDE = 300;
-
-  private record OneRow(List<Feed> feeds) implements Batch {
-    @Override
-    public int rows() {
-      return 1;
-    }
-  }
 
   private SelfCheck() {}
 
@@ -56,7 +48,7 @@ public final class SelfCheck {
       for (int i = 0; i < SIDE * SIDE; i++) {
         elements.putInt(i);
       }
-      Batch batch = scope.own(new OneRow(List.of(square.build())));
+      Batch batch = scope.own(Batch.of(1, List.of(square.build())));
       TensorColumn result =
           scope.own(
               new Evaluator(context, List.of(sums), Options.DEFAULT, Metrics.NONE)

@@ -3,7 +3,6 @@ package io.sparktensor.gpu.runtime;
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.batch.Batch;
-import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.plan.Formula;
 import java.util.LinkedHashMap;
@@ -67,18 +66,6 @@ final class Residents {
       if (evicted && loans == 0 && known != null) {
         known.close();
       }
-    }
-  }
-
-  private record NoInputs() implements Batch {
-    @Override
-    public int rows() {
-      return 1;
-    }
-
-    @Override
-    public List<Feed> feeds() {
-      return List.of();
     }
   }
 
@@ -157,7 +144,7 @@ final class Residents {
       if (constant instanceof Formula.Computed computed) {
         Evaluator once =
             new Evaluator(context, List.of(computed.source()), Options.DEFAULT, metrics);
-        host = scope.own(once.evaluate(new NoInputs()).get(0)).data();
+        host = scope.own(once.evaluate(Batch.of(1, List.of())).get(0)).data();
       } else {
         host = scope.own(context.memory().allocate(size));
         host.nioBuffer(0, size).put(((Formula.TensorLiteral) constant).data());

@@ -3,12 +3,10 @@ package io.sparktensor.gpu.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.sparktensor.gpu.testing.Jvms;
 import java.io.File;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -26,20 +24,11 @@ class OclgrindTest {
         driver.isPresent() || Boolean.getBoolean("require.oclgrind"), "Oclgrind is not installed");
     assertThat(driver).as("Oclgrind's driver, beside an oclgrind on the PATH").isPresent();
 
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-        .filter(option -> option.startsWith("--add-opens") || option.startsWith("-Dio.netty"))
-        .forEach(command::add);
-    command.addAll(
-        List.of(
-            "-XX:TieredStopAtLevel=1",
-            "-cp",
-            System.getProperty("java.class.path"),
-            OclgrindRun.class.getName()));
     Path output = folder.resolve("output");
     ProcessBuilder builder =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
+        Jvms.command(System.getProperty("java.class.path"), OclgrindRun.class)
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile());
     Map<String, String> environment = builder.environment();
     environment.keySet().removeIf(name -> name.startsWith("OCL"));
     Path vendors = Files.createDirectory(folder.resolve("vendors"));

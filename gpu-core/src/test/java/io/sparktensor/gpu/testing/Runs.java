@@ -1,7 +1,6 @@
 package io.sparktensor.gpu.testing;
 
 import io.sparktensor.gpu.batch.Batch;
-import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.runtime.Context;
@@ -20,8 +19,6 @@ public final class Runs {
   public static final Expr T = Expr.column("t");
   public static final Options SPECIALIZED = new Options(Options.DEFAULT.batchBytes(), 0);
 
-  private record Cells(int rows, List<Feed> feeds) implements Batch {}
-
   private Runs() {}
 
   public static Formula formula(Expr expr) {
@@ -37,7 +34,7 @@ public final class Runs {
           builder.appendMany(cell.type(), 1).put(cell.data().duplicate());
         }
       }
-      return new Cells(cells.size(), List.of(builder.build()));
+      return Batch.of(cells.size(), List.of(builder.build()));
     }
   }
 

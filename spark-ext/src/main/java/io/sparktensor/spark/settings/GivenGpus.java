@@ -7,10 +7,14 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.CoarseGrainedExecutorBackend;
 import org.apache.spark.resource.ResourceInformation;
+import org.jspecify.annotations.Nullable;
 
 /** The addresses of the GPUs that Spark has given the running task, or else its executor. */
 final class GivenGpus {
   private static final String RESOURCE = "gpu";
+
+  /** They never change, and readers ask for each batch. */
+  private static volatile @Nullable List<String> executorsOwn;
 
   private GivenGpus() {}
 
@@ -20,7 +24,15 @@ final class GivenGpus {
       return List.of();
     }
     ResourceInformation own = task.resourcesJMap().get(RESOURCE);
-    return own != null ? List.of(own.addresses()) : ofExecutor();
+    if (own != null) {
+      return List.of(own.addresses());
+    }
+    List<String> known = executorsOwn;
+    if (known == null) {
+      known = ofExecutor();
+      executorsOwn = known;
+    }
+    return known;
   }
 
   /** Spark tells these only to a plugin, which an application would have to name as it starts. */

@@ -6,6 +6,7 @@ import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Options;
 import java.io.Serializable;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.internal.SQLConf;
 
@@ -17,6 +18,8 @@ import org.apache.spark.sql.internal.SQLConf;
 public record TaskSettings(
     String device, long batchBytes, long specializeAfterBytes, long pinnedBytes, long deviceBytes)
     implements Serializable {
+  private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
+
   public static TaskSettings of(SQLConf conf) {
     return new TaskSettings(
         Settings.DEVICE.read(conf),
@@ -45,6 +48,6 @@ public record TaskSettings(
   private static int executorNumber() {
     SparkEnv environment = SparkEnv.get();
     String id = environment == null ? "" : environment.executorId();
-    return id.matches("[0-9]{1,9}") ? Integer.parseInt(id) : 0;
+    return NUMBER.matcher(id).matches() ? Integer.parseInt(id) : 0;
   }
 }

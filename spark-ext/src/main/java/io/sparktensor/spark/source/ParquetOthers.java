@@ -1,7 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.catalyst.version.Release;
+import io.sparktensor.spark.catalyst.version.Signatures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.ZoneId;
@@ -87,7 +87,7 @@ final class ParquetOthers implements Closeable {
     conf.set(ParquetInputFormat.READ_SUPPORT_CLASS, ParquetReadSupport.class.getName());
     conf.set(ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(), columns.json());
     try {
-      Release.open(
+      Signatures.open(
           reader,
           new FileSplit(split.toPath(), split.start(), split.length(), new String[0]),
           new TaskAttemptContextImpl(conf, new TaskAttemptID()),

@@ -14,6 +14,7 @@ import io.sparktensor.spark.Tensors;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.plan.TensorRule;
 import io.sparktensor.spark.testing.Needs;
+import io.sparktensor.spark.testing.OwnJvm;
 import io.sparktensor.spark.testing.Plans;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -77,16 +78,10 @@ class SessionsTest {
   void aSecondContextWithKryoGivesWhatTheFirstGave(@TempDir Path folder) throws Exception {
     Path log = folder.resolve("log");
     Process job =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "@" + Path.of(System.getProperty("project.root", ".."), "conf", "jvm.options"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                TwoContexts.class.getName(),
+        OwnJvm.command(
+                List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
+                TwoContexts.class,
                 folder.toString())
-            .redirectErrorStream(true)
             .redirectOutput(log.toFile())
             .start();
     assertThat(job.waitFor()).as(Files.readString(log)).isZero();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.testing.Needs;
+import io.sparktensor.spark.testing.OwnJvm;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,22 +21,18 @@ class SoakTest {
   void memoryStaysFlatUnderMixedAndCancelledQueries(@TempDir Path folder) throws Exception {
     Needs.openCl();
     Process soak =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "@" + Path.of(System.getProperty("project.root", ".."), "conf", "jvm.options"),
+        OwnJvm.command(
                 // With the heap all resident from the start, any growth is outside it.
-                "-Xms1g",
-                "-Xmx1g",
-                "-XX:+AlwaysPreTouch",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:ReservedCodeCacheSize=256m",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Soak.class.getName(),
+                List.of(
+                    "-Xms1g",
+                    "-Xmx1g",
+                    "-XX:+AlwaysPreTouch",
+                    "-XX:TieredStopAtLevel=1",
+                    "-XX:ReservedCodeCacheSize=256m"),
+                Soak.class,
                 System.getProperty("soak.device", Devices.OPENCL_AS_GPU),
                 System.getProperty("soak.queries", "200"),
                 folder.toString())
-            .redirectErrorStream(true)
             .start();
     try {
       List<String> output = new ArrayList<>();

@@ -4,6 +4,7 @@ import static io.sparktensor.spark.format.NumpyFiles.npy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparktensor.spark.format.NumpyFiles;
+import io.sparktensor.spark.testing.OwnJvm;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -138,15 +139,8 @@ class FileSourceTest {
     }
     Path log = folder.resolve("log");
     Process job =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx1g",
-                "@" + Path.of(System.getProperty("project.root", ".."), "conf", "jvm.options"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                LargeFileJob.class.getName(),
-                folder.resolve("large.npy").toString())
-            .redirectErrorStream(true)
+        OwnJvm.command(
+                List.of("-Xmx1g"), LargeFileJob.class, folder.resolve("large.npy").toString())
             .redirectOutput(log.toFile())
             .start();
     assertThat(job.waitFor()).as(Files.readString(log)).isZero();

@@ -3,7 +3,7 @@ package io.sparktensor.spark.catalyst.expression;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.interop.Scala;
-import io.sparktensor.spark.catalyst.version.Release;
+import io.sparktensor.spark.catalyst.version.Signatures;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ final class ArgumentMatching {
       signature.add(new InputParameter(parameter.name(), fallback));
     }
     List<Expression> arranged =
-        Release.rearrange(new FunctionSignature(Scala.seq(signature)), written, function.name());
+        Signatures.rearrange(new FunctionSignature(Scala.seq(signature)), written, function.name());
     Map<String, Expression> given = new LinkedHashMap<>();
     for (int position = 0; position < signature.size(); position++) {
       @SuppressWarnings("ReferenceEquality") // a NULL that the user wrote is equal to the marker

@@ -1,7 +1,6 @@
 package io.sparktensor.spark.catalyst.expression;
 
 import io.sparktensor.gpu.batch.Batch;
-import io.sparktensor.gpu.batch.Feed;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.runtime.Context;
@@ -22,13 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Evaluates a call, fused with the calls in it, for one row at a time on the JVM. */
 final class RowEvaluator {
-  private record OneRow(List<Feed> feeds) implements Batch {
-    @Override
-    public int rows() {
-      return 1;
-    }
-  }
-
   private static final byte[] NULL_FIELD = OutputRow.nullField();
 
   private final DataType type;
@@ -69,7 +61,7 @@ final class RowEvaluator {
   private Batch read() {
     try {
       feeders.append(input);
-      return new OneRow(feeders.finish());
+      return Batch.of(1, feeders.finish());
     } catch (Throwable e) {
       // Some feeders hold part of the failed row, and the caller may go on with the next.
       feeders.close();

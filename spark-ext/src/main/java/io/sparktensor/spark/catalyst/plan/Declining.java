@@ -6,7 +6,6 @@ import io.sparktensor.spark.catalyst.interop.Scala;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -48,13 +47,12 @@ final class Declining {
 
   /** Spark takes a join's keys out of its condition, so the terms before them guard nothing. */
   private void markKeys(Expression condition, Join join, String place) {
-    if (condition instanceof And and) {
-      markKeys(and.left(), join, place);
-      markKeys(and.right(), join, place);
-    } else if ((condition instanceof EqualTo || condition instanceof EqualNullSafe)
-        && readsOnly(condition, join.left())
-        && readsOnly(condition, join.right())) {
-      mark(condition, place, null);
+    for (Expression term : Expressions.terms(condition)) {
+      if ((term instanceof EqualTo || term instanceof EqualNullSafe)
+          && readsOnly(term, join.left())
+          && readsOnly(term, join.right())) {
+        mark(term, place, null);
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst.plan;
 import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.expression.TryTensor;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
@@ -39,6 +40,22 @@ final class Expressions {
 
   static int nodes(Expression expression) {
     return 1 + Scala.list(expression.children()).stream().mapToInt(Expressions::nodes).sum();
+  }
+
+  /** Returns the terms of an {@code AND} in the order written, in a list of the caller's own. */
+  static List<Expression> terms(Expression condition) {
+    List<Expression> terms = new ArrayList<>();
+    addTerms(condition, terms);
+    return terms;
+  }
+
+  private static void addTerms(Expression condition, List<Expression> terms) {
+    if (condition instanceof And and) {
+      addTerms(and.left(), terms);
+      addTerms(and.right(), terms);
+    } else {
+      terms.add(condition);
+    }
   }
 
   static boolean hasCall(Expression expression) {

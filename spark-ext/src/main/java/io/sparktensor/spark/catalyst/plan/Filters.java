@@ -57,21 +57,11 @@ final class Filters {
    * Terms that need no guard go first: only next to the scan do they prune partitions and pages.
    */
   private static List<Expression> inOrder(Filter filter) {
-    List<Expression> terms = new ArrayList<>();
-    split(filter.condition(), terms);
+    List<Expression> terms = Expressions.terms(filter.condition());
     if (filter.condition().deterministic()) {
       terms.sort(Comparator.comparing(term -> !cannotFail(term) && !prunes(term, filter.child())));
     }
     return terms;
-  }
-
-  private static void split(Expression condition, List<Expression> terms) {
-    if (condition instanceof And and) {
-      split(and.left(), terms);
-      split(and.right(), terms);
-    } else {
-      terms.add(condition);
-    }
   }
 
   private static boolean cannotFail(Expression expression) {
@@ -99,7 +89,11 @@ final class Filters {
     return !Expressions.hasCall(term)
         && child instanceof LogicalRelation table
         && table.relation() instanceof HadoopFsRelation files
-        && Scala.list(term.references().toSeq()).stream()
-            .allMatch(column -> files.partitionSchema().getFieldIndex(column.name()).isDefined());
+        && readsOnlyPartitions(term, files);
+  }
+
+  static boolean readsOnlyPartitions(Expression term, HadoopFsRelation files) {
+    return Scala.list(term.references().toSeq()).stream()
+        .allMatch(column -> files.partitionSchema().getFieldIndex(column.name()).isDefined());
   }
 }

@@ -4,13 +4,11 @@ import io.sparktensor.spark.catalyst.expression.DeclaredAggregate;
 import io.sparktensor.spark.catalyst.expression.DeclaredCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
@@ -63,30 +61,23 @@ final class ParquetScans {
         || table.options().contains(FITTED)) {
       return top;
     }
-    List<Expression> conditions = new ArrayList<>();
-    if (below instanceof Filter filter) {
-      addTerms(filter.condition(), conditions);
-    }
+
     StructType columns = columnsRead(top, below, scan);
     if (!columns.existsRecursively(ParquetScans::holdsBytes)
         && !(columns.existsRecursively(ParquetScans::canBeWide) && callsTensors(query))) {
       return top;
     }
-    conditions.removeIf(term -> !choosesPartitions(term, table));
+    List<Expression> conditions =
+        below instanceof Filter filter
+            ? Expressions.terms(filter.condition()).stream()
+                .filter(term -> choosesPartitions(term, table))
+                .toList()
+            : List.of();
     long rowBytes = ParquetWidths.rowBytes(table, columns, conditions);
     long most = SQLConf.get().parquetVectorizedReaderBatchSize();
     long rows = Math.min(most, Math.max(1, BATCH_BYTES / Math.max(1, rowBytes)));
     boolean offHeap = rowBytes >= OFF_HEAP_ROW_BYTES;
     return rows == most && !offHeap ? top : withTable(top, withBatches(table, rows, offHeap));
-  }
-
-  private static void addTerms(Expression condition, List<Expression> terms) {
-    if (condition instanceof And both) {
-      addTerms(both.left(), terms);
-      addTerms(both.right(), terms);
-    } else {
-      terms.add(condition);
-    }
   }
 
   private static StructType columnsRead(LogicalPlan top, LogicalPlan below, LogicalPlan scan) {
@@ -102,13 +93,10 @@ final class ParquetScans {
   }
 
   private static boolean choosesPartitions(Expression term, HadoopFsRelation table) {
-    List<String> names = List.of(table.partitionSchema().fieldNames());
     return term.deterministic()
         && term.references().nonEmpty()
-        && !term.exists(
-            part ->
-                part instanceof SubqueryExpression
-                    || (part instanceof Attribute column && !names.contains(column.name())));
+        && !term.exists(part -> part instanceof SubqueryExpression)
+        && Filters.readsOnlyPartitions(term, table);
   }
 
   private static boolean holdsBytes(DataType type) {
