@@ -41,6 +41,11 @@
       <version>${twelvemonkeys.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.brotli</groupId>
+      <artifactId>dec</artifactId>
+      <version>0.1.2</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.version}</artifactId>
       <scope>provided</scope>
@@ -101,6 +106,10 @@
                 <relocation>
                   <pattern>com.twelvemonkeys</pattern>
                   <shadedPattern>io.sparktensor.shaded.twelvemonkeys</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.brotli</pattern>
+                  <shadedPattern>io.sparktensor.shaded.brotli</shadedPattern>
                 </relocation>
               </relocations>
               <transformers>
