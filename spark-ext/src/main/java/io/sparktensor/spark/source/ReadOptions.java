@@ -21,12 +21,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name the arrays to read, or null for all
  * @param mode how images are decoded
+ * @param modeChosen whether the user gave the option {@code mode}
  * @param returningBatch whether Spark wants batches, not rows
  */
 record ReadOptions(
     boolean split,
     @Nullable String name,
     ImageMode mode,
+    boolean modeChosen,
     boolean verifyChecksum,
     boolean ignoreCorruptFiles,
     boolean returningBatch)
@@ -40,6 +42,7 @@ record ReadOptions(
         flag(options, "split", true),
         options.get("name"),
         mode(options.getOrDefault("mode", "RGB")),
+        options.containsKey("mode"),
         flag(options, "verifyChecksum", true),
         new FileSourceOptions(given).ignoreCorruptFiles(),
         flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));
