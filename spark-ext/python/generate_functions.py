@@ -1,14 +1,14 @@
-"""Writes sparktensor/functions.py from docs/functions.md, which the declarations generate."""
+"""Writes sparktensor/functions.py from declarations.jsonl, which the declarations generate."""
 
-import ast
-import re
+import json
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
-REFERENCE = HERE.parents[1] / "docs" / "functions.md"
+DECLARATIONS = HERE / "declarations.jsonl"
 MODULE = HERE / "sparktensor" / "functions.py"
 
 HEADER = '''\
@@ -26,60 +26,39 @@ from sparktensor import _arguments as _a
 from sparktensor._arguments import Operand, Text, Value
 '''
 
-# The reference does not give a parameter's kind, so its name does. One with a text default is text.
+# For each kind of parameter, its converter and its type. The other kinds are values.
 KINDS = {
-    "operand": "expression t values a b c mean std low high indices q",
-    "operands": "tensors",
-    "text": "dtype",
-    "value": "antialias axes axis data ddof ends k keepdims key largest length multiple ndim offset"
-    " order p pad_value ratio scale seed shape size skip_nan starts step steps strides value"
-    " widths",
+    "TENSOR": ("operand", "Operand"),
+    "TENSORS": ("operands", "Operand"),
+    "STRING": ("text", "Text"),
 }
-TYPES = {"operand": "Operand", "operands": "Operand", "text": "Text", "value": "Value"}
-
-ENTRY = re.compile(r"^### (\w+)\n\n`\1\((.*)\)`\n\n(.+)$", re.MULTILINE)
-PARAMETER = re.compile(r"(\w+)(?:=('[^']*'|\[[^\]]*\]|[^\s\],]+))?")
 
 
-def kind_of(name: str, default: object) -> str:
-    if isinstance(default, str):
-        return "text"
-    for kind, names in KINDS.items():
-        if name in names.split():
-            return kind
-    raise ValueError(f"the parameter {name} is new; add it to KINDS in {Path(__file__).name}")
-
-
-def parse_default(written: str | None) -> object:
-    if written in ("true", "false"):
-        return written == "true"
-    value = ast.literal_eval(written or "None")
-    return tuple(value) if isinstance(value, list) else value
-
-
-def function(name: str, signature: str, doc: str) -> str:
-    parameters, arguments = [], [repr(name)]
-    for match in PARAMETER.finditer(signature):
-        parameter, default = match[1], parse_default(match[2])
-        kind = kind_of(parameter, default)
-        if "[" in signature[: match.start()]:
-            parameters.append(f"{parameter}: {TYPES[kind]} = {default!r}")
-            arguments.append(f"_a.optional(_a.{kind}, {parameter}, {default!r})")
+def function(name: str, fuses: bool, doc: str, parameters: list[dict[str, Any]]) -> str:
+    declared, arguments = [], [repr(name)]
+    for each in parameters:
+        parameter = each["name"]
+        converter, annotation = KINDS.get(each["kind"], ("value", "Value"))
+        if "default" in each:
+            default = each["default"]
+            default = tuple(default) if isinstance(default, list) else default
+            declared.append(f"{parameter}: {annotation} = {default!r}")
+            arguments.append(f"_a.optional(_a.{converter}, {parameter}, {default!r})")
         else:
-            parameters.append(f"{parameter}: {TYPES[kind]}")
-            arguments.append(f"_a.{kind}({parameter})")
+            declared.append(f"{parameter}: {annotation}")
+            arguments.append(f"_a.{converter}({parameter})")
     lines = textwrap.wrap(doc.replace("\\", "\\\\").replace('"', '\\"'), 90)
     docstring = "\n    ".join(lines) + ("\n    " if len(lines) > 1 else "")
     return (
-        f"\n\ndef {name}({', '.join(parameters)}) -> Column:\n"
+        f"\n\ndef {name}({', '.join(declared)}) -> Column:\n"
         f'    """{docstring}"""\n'
-        f"    return _a.call({', '.join(arguments)})\n"
+        f"    return _a.{'step' if fuses else 'call'}({', '.join(arguments)})\n"
     )
 
 
 def source() -> str:
-    entries = ENTRY.findall(REFERENCE.read_text(encoding="utf-8"))
-    return HEADER + "".join(function(*entry) for entry in entries)
+    lines = DECLARATIONS.read_text(encoding="utf-8").splitlines()
+    return HEADER + "".join(function(**json.loads(line)) for line in lines)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
+from sparktensor import _steps
 from sparktensor._arrays import canonical
 from sparktensor._session import _has_jar
 
@@ -22,11 +23,20 @@ _MAX_LITERAL_BYTES = 64 << 10  # as in the jar
 
 def call(function: str, *arguments: Column | None) -> Column:
     """Calls a function by position; None stands for an argument that is left out."""
+    return F.call_function(function, *_in_place(arguments))
+
+
+def step(function: str, *arguments: Column | None) -> Column:
+    """As `call`, for a function that gives a tensor and fuses."""
+    return _steps.call(function, _in_place(arguments))
+
+
+def _in_place(arguments: Sequence[Column | None]) -> list[Column]:
     given = list(arguments)
     while given and given[-1] is None:
         given.pop()
     # NULL would make the result NULL, so an empty struct holds the place.
-    return F.call_function(function, *(F.struct() if each is None else each for each in given))
+    return [F.struct() if each is None else each for each in given]
 
 
 def optional(convert: Callable[[Any], Column], argument: object, default: object) -> Column | None:
@@ -59,7 +69,7 @@ def _data(data: bytes) -> Column:
 
 def operands(argument: Operand) -> Column:
     if isinstance(argument, list | tuple):
-        return F.array(*map(operand, argument))
+        return _steps.array([operand(each) for each in argument])
     return value(argument)
 
 

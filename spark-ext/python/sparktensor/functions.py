@@ -18,12 +18,12 @@ def tensor(values: Operand, dtype: Text = None) -> Column:
     Decimals of scale 0 keep every digit or are an error: give them a literal integer dtype
     that holds them.
     """
-    return _a.call("tensor", _a.operand(values), _a.optional(_a.text, dtype, None))
+    return _a.step("tensor", _a.operand(values), _a.optional(_a.text, dtype, None))
 
 
 def tensor_from_bytes(data: Value, dtype: Text, shape: Value, order: Text = "C") -> Column:
     """Reads little-endian bytes as a tensor: row-major, or column-major with order 'F'."""
-    return _a.call(
+    return _a.step(
         "tensor_from_bytes",
         _a.value(data),
         _a.text(dtype),
@@ -67,7 +67,7 @@ def tensor_sum(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Adds the elements. Integers give int64 or uint64, and wrap."""
-    return _a.call(
+    return _a.step(
         "tensor_sum",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -80,7 +80,7 @@ def tensor_mean(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Averages the elements. Floats keep their dtype; the rest give float64."""
-    return _a.call(
+    return _a.step(
         "tensor_mean",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -93,7 +93,7 @@ def tensor_min(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Gives the least element. An empty axis is an error."""
-    return _a.call(
+    return _a.step(
         "tensor_min",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -106,7 +106,7 @@ def tensor_max(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Gives the greatest element. An empty axis is an error."""
-    return _a.call(
+    return _a.step(
         "tensor_max",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -119,7 +119,7 @@ def tensor_prod(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Multiplies the elements, in the dtype of tensor_sum."""
-    return _a.call(
+    return _a.step(
         "tensor_prod",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -130,7 +130,7 @@ def tensor_prod(
 
 def tensor_any(t: Operand, axes: Value = None, keepdims: Value = False) -> Column:
     """Tells whether any element is not zero."""
-    return _a.call(
+    return _a.step(
         "tensor_any",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -140,7 +140,7 @@ def tensor_any(t: Operand, axes: Value = None, keepdims: Value = False) -> Colum
 
 def tensor_all(t: Operand, axes: Value = None, keepdims: Value = False) -> Column:
     """Tells whether no element is zero."""
-    return _a.call(
+    return _a.step(
         "tensor_all",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -152,7 +152,7 @@ def tensor_l1_norm(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Adds the absolute values, in the dtype of tensor_mean."""
-    return _a.call(
+    return _a.step(
         "tensor_l1_norm",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -165,7 +165,7 @@ def tensor_l2_norm(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Gives the root of the sum of squares, in the dtype of tensor_mean."""
-    return _a.call(
+    return _a.step(
         "tensor_l2_norm",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -178,7 +178,7 @@ def tensor_logsumexp(
     t: Operand, axes: Value = None, keepdims: Value = False, skip_nan: Value = False
 ) -> Column:
     """Gives log(sum(exp(t))) without overflow, in the dtype of tensor_mean."""
-    return _a.call(
+    return _a.step(
         "tensor_logsumexp",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -195,7 +195,7 @@ def tensor_var(
     skip_nan: Value = False,
 ) -> Column:
     """Gives the variance, dividing by the count less ddof, in the dtype of tensor_mean."""
-    return _a.call(
+    return _a.step(
         "tensor_var",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -215,7 +215,7 @@ def tensor_std(
     """Gives the standard deviation, dividing by the count less ddof, in the dtype of
     tensor_mean.
     """
-    return _a.call(
+    return _a.step(
         "tensor_std",
         _a.operand(t),
         _a.optional(_a.value, axes, None),
@@ -229,7 +229,7 @@ def tensor_argmin(t: Operand, axis: Value = None, keepdims: Value = False) -> Co
     """Gives the int64 position of the least element along axis, or among all elements: the first
     of equals, or the first NaN.
     """
-    return _a.call(
+    return _a.step(
         "tensor_argmin",
         _a.operand(t),
         _a.optional(_a.value, axis, None),
@@ -241,7 +241,7 @@ def tensor_argmax(t: Operand, axis: Value = None, keepdims: Value = False) -> Co
     """Gives the int64 position of the greatest element along axis, or among all elements: the
     first of equals, or the first NaN.
     """
-    return _a.call(
+    return _a.step(
         "tensor_argmax",
         _a.operand(t),
         _a.optional(_a.value, axis, None),
@@ -316,7 +316,7 @@ def tensor_pad(
     widths is one integer for every axis, or (before, after) pairs for the leading axes or for
     axes: one pair pads one axis.
     """
-    return _a.call(
+    return _a.step(
         "tensor_pad",
         _a.operand(t),
         _a.value(widths),
@@ -331,7 +331,7 @@ def tensor_pad_to(t: Operand, shape: Value, value: Value = 0, longer: Text = "er
     axis is an error, unless longer is 'trim' or 'keep'. So is a value that the dtype cannot
     hold.
     """
-    return _a.call(
+    return _a.step(
         "tensor_pad_to",
         _a.operand(t),
         _a.value(shape),
@@ -342,7 +342,7 @@ def tensor_pad_to(t: Operand, shape: Value, value: Value = 0, longer: Text = "er
 
 def tensor_pad_to_multiple(t: Operand, axis: Value, multiple: Value, value: Value = 0) -> Column:
     """Pads one axis at its end until its length is a multiple of multiple."""
-    return _a.call(
+    return _a.step(
         "tensor_pad_to_multiple",
         _a.operand(t),
         _a.value(axis),
@@ -353,14 +353,14 @@ def tensor_pad_to_multiple(t: Operand, axis: Value, multiple: Value, value: Valu
 
 def tensor_flip(t: Operand, axes: Value = None) -> Column:
     """Reverses the order of elements along the given axes."""
-    return _a.call("tensor_flip", _a.operand(t), _a.optional(_a.value, axes, None))
+    return _a.step("tensor_flip", _a.operand(t), _a.optional(_a.value, axes, None))
 
 
 def tensor_random_flip(t: Operand, axis: Value, p: Value, key: Value, seed: Value = 0) -> Column:
     """Reverses one axis with probability p. The draw depends only on key, seed and axis. Left
     and right is axis 1 of an HWC image, and -1 of a CHW one.
     """
-    return _a.call(
+    return _a.step(
         "tensor_random_flip",
         _a.operand(t),
         _a.value(axis),
@@ -375,7 +375,7 @@ def tensor_center_crop(t: Operand, shape: Value, axes: Value = None) -> Column:
     starts at floor(margin / 2), where torchvision rounds halves to even. A shorter axis is an
     error.
     """
-    return _a.call(
+    return _a.step(
         "tensor_center_crop", _a.operand(t), _a.value(shape), _a.optional(_a.value, axes, None)
     )
 
@@ -386,7 +386,7 @@ def tensor_random_crop(
     """Crops as tensor_center_crop does, from a random start on each axis. The draws depend only
     on key, seed and the axes as written, so an image and its mask get the same crop.
     """
-    return _a.call(
+    return _a.step(
         "tensor_random_crop",
         _a.operand(t),
         _a.value(shape),
@@ -402,7 +402,7 @@ def tensor_slice(
     """Takes Python's slice start:end:step of each leading axis, or of each of axes. For an open
     end write a large number, such as 2147483647, or its negative with a negative step.
     """
-    return _a.call(
+    return _a.step(
         "tensor_slice",
         _a.operand(t),
         _a.value(starts),
@@ -416,19 +416,19 @@ def tensor_transpose(t: Operand, axes: Value = None) -> Column:
     """Puts the axes in the given order; by default, in reverse. array(2, 0, 1) turns HWC into
     CHW.
     """
-    return _a.call("tensor_transpose", _a.operand(t), _a.optional(_a.value, axes, None))
+    return _a.step("tensor_transpose", _a.operand(t), _a.optional(_a.value, axes, None))
 
 
 def tensor_reshape(t: Operand, shape: Value) -> Column:
     """Gives the same elements another shape. One length may be -1."""
-    return _a.call("tensor_reshape", _a.operand(t), _a.value(shape))
+    return _a.step("tensor_reshape", _a.operand(t), _a.value(shape))
 
 
 def tensor_as_strided(t: Operand, shape: Value, strides: Value, offset: Value = 0) -> Column:
     """Copies a strided view of the row-major elements. Strides and offset count elements, and
     strides may be negative. A view that leaves the tensor is an error.
     """
-    return _a.call(
+    return _a.step(
         "tensor_as_strided",
         _a.operand(t),
         _a.value(shape),
@@ -439,12 +439,12 @@ def tensor_as_strided(t: Operand, shape: Value, strides: Value, offset: Value = 
 
 def tensor_squeeze(t: Operand, axes: Value = None) -> Column:
     """Removes the given axes, which must have length 1; by default, all of length 1."""
-    return _a.call("tensor_squeeze", _a.operand(t), _a.optional(_a.value, axes, None))
+    return _a.step("tensor_squeeze", _a.operand(t), _a.optional(_a.value, axes, None))
 
 
 def tensor_unsqueeze(t: Operand, axes: Value) -> Column:
     """Inserts axes of length 1, as numpy.expand_dims does: axes are their places in the result."""
-    return _a.call("tensor_unsqueeze", _a.operand(t), _a.value(axes))
+    return _a.step("tensor_unsqueeze", _a.operand(t), _a.value(axes))
 
 
 def tensor_concat(tensors: Operand, axis: Value = 0) -> Column:
@@ -452,7 +452,7 @@ def tensor_concat(tensors: Operand, axis: Value = 0) -> Column:
     NULL among them gives NULL. A written array(a, b, ...) of up to 32 tensors fuses with the
     calls around it; any other array is joined on the host.
     """
-    return _a.call("tensor_concat", _a.operands(tensors), _a.optional(_a.value, axis, 0))
+    return _a.step("tensor_concat", _a.operands(tensors), _a.optional(_a.value, axis, 0))
 
 
 def tensor_windows(t: Operand, size: Value, step: Value = 1, axes: Value = None) -> Column:
@@ -460,7 +460,7 @@ def tensor_windows(t: Operand, size: Value, step: Value = 1, axes: Value = None)
     keeps every step-th. size has an entry for each of those axes, so one integer slides one
     axis; step has one for each, or one for all. The window's own axes go last.
     """
-    return _a.call(
+    return _a.step(
         "tensor_windows",
         _a.operand(t),
         _a.value(size),
@@ -508,7 +508,7 @@ def tensor_resize(
     'bicubic' or 'nearest' (PyTorch's 'nearest-exact', which never antialiases and is the only
     one for bool). The dtype stays: integers are rounded and saturate, uint8 after each axis.
     """
-    return _a.call(
+    return _a.step(
         "tensor_resize",
         _a.operand(t),
         _a.value(size),
@@ -534,7 +534,7 @@ def tensor_random_resized_crop(
     image's height and width, so an image and its mask get the same box; give the mask the
     method 'nearest'.
     """
-    return _a.call(
+    return _a.step(
         "tensor_random_resized_crop",
         _a.operand(t),
         _a.value(size),
@@ -551,34 +551,34 @@ def tensor_cast(t: Operand, dtype: Text) -> Column:
     """Converts the elements. Integers wrap; a float cast to an integer saturates, and NaN gives
     0.
     """
-    return _a.call("tensor_cast", _a.operand(t), _a.text(dtype))
+    return _a.step("tensor_cast", _a.operand(t), _a.text(dtype))
 
 
 def tensor_add(a: Operand, b: Operand) -> Column:
     """Adds, with broadcasting."""
-    return _a.call("tensor_add", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_add", _a.operand(a), _a.operand(b))
 
 
 def tensor_sub(a: Operand, b: Operand) -> Column:
     """Subtracts, with broadcasting."""
-    return _a.call("tensor_sub", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_sub", _a.operand(a), _a.operand(b))
 
 
 def tensor_mul(a: Operand, b: Operand) -> Column:
     """Multiplies, with broadcasting."""
-    return _a.call("tensor_mul", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_mul", _a.operand(a), _a.operand(b))
 
 
 def tensor_div(a: Operand, b: Operand) -> Column:
     """Divides, with broadcasting. Integers give float64."""
-    return _a.call("tensor_div", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_div", _a.operand(a), _a.operand(b))
 
 
 def tensor_normalize(t: Operand, mean: Operand, std: Operand, axis: Value = -1) -> Column:
     """Gives (t - mean) / std, where each is a number or has a value for each entry of axis; one
     of higher rank broadcasts. Floats keep their dtype, and integers give float32.
     """
-    return _a.call(
+    return _a.step(
         "tensor_normalize",
         _a.operand(t),
         _a.operand(mean),
@@ -589,126 +589,126 @@ def tensor_normalize(t: Operand, mean: Operand, std: Operand, axis: Value = -1) 
 
 def tensor_abs(t: Operand) -> Column:
     """Gives the absolute value."""
-    return _a.call("tensor_abs", _a.operand(t))
+    return _a.step("tensor_abs", _a.operand(t))
 
 
 def tensor_neg(t: Operand) -> Column:
     """Changes the sign. Unsigned integers wrap."""
-    return _a.call("tensor_neg", _a.operand(t))
+    return _a.step("tensor_neg", _a.operand(t))
 
 
 def tensor_sqrt(t: Operand) -> Column:
     """Gives the square root. Integers give the narrowest float that holds them."""
-    return _a.call("tensor_sqrt", _a.operand(t))
+    return _a.step("tensor_sqrt", _a.operand(t))
 
 
 def tensor_exp(t: Operand) -> Column:
     """Raises e to each element. Integers give the narrowest float that holds them."""
-    return _a.call("tensor_exp", _a.operand(t))
+    return _a.step("tensor_exp", _a.operand(t))
 
 
 def tensor_log(t: Operand) -> Column:
     """Gives the natural logarithm. Integers give the narrowest float that holds them."""
-    return _a.call("tensor_log", _a.operand(t))
+    return _a.step("tensor_log", _a.operand(t))
 
 
 def tensor_tanh(t: Operand) -> Column:
     """Gives the hyperbolic tangent. Integers give the narrowest float that holds them."""
-    return _a.call("tensor_tanh", _a.operand(t))
+    return _a.step("tensor_tanh", _a.operand(t))
 
 
 def tensor_sigmoid(t: Operand) -> Column:
     """Gives 1 / (1 + exp(-t)). Integers give the narrowest float that holds them."""
-    return _a.call("tensor_sigmoid", _a.operand(t))
+    return _a.step("tensor_sigmoid", _a.operand(t))
 
 
 def tensor_round(t: Operand) -> Column:
     """Rounds to whole numbers, and halves to even ones."""
-    return _a.call("tensor_round", _a.operand(t))
+    return _a.step("tensor_round", _a.operand(t))
 
 
 def tensor_floor(t: Operand) -> Column:
     """Rounds down."""
-    return _a.call("tensor_floor", _a.operand(t))
+    return _a.step("tensor_floor", _a.operand(t))
 
 
 def tensor_isnan(t: Operand) -> Column:
     """Tells which elements are NaN."""
-    return _a.call("tensor_isnan", _a.operand(t))
+    return _a.step("tensor_isnan", _a.operand(t))
 
 
 def tensor_pow(a: Operand, b: Operand) -> Column:
     """Raises a to the power b. An integer to a negative integer power is an error. They
     broadcast.
     """
-    return _a.call("tensor_pow", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_pow", _a.operand(a), _a.operand(b))
 
 
 def tensor_minimum(a: Operand, b: Operand) -> Column:
     """Gives the lesser of a and b, or NaN if either is. They broadcast."""
-    return _a.call("tensor_minimum", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_minimum", _a.operand(a), _a.operand(b))
 
 
 def tensor_maximum(a: Operand, b: Operand) -> Column:
     """Gives the greater of a and b, or NaN if either is. They broadcast."""
-    return _a.call("tensor_maximum", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_maximum", _a.operand(a), _a.operand(b))
 
 
 def tensor_eq(a: Operand, b: Operand) -> Column:
     """Tells where a = b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_eq", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_eq", _a.operand(a), _a.operand(b))
 
 
 def tensor_ne(a: Operand, b: Operand) -> Column:
     """Tells where a != b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_ne", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_ne", _a.operand(a), _a.operand(b))
 
 
 def tensor_lt(a: Operand, b: Operand) -> Column:
     """Tells where a < b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_lt", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_lt", _a.operand(a), _a.operand(b))
 
 
 def tensor_le(a: Operand, b: Operand) -> Column:
     """Tells where a <= b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_le", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_le", _a.operand(a), _a.operand(b))
 
 
 def tensor_gt(a: Operand, b: Operand) -> Column:
     """Tells where a > b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_gt", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_gt", _a.operand(a), _a.operand(b))
 
 
 def tensor_ge(a: Operand, b: Operand) -> Column:
     """Tells where a >= b. Integers of any dtypes compare exactly. They broadcast."""
-    return _a.call("tensor_ge", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_ge", _a.operand(a), _a.operand(b))
 
 
 def tensor_bitwise_and(a: Operand, b: Operand) -> Column:
     """Gives the bits that integers share; for bool, logical and. They broadcast."""
-    return _a.call("tensor_bitwise_and", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_bitwise_and", _a.operand(a), _a.operand(b))
 
 
 def tensor_bitwise_or(a: Operand, b: Operand) -> Column:
     """Gives the bits that either integer has; for bool, logical or. They broadcast."""
-    return _a.call("tensor_bitwise_or", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_bitwise_or", _a.operand(a), _a.operand(b))
 
 
 def tensor_isin(a: Operand, b: Operand) -> Column:
     """Tells for each element of a whether b, of any shape, has an equal one. NaN equals nothing."""
-    return _a.call("tensor_isin", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_isin", _a.operand(a), _a.operand(b))
 
 
 def tensor_where(c: Operand, a: Operand, b: Operand) -> Column:
     """Gives a where c is not zero, and b elsewhere. All three broadcast."""
-    return _a.call("tensor_where", _a.operand(c), _a.operand(a), _a.operand(b))
+    return _a.step("tensor_where", _a.operand(c), _a.operand(a), _a.operand(b))
 
 
 def tensor_clip(t: Operand, low: Operand = None, high: Operand = None) -> Column:
     """Limits the elements to the range from low to high, which broadcast; either may be left
     out. NaN stays NaN.
     """
-    return _a.call(
+    return _a.step(
         "tensor_clip",
         _a.operand(t),
         _a.optional(_a.operand, low, None),
@@ -721,21 +721,21 @@ def tensor_take(t: Operand, indices: Operand, axis: Value = 0) -> Column:
     from the end, and one out of range is an error. A bool counts as the index 0 or 1, not as
     a mask.
     """
-    return _a.call(
+    return _a.step(
         "tensor_take", _a.operand(t), _a.operand(indices), _a.optional(_a.value, axis, 0)
     )
 
 
 def tensor_cumsum(t: Operand, axis: Value) -> Column:
     """Gives the running sum along an axis, in the dtype of tensor_sum."""
-    return _a.call("tensor_cumsum", _a.operand(t), _a.value(axis))
+    return _a.step("tensor_cumsum", _a.operand(t), _a.value(axis))
 
 
 def tensor_quantile(t: Operand, q: Operand, axes: Value = None, skip_nan: Value = False) -> Column:
     """Gives quantiles by linear interpolation, in the dtype of tensor_mean; 0.5 is the median. q
     is a number or an array, whose axes come first in the result.
     """
-    return _a.call(
+    return _a.step(
         "tensor_quantile",
         _a.operand(t),
         _a.operand(q),
@@ -746,7 +746,7 @@ def tensor_quantile(t: Operand, q: Operand, axes: Value = None, skip_nan: Value 
 
 def tensor_bincount(t: Operand, length: Value) -> Column:
     """Counts each of the integers 0 to length - 1 among all elements, and ignores the others."""
-    return _a.call("tensor_bincount", _a.operand(t), _a.value(length))
+    return _a.step("tensor_bincount", _a.operand(t), _a.value(length))
 
 
 def tensor_topk(t: Operand, k: Value, axis: Value = -1, largest: Value = True) -> Column:
@@ -765,28 +765,28 @@ def tensor_topk(t: Operand, k: Value, axis: Value = -1, largest: Value = True) -
 
 def tensor_softmax(t: Operand, axis: Value = -1) -> Column:
     """Gives exp(t) over its sum along an axis, without overflow, in the dtype of tensor_mean."""
-    return _a.call("tensor_softmax", _a.operand(t), _a.optional(_a.value, axis, -1))
+    return _a.step("tensor_softmax", _a.operand(t), _a.optional(_a.value, axis, -1))
 
 
 def tensor_l2_normalize(t: Operand, axis: Value = -1) -> Column:
     """Scales each vector along an axis to length 1, in the dtype of tensor_mean. A zero vector
     stays zero.
     """
-    return _a.call("tensor_l2_normalize", _a.operand(t), _a.optional(_a.value, axis, -1))
+    return _a.step("tensor_l2_normalize", _a.operand(t), _a.optional(_a.value, axis, -1))
 
 
 def tensor_matmul(a: Operand, b: Operand) -> Column:
     """Multiplies matrices, vectors or stacks of matrices, as numpy.matmul does. With a constant
     matrix on either side, a whole batch is one product.
     """
-    return _a.call("tensor_matmul", _a.operand(a), _a.operand(b))
+    return _a.step("tensor_matmul", _a.operand(a), _a.operand(b))
 
 
 def tensor_cosine_similarity(a: Operand, b: Operand, axis: Value = -1) -> Column:
     """Gives the cosine of the angle between vectors along an axis, or 0 if one is zero. They
     broadcast. Against many constant vectors, tensor_matmul of normalised ones is much faster.
     """
-    return _a.call(
+    return _a.step(
         "tensor_cosine_similarity", _a.operand(a), _a.operand(b), _a.optional(_a.value, axis, -1)
     )
 
@@ -795,7 +795,7 @@ def tensor_l2_distance(a: Operand, b: Operand, axis: Value = -1) -> Column:
     """Gives the Euclidean distance between vectors along an axis. They broadcast. Integers give
     float64, and never wrap.
     """
-    return _a.call(
+    return _a.step(
         "tensor_l2_distance", _a.operand(a), _a.operand(b), _a.optional(_a.value, axis, -1)
     )
 
@@ -842,3 +842,17 @@ def try_tensor(expression: Operand) -> Column:
     aggregate. For an aggregate's rows, put it inside the aggregate.
     """
     return _a.call("try_tensor", _a.operand(expression))
+
+
+def tensor_let(name: Text, t: Operand, expression: Operand) -> Column:
+    """Gives the value of an expression of any type, in which tensor_ref(name) stands for the
+    tensor t. Use it where each step of a chain reads the step before it twice: written out,
+    such a chain doubles in length with each step, and Spark is slow to plan it. The Python
+    and Java functions do this by themselves.
+    """
+    return _a.call("tensor_let", _a.text(name), _a.operand(t), _a.operand(expression))
+
+
+def tensor_ref(name: Text) -> Column:
+    """Gives the tensor that the nearest tensor_let around it has given this name."""
+    return _a.call("tensor_ref", _a.text(name))

@@ -122,3 +122,26 @@ def test_spark_connect(spark, remote, capsys):
     finally:
         extensions = spark._jvm.org.apache.spark.sql.SparkSessionExtensions()
         spark._jvm.io.sparktensor.spark.TensorExtensions().apply(extensions)
+
+
+def check_chains(spark):
+    """Written out as a tree, each would have more calls than any machine can visit."""
+    values = np.arange(12).reshape(3, 4)
+    mask = values % 3 == 0
+    column, rotated, expected = "tensor", "tensor", values
+    condition = T.tensor_eq(T.tensor_bitwise_and(mask.astype(np.int64)[0], 1), 1)
+    for _ in range(30):
+        inner = T.tensor_where(T.tensor_gt(column, 6), T.tensor_sub(column, 5), column)
+        column = T.tensor_where(condition, T.tensor_add(T.tensor_flip(inner), 2), column)
+        rotated = T.tensor_concat([T.tensor_slice(rotated, 1, 4), T.tensor_slice(rotated, 0, 1)])
+        flipped = np.where(expected > 6, expected - 5, expected)[:, ::-1]
+        expected = np.where(mask[0], flipped + 2, expected)
+
+    result = sparktensor.from_numpy(spark, values).select(column.alias("a"), rotated.alias("b"))
+    arrays = sparktensor.to_numpy(result, ["a", "b"])
+    assert_array_equal(arrays["a"], expected, strict=True)
+    assert_array_equal(arrays["b"], np.roll(values, -30, axis=1), strict=True)
+
+
+def test_a_step_that_is_read_twice_is_named(spark):
+    check_chains(spark)

@@ -6,10 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 import sparktensor
 
-SCRIPT = """
+START = """
 import hashlib
+import re
 import zlib
 from pyspark.sql import SparkSession
 import sparktensor
@@ -21,7 +23,9 @@ spark = sparktensor.session(SparkSession.builder.master("local[2]").config(map={
     "spark.tensor.device": "jvm",
 }))
 assert spark._jvm.Runtime.getRuntime().maxMemory() <= 2**30
+"""
 
+PARQUET_AND_SHUFFLES = """
 def save(folder, name, count, dtype, shape, size, codec):
     "A row repeats the digest of its id. Returns each row's checksum."
     data = f"binary(repeat(md5(string(id)), {size // 32}))"
@@ -50,12 +54,47 @@ for codec, count in (("none", 20), ("snappy", 10)):
 """
 
 
-def test_wide_rows_survive_parquet_and_shuffles():
+WINDOWS_AND_LARGE_RESULTS = """
+spark.sql(
+    "SELECT id AS day, tensor_pad_to(tensor(array(array(id)), 'float32'), array(1000, 1000), id) AS t"
+    " FROM range(0, 300, 1, 1)"
+).createTempView("grids")
+means = spark.sql(
+    "SELECT day, tensor_item(tensor_max(tensor_mean_agg(t) OVER (ORDER BY day ROWS 2 PRECEDING)))"
+    " FROM grids"
+)
+assert sorted(map(tuple, means.collect())) == [(0, 0), (1, 0.5)] + [(d, d - 1) for d in range(2, 300)]
+
+def ones(length, dtype="uint8"):
+    return f"tensor_pad_to(tensor(array(array(id)), '{dtype}'), array({length}, {length}), 1)"
+
+for function, expression in {
+    "tensor_to_array": f"tensor_to_array({ones(10_000)})",
+    "tensor_nonzero": f"tensor_nonzero({ones(6000)})",
+    "tensor_tiles": f"tensor_tiles({ones(1000)}, array(40, 40), 1)",
+    "tensor_pad": f"tensor_pad({ones(4)}, 20000)",
+    "tensor_pad_to": f"length({ones(30_000)}.data)",
+    "tensor_flip": f"IF(id > 0, tensor_flip({ones(30_000)}), NULL)",
+    "tensor_var_agg": f"tensor_var_agg({ones(6000)})",
+    "tensor_concat": f"tensor_concat(transform(array({ones(6000)}, {ones(0, 'int64')}), t -> tensor_reshape(t, -1)))",
+}.items():
+    try:
+        spark.sql(f"SELECT {expression} FROM range(1, 2)").collect()
+    except Exception as error:
+        assert re.search(function + r": .* takes \\d+ MiB, .* heap, which has \\d+ MiB", str(error)), error
+    else:
+        raise AssertionError(expression)
+assert spark.sql(f"SELECT length({ones(12_000)}.data) FROM range(1, 2)").first()[0] == 144_000_000
+"""
+
+
+@pytest.mark.parametrize("script", [PARQUET_AND_SHUFFLES, WINDOWS_AND_LARGE_RESULTS], ids=["io", "query"])
+def test_wide_rows_give_their_answer_or_an_error(script):
     environment = os.environ | {
         "PYTHONPATH": str(Path(sparktensor.__file__).parents[1]),
         "SPARK_LOCAL_IP": "127.0.0.1",
     }
     # pytest would keep the gigabyte.
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", SCRIPT]
+        command = [sys.executable, "-c", START + script]
         subprocess.run(command, cwd=folder, env=environment, check=True, timeout=500)

@@ -3,6 +3,7 @@ package io.sparktensor.spark;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.catalyst.expression.ConstantColumns;
 import io.sparktensor.spark.catalyst.version.Internals;
@@ -28,7 +29,8 @@ final class Calls {
   private Calls() {}
 
   static Column call(String function, Object[] optional, Object... required) {
-    List<Parameter<?>> parameters = Catalog.get(function).parameters();
+    Declaration declaration = Catalog.get(function);
+    List<Parameter<?>> parameters = declaration.parameters();
     try {
       NavigableMap<Integer, Column> given = positions(parameters, required, optional);
       Column[] arguments = new Column[given.lastKey() + 1];
@@ -36,7 +38,9 @@ final class Calls {
         Column argument = given.get(position);
         arguments[position] = argument != null ? argument : leftOut(parameters.get(position));
       }
-      return functions.call_function(function, arguments);
+      return declaration.fuses() && isClassic()
+          ? StepColumn.of(function, List.of(arguments))
+          : functions.call_function(function, arguments);
     } catch (TensorException e) {
       throw e.in(function);
     }
@@ -121,7 +125,10 @@ final class Calls {
       return column(list.toArray());
     }
     if (value instanceof Object[] elements) {
-      return functions.array(Arrays.stream(elements).map(Calls::column).toArray(Column[]::new));
+      List<Column> columns = Arrays.stream(elements).map(Calls::column).toList();
+      return columns.stream().anyMatch(StepColumn.class::isInstance)
+          ? StepColumn.array(columns)
+          : functions.array(columns.toArray(Column[]::new));
     }
     boolean isPrimitiveArray = value != null && value.getClass().isArray();
     if (isPrimitiveArray && !(value instanceof byte[]) && Array.getLength(value) > 0) {

@@ -262,6 +262,18 @@ public final class TensorFunctions {
     return call("try_tensor", NONE, expression);
   }
 
+  /**
+   * Gives {@code expression}, in which {@link #tensor_ref} of {@code name} stands for {@code t}.
+   */
+  public static Column tensor_let(Object name, Object t, Column expression) {
+    return call("tensor_let", NONE, name, t, expression);
+  }
+
+  /** Gives the tensor that a {@link #tensor_let} around it has named. */
+  public static Column tensor_ref(Object name) {
+    return call("tensor_ref", NONE, name);
+  }
+
   /** Converts the elements. */
   public static Column tensor_cast(Column t, Object dtype) {
     return call("tensor_cast", NONE, t, dtype);

@@ -2,8 +2,12 @@ package io.sparktensor.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.settings.Setting;
 import io.sparktensor.spark.settings.Settings;
 import java.io.IOException;
@@ -12,6 +16,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
@@ -73,6 +78,27 @@ class GeneratedDocsTest {
     check("functions.md", page);
   }
 
+  /** The Python package's functions are generated from this file. */
+  @Test
+  void declarationsForPythonAreCurrent() throws IOException {
+    ObjectMapper json = new ObjectMapper();
+    StringJoiner lines = new StringJoiner("\n", "", "\n");
+    for (Declaration function : Catalog.all()) {
+      ObjectNode entry = json.createObjectNode().put("name", function.name());
+      entry.put("fuses", function.fuses()).put("doc", function.doc());
+      ArrayNode parameters = entry.putArray("parameters");
+      for (Parameter<?> parameter : function.parameters()) {
+        ObjectNode own = parameters.addObject().put("name", parameter.name());
+        own.put("kind", parameter.kind().name());
+        if (parameter.isOptional()) {
+          own.putPOJO("default", parameter.defaultValue());
+        }
+      }
+      lines.add(json.writeValueAsString(entry));
+    }
+    checkFile("spark-ext/python/declarations.jsonl", lines.toString());
+  }
+
   private static String resource(String name) throws IOException {
     try (InputStream text = GeneratedDocsTest.class.getResourceAsStream("/docs/" + name)) {
       return new String(text.readAllBytes(), StandardCharsets.UTF_8).replace("\r\n", "\n");
@@ -80,10 +106,14 @@ class GeneratedDocsTest {
   }
 
   private static void check(String name, CharSequence page) throws IOException {
-    Path file = Path.of(System.getProperty("project.root", ".."), "docs", name);
+    checkFile("docs/" + name, NOTICE + page);
+  }
+
+  private static void checkFile(String name, String content) throws IOException {
+    Path file = Path.of(System.getProperty("project.root", ".."), name);
     if (Boolean.getBoolean("docs.write")) {
-      Files.writeString(file, NOTICE + page);
+      Files.writeString(file, content);
     }
-    assertThat(file).as("docs/%s is stale; run %s", name, COMMAND).hasContent(NOTICE + page);
+    assertThat(file).as("%s is stale; run %s", name, COMMAND).hasContent(content);
   }
 }

@@ -23,4 +23,10 @@ public final class Heap {
               .formatted(what, bytes >> 20, BYTES >> 20));
     }
   }
+
+  /** Returns an array for a value, or refuses it as {@link #require} does. */
+  public static byte[] allocate(int bytes, String what) {
+    require(bytes, what);
+    return new byte[bytes];
+  }
 }

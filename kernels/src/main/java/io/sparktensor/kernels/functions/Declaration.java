@@ -60,6 +60,13 @@ public record Declaration(
     return AggregateFunctions.ALL.contains(this);
   }
 
+  /**
+   * Tells whether a call gives a tensor that kernels compute, and so fuses with calls around it.
+   */
+  public boolean fuses() {
+    return result == Result.TENSOR && !onHost && !isAggregate();
+  }
+
   /** Returns the parameters as the reference shows them: {@code tensor_flip(t [, axes])}. */
   public String signature() {
     StringBuilder text = new StringBuilder(name).append('(');

@@ -40,14 +40,13 @@ public final class Analysis {
 
   /** Checks each literal argument on its own, and the whole call if it holds only literals. */
   public static void check(Formula.Call call) {
-    Formulas formulas = new Formulas(List.of(call));
-    Tracer tracer = new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class));
+    Formulas.requireDepth(call);
     List<Parameter<?>> parameters = Catalog.get(call.function()).parameters();
     for (int i = 0; i < parameters.size(); i++) {
       checkAlone(call.function(), parameters.get(i), call.arguments().get(i));
     }
-    if (formulas.leaves(0).stream().allMatch(Analysis::isKnown)) {
-      tracer.output(formulas.outputs().get(0));
+    if (call.isConstant()) {
+      trace(call);
     }
   }
 
@@ -71,20 +70,12 @@ public final class Analysis {
 
   /** Returns the shape of what a call without inputs gives. A NULL counts as a scalar. */
   public static Shape resultShape(Formula.Call constant) {
-    return isConstant(constant) ? trace(constant).shape() : Shape.SCALAR;
-  }
-
-  static boolean isConstant(Formula formula) {
-    return new Formulas(List.of(formula)).leaves(0).stream().allMatch(Analysis::isKnown);
+    return constant.isConstant() ? trace(constant).shape() : Shape.SCALAR;
   }
 
   static Node trace(Formula constant) {
     Formulas formulas = new Formulas(List.of(constant));
     return new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class))
         .output(formulas.outputs().get(0));
-  }
-
-  private static boolean isKnown(Formula leaf) {
-    return !(leaf instanceof Formula.Null) && Planner.ordinal(leaf) < 0;
   }
 }

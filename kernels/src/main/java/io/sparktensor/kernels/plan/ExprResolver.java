@@ -6,6 +6,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.Concatenation;
@@ -15,6 +16,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ public final class ExprResolver {
   }
 
   private final Columns columns;
+  private final Map<Expr, Formula> calls = new IdentityHashMap<>();
 
   private ExprResolver(Columns columns) {
     this.columns = columns;
@@ -36,6 +39,16 @@ public final class ExprResolver {
 
   public static Formula resolve(Expr expr, Columns columns) {
     return new ExprResolver(columns).argument(expr, Parameter.Kind.TENSOR, 0);
+  }
+
+  /** An expression that is used twice is resolved once. */
+  private Formula shared(Expr expr, int depth) {
+    Formula known = calls.get(expr);
+    if (known == null) {
+      known = call(expr, depth);
+      calls.put(expr, known);
+    }
+    return known;
   }
 
   private Formula call(Expr expr, int depth) {
@@ -84,7 +97,7 @@ public final class ExprResolver {
       return sequence(value, depth);
     }
     if (value instanceof Expr expr) {
-      return expr.isColumn() ? columns.input(expr.name(), kind) : call(expr, depth);
+      return expr.isColumn() ? columns.input(expr.name(), kind) : shared(expr, depth);
     }
     if (kind.isSetting()) {
       return new Formula.ValueLiteral(setting(value));

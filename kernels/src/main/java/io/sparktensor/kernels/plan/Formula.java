@@ -1,15 +1,20 @@
 package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.TensorType;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,22 +122,115 @@ public sealed interface Formula extends Serializable {
   record Absent() implements Formula {}
 
   /** The tensors of one argument of kind {@link Parameter.Kind#TENSORS}. */
-  record Sequence(List<Formula> tensors) implements Formula {
+  record Sequence(List<Formula> arguments) implements Formula {
     public Sequence {
-      tensors = List.copyOf(tensors);
+      arguments = List.copyOf(arguments);
     }
   }
 
   /** One of the tensors that a call computes. A call on its own stands for its first. */
-  record Part(Call call, int index) implements Formula {}
+  record Part(Call call, int index) implements Formula {
+    @Override
+    public List<Formula> arguments() {
+      return List.of(call);
+    }
+  }
 
   /** An output that is NULL in the rows where it fails. It is never an argument. */
-  record Try(Formula output) implements Formula {}
-
-  /** A function of the {@link Catalog}, with one argument for each of its parameters. */
-  record Call(String function, List<Formula> arguments) implements Formula {
-    public Call {
-      arguments = List.copyOf(arguments);
+  record Try(Formula output) implements Formula {
+    @Override
+    public List<Formula> arguments() {
+      return List.of(output);
     }
+  }
+
+  /**
+   * A function of the {@link Catalog}, with one argument for each of its parameters. Calls may
+   * share an argument, so walking one as a tree can take exponential time. What is often asked of
+   * the whole is therefore worked out once, from the arguments.
+   */
+  final class Call implements Formula {
+    private static final long serialVersionUID = 1L;
+
+    private final String function;
+    private final List<Formula> arguments;
+    private final int hash;
+    private final int depth;
+    private final boolean constant;
+
+    public Call(String function, List<Formula> arguments) {
+      this.function = function;
+      this.arguments = List.copyOf(arguments);
+      // Mixed, since a plain sum of a repeated argument loses a low bit at each step.
+      this.hash = Integer.rotateLeft(31 * function.hashCode() + arguments.hashCode(), 13);
+      this.depth = 1 + Formula.super.depth();
+      this.constant = Formula.super.isConstant();
+    }
+
+    public String function() {
+      return function;
+    }
+
+    @Override
+    public List<Formula> arguments() {
+      return arguments;
+    }
+
+    @Override
+    public int depth() {
+      return depth;
+    }
+
+    @Override
+    public boolean isConstant() {
+      return constant;
+    }
+
+    /** Quick when equal arguments are the same object. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Call call
+          && hash == call.hash
+          && function.equals(call.function)
+          && arguments.equals(call.arguments);
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
+
+  /** Returns the formulas that this one is made of. A leaf has none. */
+  default List<Formula> arguments() {
+    return List.of();
+  }
+
+  /** Returns this formula with each of its arguments replaced. */
+  default Formula mapArguments(UnaryOperator<Formula> replace) {
+    List<Formula> mapped = new ArrayList<>(arguments());
+    mapped.replaceAll(replace);
+    if (this instanceof Call call) {
+      return new Call(call.function(), mapped);
+    }
+    if (this instanceof Part part) {
+      return new Part((Call) mapped.get(0), part.index());
+    }
+    if (this instanceof Sequence) {
+      return new Sequence(mapped);
+    }
+    return this instanceof Try ? new Try(mapped.get(0)) : this;
+  }
+
+  /** Returns how many calls lie inside each other, at most. */
+  default int depth() {
+    return arguments().stream().mapToInt(Formula::depth).max().orElse(0);
+  }
+
+  /** Tells whether this reads no input and holds no NULL. */
+  default boolean isConstant() {
+    return !(this instanceof Null)
+        && Planner.ordinal(this) < 0
+        && arguments().stream().allMatch(Formula::isConstant);
   }
 }

@@ -2,6 +2,7 @@ package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.TensorException;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,39 +17,41 @@ final class Formulas {
   private final List<Set<Formula>> leaves = new ArrayList<>();
   private final Map<Formula, Formula> canonical = new LinkedHashMap<>();
 
+  private final Map<Formula, Formula> visited = new IdentityHashMap<>();
+
   Formulas(List<Formula> formulas) {
     for (Formula formula : formulas) {
-      Set<Formula> found = new LinkedHashSet<>();
-      outputs.add(intern(formula, 0, found));
-      leaves.add(found);
+      Formula output = formula instanceof Formula.Try attempt ? attempt.output() : formula;
+      requireDepth(output);
+      outputs.add(intern(output));
+      Set<Formula> parts = new LinkedHashSet<>();
+      collect(outputs.get(outputs.size() - 1), parts);
+      parts.removeIf(part -> !part.arguments().isEmpty());
+      leaves.add(parts);
     }
   }
 
-  private Formula intern(Formula formula, int depth, Set<Formula> found) {
-    if (formula instanceof Formula.Part part) {
-      return new Formula.Part((Formula.Call) intern(part.call(), depth, found), part.index());
+  private Formula intern(Formula formula) {
+    Formula known = visited.get(formula);
+    if (known == null) {
+      known = canonical.computeIfAbsent(formula.mapArguments(this::intern), same -> same);
+      visited.put(formula, known);
     }
-    if (formula instanceof Formula.Sequence sequence) {
-      return new Formula.Sequence(
-          sequence.tensors().stream().map(tensor -> intern(tensor, depth, found)).toList());
+    return known;
+  }
+
+  private static void collect(Formula formula, Set<Formula> parts) {
+    if (parts.add(formula)) {
+      formula.arguments().forEach(argument -> collect(argument, parts));
     }
-    if (formula instanceof Formula.Try attempt) {
-      return intern(attempt.output(), depth, found);
-    }
-    if (!(formula instanceof Formula.Call call)) {
-      found.add(formula);
-      return canonical.computeIfAbsent(formula, same -> same);
-    }
+  }
+
+  static void requireDepth(Formula output) {
     try {
-      requireDepth(depth);
+      requireDepth(output.depth() - 1);
     } catch (TensorException e) {
-      throw e.in(call.function());
+      throw e.in(Tracer.function(output));
     }
-    List<Formula> arguments = new ArrayList<>();
-    for (Formula argument : call.arguments()) {
-      arguments.add(intern(argument, depth + 1, found));
-    }
-    return canonical.computeIfAbsent(new Formula.Call(call.function(), arguments), same -> same);
   }
 
   static void requireDepth(int depth) {

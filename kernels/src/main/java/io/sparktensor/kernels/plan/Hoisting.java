@@ -3,7 +3,10 @@ package io.sparktensor.kernels.plan;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.TensorType;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,35 +17,32 @@ final class Hoisting {
   /** A result that is larger than its literals by more elements than this stays fused. */
   private static final long MAX_GROWTH = 1 << 24;
 
+  private final Map<Formula, Formula> hoisted = new IdentityHashMap<>();
+
   private Hoisting() {}
 
-  static Formula apply(Formula output) {
-    if (output instanceof Formula.Try attempt) {
-      return new Formula.Try(apply(attempt.output()));
-    }
-    return Analysis.isConstant(output) ? output : within(output);
+  static Formulas apply(Formulas formulas) {
+    Hoisting hoisting = new Hoisting();
+    return new Formulas(
+        formulas.outputs().stream()
+            .map(output -> output.isConstant() ? output : hoisting.within(output))
+            .toList());
   }
 
-  private static Formula within(Formula formula) {
-    if (formula instanceof Formula.Call call) {
-      return new Formula.Call(call.function(), hoisted(call.arguments()));
-    }
-    if (formula instanceof Formula.Part part) {
-      return new Formula.Part((Formula.Call) within(part.call()), part.index());
-    }
-    return formula instanceof Formula.Sequence sequence
-        ? new Formula.Sequence(hoisted(sequence.tensors()))
-        : formula;
+  /** A part needs its call, so that is never replaced. */
+  private Formula within(Formula formula) {
+    return formula.mapArguments(formula instanceof Formula.Part ? this::within : this::hoisted);
   }
 
-  private static List<Formula> hoisted(List<Formula> arguments) {
-    return arguments.stream().map(Hoisting::hoisted).toList();
-  }
-
-  private static Formula hoisted(Formula argument) {
-    boolean isCall = argument instanceof Formula.Call || argument instanceof Formula.Part;
-    TensorType type = isCall && Analysis.isConstant(argument) ? typeIfWorthIt(argument) : null;
-    return type == null ? within(argument) : new Formula.Computed(type, argument, key(argument));
+  private Formula hoisted(Formula argument) {
+    Formula known = hoisted.get(argument);
+    if (known == null) {
+      boolean isCall = argument instanceof Formula.Call || argument instanceof Formula.Part;
+      TensorType type = isCall && argument.isConstant() ? typeIfWorthIt(argument) : null;
+      known = type == null ? within(argument) : new Formula.Computed(type, argument, key(argument));
+      hoisted.put(argument, known);
+    }
+    return known;
   }
 
   private static @Nullable TensorType typeIfWorthIt(Formula constant) {
@@ -62,21 +62,24 @@ final class Hoisting {
 
   /** Returns what is equal for equal formulas, and holds none of their tensors. */
   private static Object key(Formula formula) {
-    if (formula instanceof Formula.Call call) {
-      return List.of(call.function(), keys(call.arguments()));
+    List<Formula> parts = new Formulas(List.of(formula)).all(Formula.class);
+    List<Object> key = new ArrayList<>();
+    for (Formula part : parts) {
+      key.add(List.of(label(part), part.arguments().stream().map(parts::indexOf).toList()));
     }
-    if (formula instanceof Formula.Part part) {
-      return List.of(key(part.call()), part.index());
-    }
-    if (formula instanceof Formula.Sequence sequence) {
-      return keys(sequence.tensors());
-    }
-    return formula instanceof Formula.TensorLiteral literal
-        ? List.of(literal.key(), literal.type(), literal.weak())
-        : formula;
+    return key;
   }
 
-  private static List<Object> keys(List<Formula> formulas) {
-    return formulas.stream().map(Hoisting::key).toList();
+  private static Object label(Formula part) {
+    if (part instanceof Formula.Call call) {
+      return call.function();
+    }
+    if (part instanceof Formula.Part output) {
+      return output.index();
+    }
+    if (part instanceof Formula.TensorLiteral literal) {
+      return List.of(literal.key(), literal.type(), literal.weak());
+    }
+    return part instanceof Formula.Sequence ? Formula.Sequence.class : part;
   }
 }

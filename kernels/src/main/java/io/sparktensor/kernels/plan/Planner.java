@@ -47,7 +47,7 @@ public final class Planner {
 
   public Planner(Target target, List<Formula> outputs) {
     this.target = target;
-    this.formulas = new Formulas(outputs.stream().map(Hoisting::apply).toList());
+    this.formulas = Hoisting.apply(new Formulas(outputs));
     for (int i = 0; i < outputs.size(); i++) {
       lenient.set(i, outputs.get(i) instanceof Formula.Try);
     }

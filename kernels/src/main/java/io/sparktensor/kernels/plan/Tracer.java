@@ -52,7 +52,7 @@ final class Tracer {
       return WeakNumber.column(function, input.dtype(), input.ordinal());
     }
     if (formula instanceof Formula.Sequence sequence) {
-      return sequence.tensors().stream().map(tensor -> argument(tensor, function)).toList();
+      return sequence.arguments().stream().map(tensor -> argument(tensor, function)).toList();
     }
     return formula instanceof Formula.Part part
         ? parts(part.call()).get(part.index())
@@ -99,8 +99,13 @@ final class Tracer {
     try {
       return new TensorType(result.dtype(), result.shape());
     } catch (TensorException e) {
-      Formula whole = formula instanceof Formula.Part part ? part.call() : formula;
-      throw e.in(whole instanceof Formula.Call call ? call.function() : "tensor");
+      throw e.in(function(formula));
     }
+  }
+
+  /** Returns the function that an output's errors name. */
+  static String function(Formula output) {
+    Formula whole = output instanceof Formula.Part part ? part.call() : output;
+    return whole instanceof Formula.Call call ? call.function() : "tensor";
   }
 }

@@ -5,7 +5,6 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.column.TensorColumnVector;
-import io.sparktensor.spark.column.TensorSchema;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -93,8 +92,9 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
     }
     ColumnVector[] vectors = Arrays.copyOf(converted, converted.length, ColumnVector[].class);
     for (PartitionRun.PieceColumn tensors : run.tensors()) {
-      TensorColumn rows = given.own(slice(tensors.column(), tensors.from() + from, next - from));
-      vectors[tensors.field()] = new TensorColumnVector(rows, TensorSchema.TYPE);
+      TensorColumn rows = slice(tensors.column(), tensors.from() + from, next - from);
+      vectors[tensors.field()] =
+          given.own(TensorColumnVector.ofResults(rows, tensors.writer().function()));
     }
     return new ColumnarBatch(vectors, next - from);
   }

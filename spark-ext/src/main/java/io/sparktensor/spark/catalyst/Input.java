@@ -3,10 +3,9 @@ package io.sparktensor.spark.catalyst;
 import io.sparktensor.spark.catalyst.feed.InputRow;
 import io.sparktensor.spark.catalyst.version.Internals;
 import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.BasePredicate;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -41,10 +40,11 @@ abstract class Input {
     };
   }
 
-  /** Gives only the rows for which {@code condition}, if there is one, is true. */
+  /** Gives only the rows that pass {@code filter}, if there is one. */
   static Input ofBatches(
-      scala.collection.Iterator<ColumnarBatch> batches, @Nullable Expression condition) {
-    BasePredicate filter = condition == null ? null : Predicate.create(condition);
+      scala.collection.Iterator<ColumnarBatch> batches,
+      @Nullable Predicate<InternalRow> filter,
+      UnaryOperator<InternalRow> withCopies) {
     return new Input() {
       private @Nullable ColumnarBatch batch;
       private int next;
@@ -53,7 +53,7 @@ abstract class Input {
       @Override
       boolean hasNext() {
         while (!nextPasses && hasUnread()) {
-          nextPasses = filter == null || filter.eval(Objects.requireNonNull(batch).getRow(next));
+          nextPasses = filter == null || filter.test(Objects.requireNonNull(batch).getRow(next));
           next += nextPasses ? 0 : 1;
         }
         return nextPasses;
@@ -76,7 +76,8 @@ abstract class Input {
 
       @Override
       void advance() {
-        row.pointTo(Objects.requireNonNull(batch), next++);
+        row.pointTo(Objects.requireNonNull(batch), next, withCopies.apply(batch.getRow(next)));
+        next++;
         nextPasses = false;
       }
 

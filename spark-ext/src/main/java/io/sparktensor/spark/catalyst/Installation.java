@@ -5,9 +5,11 @@ import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.spark.catalyst.expression.CallBuilder;
 import io.sparktensor.spark.catalyst.expression.FunctionHelp;
 import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.catalyst.order.CompareTensorsByValue;
 import io.sparktensor.spark.catalyst.plan.TensorRule;
 import io.sparktensor.spark.catalyst.version.Release;
 import io.sparktensor.spark.settings.TaskSettings;
+import java.lang.reflect.Field;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
@@ -16,11 +18,13 @@ import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry$;
+import org.apache.spark.sql.internal.SessionState;
 import scala.collection.immutable.Seq;
 import scala.runtime.BoxedUnit;
 
 /** Adds the functions, the rule and the strategy to sessions. */
 public final class Installation {
+  private static final CompareTensorsByValue BY_VALUE = new CompareTensorsByValue();
   private static final TensorRule RULE = new TensorRule();
   private static final TensorStrategy STRATEGY = new TensorStrategy();
 
@@ -32,6 +36,7 @@ public final class Installation {
     // no stored function or view could call it.
     addFunctions(FunctionRegistry$.MODULE$.builtin());
     DevicesFunction.addTo(TableFunctionRegistry$.MODULE$.builtin());
+    extensions.injectPlanNormalizationRule(session -> BY_VALUE);
     // No extension point runs after all the optimiser's rules, but the experimental one does, and
     // a check rule can reach it before any query is optimised.
     extensions.injectCheckRule(
@@ -47,6 +52,27 @@ public final class Installation {
     addFunctions(session.sessionState().functionRegistry());
     DevicesFunction.addTo(session.sessionState().tableFunctionRegistry());
     addPlanning(session);
+    addOrdering(session.sessionState());
+  }
+
+  /** A running session offers no way to add a rule ahead of the optimiser, so this sets a field. */
+  private static void addOrdering(SessionState state) {
+    synchronized (BY_VALUE) {
+      if (state.planNormalizationRules().contains(BY_VALUE)) {
+        return;
+      }
+      try {
+        Field rules = SessionState.class.getDeclaredField("planNormalizationRules");
+        rules.setAccessible(true);
+        rules.set(state, appended(state.planNormalizationRules(), BY_VALUE));
+      } catch (ReflectiveOperationException e) {
+        System.getLogger(Installation.class.getName())
+            .log(
+                System.Logger.Level.WARNING,
+                "In this session, ORDER BY, max and < compare the bytes of tensors, not their values. Start Spark with spark.sql.extensions=io.sparktensor.spark.TensorExtensions.",
+                e);
+      }
+    }
   }
 
   private static void addFunctions(FunctionRegistry registry) {

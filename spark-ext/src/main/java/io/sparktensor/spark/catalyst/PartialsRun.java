@@ -34,7 +34,6 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,7 +77,7 @@ final class PartialsRun implements Iterator<InternalRow> {
   }
 
   private final Job job;
-  private final Scope scope = new Scope();
+  private final Scope scope;
   private final Folding folding = new Folding();
   private final HostMemory memory;
   private final BatchReader reader;
@@ -98,9 +97,9 @@ final class PartialsRun implements Iterator<InternalRow> {
   private boolean finished;
   private @Nullable InternalRow next;
 
-  PartialsRun(Job job, int partition, Input input) {
+  PartialsRun(Job job, int partition, Input input, Scope scope) {
     this.job = job;
-    TaskContext.get().addTaskCompletionListener(closing(scope));
+    this.scope = scope;
     List<Operand> operands = new ArrayList<>();
     for (StatisticAggregate aggregate : job.aggregates()) {
       folding.add(
@@ -127,10 +126,6 @@ final class PartialsRun implements Iterator<InternalRow> {
             new BatchReader(input, operands, columns, partition, memory, options.batchBytes()));
     pipeline =
         scope.own(new Pipeline<>(context, folding.outputs(), options, job.metrics(), this::gather));
-  }
-
-  private static TaskCompletionListener closing(Scope scope) {
-    return task -> scope.close();
   }
 
   private static int argument(StatisticAggregate aggregate, List<Operand> operands) {

@@ -12,6 +12,7 @@ import io.sparktensor.spark.catalyst.expression.TensorCall;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.result.CallWriter;
 import io.sparktensor.spark.catalyst.result.OutputRow;
+import io.sparktensor.spark.column.TaskResource;
 import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.ArrayList;
@@ -24,7 +25,6 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /** One partition on its way through the device, a piece at a time. It ends with its task. */
@@ -41,7 +41,7 @@ final class PartitionRun {
   }
 
   private final TaskContext task = TaskContext.get();
-  private final Scope scope = new Scope();
+  private final Scope scope;
   private final List<Result> results = new ArrayList<>();
   private final List<DataType> types;
   private final OperatorMetrics metrics;
@@ -64,11 +64,12 @@ final class PartitionRun {
       int partition,
       Input input,
       TaskSettings settings,
-      OperatorMetrics metrics) {
+      OperatorMetrics metrics,
+      Scope scope) {
+    this.scope = scope;
     this.metrics = metrics;
     this.types = columns.stream().map(Expression::dataType).toList();
     this.output = new OutputRow(columns.size());
-    closeWithTask(scope);
     Formulas formulas = new Formulas();
     List<Formula> outputs = new ArrayList<>();
     List<Expression> passing = new ArrayList<>(columns);
@@ -98,13 +99,6 @@ final class PartitionRun {
                 context.memory(),
                 options.batchBytes()));
     pipeline = scope.own(new Pipeline<>(context, outputs, options, metrics, reader));
-  }
-
-  /**
-   * The task holds only the scope, so a finished run's buffers need not last as long as it does.
-   */
-  private static void closeWithTask(Scope scope) {
-    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> scope.close());
   }
 
   private static void initialize(Expression expression, int partition) {
@@ -190,7 +184,7 @@ final class PartitionRun {
    */
   UnsafeRow row(int row) {
     start(row);
-    PieceColumn last = expendable;
+    PieceColumn last = TaskResource.onTaskThread() ? expendable : null;
     write(tensors, row, last);
     return last == null
         ? output.row()

@@ -70,18 +70,20 @@ public final class TensorExec extends DeviceExec {
 
   private <O> RDD<O> run(Output<O> output, Class<O> type) {
     Upstream upstream = new Upstream(child, condition);
+    NestedValues nested = upstream.newNestedValues();
     List<Expression> bound = new ArrayList<>();
     for (NamedExpression column : Scala.list(columns)) {
       Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
       Expression settled = Constants.settle(value);
       Constants.share(settled);
-      bound.add(upstream.bind(settled));
+      bound.add(upstream.bind(settled, nested));
     }
     TaskSettings settings = TaskSettings.of(conf());
     OperatorMetrics counters = operatorMetrics();
     return upstream.mapPartitions(
-        (partition, input) ->
-            output.apply(new PartitionRun(bound, partition, input, settings, counters)),
+        nested,
+        (partition, input, scope) ->
+            output.apply(new PartitionRun(bound, partition, input, settings, counters, scope)),
         type);
   }
 

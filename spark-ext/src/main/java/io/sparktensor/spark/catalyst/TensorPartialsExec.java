@@ -50,17 +50,22 @@ public final class TensorPartialsExec extends DeviceExec {
   @Override
   public RDD<InternalRow> doExecute() {
     Upstream upstream = new Upstream(child, condition);
+    NestedValues nested = upstream.newNestedValues();
     PartialsRun.Job job =
         new PartialsRun.Job(
-            Scala.list(columns).stream().map(column -> upstream.bind((Expression) column)).toList(),
+            Scala.list(columns).stream()
+                .map(column -> upstream.bind((Expression) column, nested))
+                .toList(),
             Scala.list(aggregates).stream()
-                .map(call -> (StatisticAggregate) upstream.bind(call))
+                .map(call -> (StatisticAggregate) upstream.bind(call, nested))
                 .toList(),
             grouping,
             TaskSettings.of(conf()),
             operatorMetrics());
     return upstream.mapPartitions(
-        (partition, input) -> new PartialsRun(job, partition, input), InternalRow.class);
+        nested,
+        (partition, input, scope) -> new PartialsRun(job, partition, input, scope),
+        InternalRow.class);
   }
 
   @Override

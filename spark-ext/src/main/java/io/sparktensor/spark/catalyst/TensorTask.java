@@ -1,10 +1,11 @@
 package io.sparktensor.spark.catalyst;
 
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.version.Bases;
+import io.sparktensor.spark.column.TaskResource;
 import java.io.Serializable;
 import java.util.Iterator;
-import java.util.function.Function;
 import org.apache.spark.PartitionEvaluator;
 import org.apache.spark.PartitionEvaluatorFactory;
 
@@ -16,11 +17,14 @@ import org.apache.spark.PartitionEvaluatorFactory;
  */
 record TensorTask<I, O>(Source<I> source, Work<O> work)
     implements PartitionEvaluatorFactory<I, O>, Bases.ForEvaluator<I, O> {
-  interface Source<I> extends Function<scala.collection.Iterator<I>, Input>, Serializable {}
+  interface Source<I> extends Serializable {
+    Input open(int partition, scala.collection.Iterator<I> child);
+  }
 
   /** It must not capture the operator, whose whole plan would then travel with it. */
   interface Work<O> extends Serializable {
-    Iterator<O> start(int partition, Input input);
+    /** {@code scope} is closed when the task ends, if not before. */
+    Iterator<O> start(int partition, Input input, Scope scope);
   }
 
   @Override
@@ -30,6 +34,9 @@ record TensorTask<I, O>(Source<I> source, Work<O> work)
 
   @Override
   public scala.collection.Iterator<O> evaluate(int partition, scala.collection.Iterator<I> input) {
-    return Scala.iterator(work.start(partition, source.apply(input)));
+    Scope scope = new Scope();
+    TaskResource resource = new TaskResource(scope::close);
+    return Scala.iterator(
+        resource.guard(() -> work.start(partition, source.open(partition, input), scope)));
   }
 }

@@ -1,9 +1,14 @@
 package io.sparktensor.spark.catalyst;
 
+import io.sparktensor.spark.catalyst.plan.Guards;
+import java.util.function.UnaryOperator;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BasePredicate;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
@@ -46,14 +51,26 @@ record Upstream(SparkPlan child, Option<Expression> condition) {
     return new Upstream(rows, condition);
   }
 
-  /** Binds an expression to the child's columns. */
-  Expression bind(Expression expression) {
+  /** Returns where {@link #bind} notes what has to be copied out of the child's batches. */
+  NestedValues newNestedValues() {
+    return new NestedValues(child.output().size());
+  }
+
+  /** Binds an expression to the rows that {@link #mapPartitions} gives. */
+  Expression bind(Expression expression, NestedValues nested) {
+    return hasBatches() ? nested.redirect(bind(expression)) : bind(expression);
+  }
+
+  private Expression bind(Expression expression) {
     return BindReferences.bindReference(
         expression, package$.MODULE$.AttributeSeq(child.output()), false);
   }
 
   /** A union keeps the partitioning that it promises only when it gives rows. */
   private boolean hasBatches() {
+    if (condition.isDefined()) {
+      return true;
+    }
     if (child instanceof UnionExec
         && child.supportsRowBased()
         && !(child.outputPartitioning() instanceof UnknownPartitioning)) {
@@ -63,13 +80,29 @@ record Upstream(SparkPlan child, Option<Expression> condition) {
   }
 
   /** Gives each partition to {@code work}, from columnar batches if the child has them. */
-  <O> RDD<O> mapPartitions(TensorTask.Work<O> work, Class<O> type) {
+  <O> RDD<O> mapPartitions(NestedValues nested, TensorTask.Work<O> work, Class<O> type) {
     ClassTag<O> tag = ClassTag.apply(type);
-    if (!hasBatches() && condition.isEmpty()) {
-      return child.execute().mapPartitionsWithEvaluator(new TensorTask<>(Input::ofRows, work), tag);
+    if (!hasBatches()) {
+      TensorTask.Source<InternalRow> source = (partition, rows) -> Input.ofRows(rows);
+      return child.execute().mapPartitionsWithEvaluator(new TensorTask<>(source, work), tag);
     }
-    Expression filter = condition.isEmpty() ? null : bind(condition.get());
-    TensorTask.Source<ColumnarBatch> source = batches -> Input.ofBatches(batches, filter);
+    NestedValues tested = newNestedValues();
+    Expression filter =
+        condition.isEmpty() ? null : bind(Guards.asGenerated(condition.get()), tested);
+    TensorTask.Source<ColumnarBatch> source =
+        (partition, batches) ->
+            Input.ofBatches(
+                batches,
+                filter == null ? null : test(filter, tested, partition),
+                nested.newCopier());
     return child.executeColumnar().mapPartitionsWithEvaluator(new TensorTask<>(source, work), tag);
+  }
+
+  private static java.util.function.Predicate<InternalRow> test(
+      Expression filter, NestedValues nested, int partition) {
+    BasePredicate predicate = Predicate.create(filter);
+    predicate.initialize(partition);
+    UnaryOperator<InternalRow> withCopies = nested.newCopier();
+    return row -> predicate.eval(withCopies.apply(row));
   }
 }

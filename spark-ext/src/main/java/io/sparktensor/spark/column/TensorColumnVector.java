@@ -1,6 +1,7 @@
 package io.sparktensor.spark.column;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -30,6 +31,7 @@ public final class TensorColumnVector extends ReadOnlyVector {
   private final ColumnVector[] children;
   private @Nullable TensorColumn column;
   private boolean closed;
+  private String description = "a tensor";
 
   /** Takes {@code column}. {@code fields} are some of the tensor's fields, in any order. */
   public TensorColumnVector(TensorColumn column, StructType fields) {
@@ -47,6 +49,13 @@ public final class TensorColumnVector extends ReadOnlyVector {
     this.types = types;
     this.reader = reader;
     this.children = Arrays.stream(fields.fields()).map(this::child).toArray(ColumnVector[]::new);
+  }
+
+  /** Takes the results of a function, which errors then name. */
+  public static TensorColumnVector ofResults(TensorColumn column, String function) {
+    TensorColumnVector vector = new TensorColumnVector(column, TensorSchema.TYPE);
+    vector.description = function + ": the result";
+    return vector;
   }
 
   /**
@@ -79,8 +88,17 @@ public final class TensorColumnVector extends ReadOnlyVector {
     return column;
   }
 
+  /** The task may end, and close this, while a consumer's own thread is here. */
+  private synchronized byte[] copy(int row) {
+    Heap.require(Objects.requireNonNull(types.apply(row)).bytes(), description);
+    TensorColumn tensors = column();
+    byte[] cell = new byte[tensors.bytes(row)];
+    tensors.data().getBytes(tensors.offset(row), cell);
+    return cell;
+  }
+
   @Override
-  public void close() {
+  public synchronized void close() {
     closed = true;
     if (column != null) {
       column.close();
@@ -180,13 +198,7 @@ public final class TensorColumnVector extends ReadOnlyVector {
 
     @Override
     public byte @Nullable [] getBinary(int row) {
-      if (isNullAt(row)) {
-        return null;
-      }
-      TensorColumn tensors = column();
-      byte[] cell = new byte[tensors.bytes(row)];
-      tensors.data().getBytes(tensors.offset(row), cell);
-      return cell;
+      return isNullAt(row) ? null : copy(row);
     }
   }
 }

@@ -41,6 +41,11 @@ public final class TensorSchema {
                 field -> field.name().equals(SHAPE) ? isLongs(field.dataType()) : isField(field));
   }
 
+  /** Tells whether functions take a type for a tensor, with a shape of either integer type. */
+  public static boolean isReadable(DataType type) {
+    return isTensor(type) || isTensorWithLongShape(type);
+  }
+
   private static boolean isLongs(DataType type) {
     return type instanceof ArrayType array && array.elementType().equals(DataTypes.LongType);
   }

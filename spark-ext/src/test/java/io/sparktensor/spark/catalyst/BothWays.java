@@ -56,9 +56,22 @@ record BothWays(SparkSession lifting, SparkSession plain) {
 
   /** Writes out {@code $sum(x)}, the INT sum of a tensor. {@code $sum} alone is that of t. */
   static String expand(String template) {
-    return template
-        .replaceAll("\\$sum(?!\\()", "\\$sum(t)")
-        .replaceAll("\\$sum\\(((?:[^()]|\\([^()]*\\))*)\\)", "tensor_item(tensor_sum($1), 'int')");
+    String calls = template.replaceAll("\\$sum(?!\\()", "\\$sum(t)");
+    return expand(calls, "$sum", "tensor_item(tensor_sum(%s), 'int')");
+  }
+
+  /** Replaces each call of {@code name} by {@code format} of its argument. */
+  static String expand(String template, String name, String format) {
+    StringBuilder sql = new StringBuilder(template);
+    for (int start = sql.indexOf(name); start >= 0; start = sql.indexOf(name)) {
+      int opening = start + name.length();
+      int end = opening + 1;
+      for (int open = 1; open > 0; end++) {
+        open += sql.charAt(end) == '(' ? 1 : sql.charAt(end) == ')' ? -1 : 0;
+      }
+      sql.replace(start, end, format.formatted(sql.substring(opening + 1, end - 1)));
+    }
+    return sql.toString();
   }
 
   /**

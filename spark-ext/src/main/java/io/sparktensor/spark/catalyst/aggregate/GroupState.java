@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.aggregate;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
@@ -37,6 +38,11 @@ public final class GroupState {
       throw refusal(
           "shape %s needs a partial result of %s bytes, and the limit is %s; aggregate tiles of it"
               .formatted(shape, summaryBytes(), TensorType.MAX_BYTES));
+    }
+    try {
+      Heap.require(summaryBytes(), "a group's partial result");
+    } catch (TensorException e) {
+      throw e.in(statistic.kind().function());
     }
   }
 

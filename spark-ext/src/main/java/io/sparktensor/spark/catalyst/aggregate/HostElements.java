@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.aggregate;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.TensorType;
@@ -30,7 +31,7 @@ public final class HostElements {
 
   /** Returns the tensor whose elements have the given stored bits. */
   static HeapTensor tensor(TensorType type, IntToLongFunction bits) {
-    byte[] data = new byte[type.bytes()];
+    byte[] data = Heap.allocate(type.bytes(), "the result");
     ByteBuffer elements = of(data);
     for (int i = 0; i < type.shape().size(); i++) {
       put(type.dtype(), elements, i, bits.applyAsLong(i));

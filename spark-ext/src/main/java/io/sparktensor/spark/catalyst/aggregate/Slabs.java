@@ -1,6 +1,7 @@
 package io.sparktensor.spark.catalyst.aggregate;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.ir.Shape;
@@ -119,7 +120,7 @@ public final class Slabs<G> implements AutoCloseable {
   private void add(Slab<G> run, ArrowBuf source, BiConsumer<G, HeapTensor> leftOver) {
     TensorType type = run.type();
     if (run.rows() == 1 || type.bytes() == 0) {
-      byte[] row = new byte[type.bytes()];
+      byte[] row = Heap.allocate(type.bytes(), "a tensor to aggregate");
       source.getBytes(run.offset(), row);
       // One row stands for any number of empty ones, since no element counts them.
       leftOver.accept(run.group(), new HeapTensor(type, row));

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.aggregate;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
@@ -29,7 +30,7 @@ public final class Stacking {
     long fill = padValue == null ? 0 : padValue.literalFill(dtype);
     HeapTensor stack =
         fill == 0
-            ? new HeapTensor(type, new byte[type.bytes()])
+            ? new HeapTensor(type, Heap.allocate(type.bytes(), "the result"))
             : HostElements.tensor(type, i -> fill);
     for (int row = 0; row < rows.size(); row++) {
       place(HostElements.widened(rows.get(row), dtype), entry, stack.data(), row * entry.size());

@@ -27,10 +27,7 @@ final class ArgumentTypes {
 
   private static boolean accepts(Parameter.Kind kind, DataType type) {
     return switch (kind) {
-      case TENSOR ->
-          TensorSchema.isTensor(type)
-              || TensorSchema.isTensorWithLongShape(type)
-              || isNumbers(type);
+      case TENSOR -> TensorSchema.isReadable(type) || isNumbers(type);
       case TENSORS ->
           type instanceof ArrayType array
               && (array.elementType() instanceof NullType

@@ -9,6 +9,7 @@ import io.sparktensor.kernels.plan.Analysis;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.version.Bases;
+import io.sparktensor.spark.column.TensorSchema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,13 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
     Map<String, Expression> given = ArgumentMatching.byParameter(function, written);
     if (function.name().equals(Leniency.FUNCTION)) {
       return Leniency.around(given.values().iterator().next());
+    }
+    if (function.name().equals(TensorLet.REF)) {
+      return TensorLet.ref(given.values().iterator().next());
+    }
+    if (function.name().equals(TensorLet.LET)) {
+      List<Expression> arguments = List.copyOf(given.values());
+      return TensorLet.of(arguments.get(0), step(arguments.get(1)), arguments.get(2));
     }
     List<Expression> arguments = new ArrayList<>();
     List<Integer> positions = new ArrayList<>();
@@ -76,6 +84,13 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
       // It fails the query when analysis ends, unless a try_tensor turns out to stand around it.
       return call.at(site.refusing(Objects.requireNonNull(e.in(function.name()).getMessage())));
     }
+  }
+
+  private Expression step(Expression tensor) {
+    ArgumentTypes.check(function.parameters().get(1), tensor.dataType());
+    return tensor.dataType().equals(TensorSchema.TYPE)
+        ? tensor
+        : new CallBuilder(Catalog.get("tensor")).build(List.of(tensor));
   }
 
   private static boolean isShortList(Expression array) {

@@ -9,7 +9,6 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
@@ -20,7 +19,7 @@ import scala.collection.immutable.Seq;
  * Stands for a large argument that is the same for every row. Unlike a literal it is cheap to
  * print, hash, compare and serialise. It is not foldable, or Spark would turn it into one.
  */
-public final class Constant extends Bases.ForExpression implements CodegenFallback, Serializable {
+public final class Constant extends Bases.ForExpression implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private final SharedTensor tensor;
@@ -61,7 +60,7 @@ public final class Constant extends Bases.ForExpression implements CodegenFallba
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return CodegenFallback.super.doGenCode(context, code);
+    return InterpretedCall.generate(this, context, code);
   }
 
   @Override

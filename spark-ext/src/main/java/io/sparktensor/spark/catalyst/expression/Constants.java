@@ -53,7 +53,8 @@ public final class Constants {
           || (expression instanceof ScalarSubquery subquery && !subquery.isCorrelated());
     }
     boolean mayDoAnything =
-        expression instanceof Nondeterministic
+        TensorLet.isRef(expression)
+            || expression instanceof Nondeterministic
             || expression instanceof UserDefinedExpression
             || expression instanceof NonSQLExpression
             || expression instanceof Unevaluable;

@@ -9,15 +9,13 @@ import java.io.Serializable;
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /** What Catalyst needs of a call of any declared function, however it is evaluated. */
-public abstract class DeclaredCall extends Bases.ForExpression
-    implements CodegenFallback, Serializable {
+public abstract class DeclaredCall extends Bases.ForExpression implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private final CallSite site;
@@ -86,7 +84,7 @@ public abstract class DeclaredCall extends Bases.ForExpression
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return CodegenFallback.super.doGenCode(context, code);
+    return InterpretedCall.generate(this, context, code);
   }
 
   @Override

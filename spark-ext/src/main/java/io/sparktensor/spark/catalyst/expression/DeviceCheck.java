@@ -10,12 +10,13 @@ import org.apache.spark.sql.internal.SQLConf;
  * Fails if the device that the session asks for is missing, though a call evaluated row by row will
  * not use it. A cluster's driver need not have the executors' devices, so it does not check.
  */
-final class DeviceCheck implements Serializable {
+final class DeviceCheck implements Runnable, Serializable {
   private static final long serialVersionUID = 1L;
 
   private transient boolean passed;
 
-  void run() {
+  @Override
+  public void run() {
     if (passed) {
       return;
     }

@@ -33,12 +33,8 @@ final class FoldingPolicy {
   }
 
   private static long literals(Formula formula) {
-    if (formula instanceof Formula.Sequence sequence) {
-      return sequence.tensors().stream().mapToLong(FoldingPolicy::literals).sum();
-    }
-    if (formula instanceof Formula.Call call) {
-      return call.arguments().stream().mapToLong(FoldingPolicy::literals).sum();
-    }
-    return formula instanceof Formula.TensorLiteral literal ? literal.type().shape().size() : 0;
+    return formula instanceof Formula.TensorLiteral literal
+        ? literal.type().shape().size()
+        : formula.arguments().stream().mapToLong(FoldingPolicy::literals).sum();
   }
 }

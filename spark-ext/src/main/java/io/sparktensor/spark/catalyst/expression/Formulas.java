@@ -25,6 +25,12 @@ public final class Formulas {
   private final List<Operand> inputs = new ArrayList<>();
   private final Map<Key, Formula> known = new HashMap<>();
 
+  /** Equal calls become one object, which keeps comparing them quick. */
+  private final Map<Formula.Call, Formula.Call> calls = new HashMap<>();
+
+  /** What each name of a {@link TensorLet} stands for, at the call being read. */
+  private final Map<Expression, Formula> steps = new HashMap<>();
+
   /** Returns the operands that the formulas made so far read, in the order of their ordinals. */
   public List<Operand> inputs() {
     return inputs;
@@ -32,11 +38,12 @@ public final class Formulas {
 
   /** Returns a formula for each tensor that a call's result is made of. */
   public List<Formula> outputs(TensorCall call) {
-    Formula.Call whole = of(call);
-    List<Formula> outputs = new ArrayList<>();
-    for (int index = 0; index < call.site().result().parts(); index++) {
-      Formula part = part(whole, call.site().part() == CallSite.WHOLE ? index : call.site().part());
-      outputs.add(call.isLenient() ? new Formula.Try(part) : part);
+    List<Formula> outputs = new ArrayList<>(List.of(tensor(call)));
+    for (int index = 1; index < call.site().result().parts(); index++) {
+      outputs.add(part((Formula.Call) outputs.get(0), index));
+    }
+    if (call.isLenient()) {
+      outputs.replaceAll(Formula.Try::new);
     }
     return outputs;
   }
@@ -53,25 +60,39 @@ public final class Formulas {
     List<Expression> arguments = Scala.list(call.children());
     List<Formula> sequence = new ArrayList<>();
     for (int index = 0; index < arguments.size(); index++) {
-      Formula argument =
-          call.absorbs(arguments.get(index))
-              ? nested((TensorCall) arguments.get(index))
-              : argument(site, index, arguments);
+      Formula argument = argument(call, index, arguments);
       if (site.parameter(index).kind() == Parameter.Kind.TENSORS) {
         sequence.add(argument);
         argument = new Formula.Sequence(sequence);
       }
       formulas[site.parameters().get(index)] = argument;
     }
-    return new Formula.Call(site.function(), List.of(formulas));
+    return calls.computeIfAbsent(
+        new Formula.Call(site.function(), List.of(formulas)), same -> same);
   }
 
-  private Formula nested(TensorCall call) {
-    return part(of(call), call.site().part());
+  /** Returns the formula of the tensor that a call gives, or of the first of its parts. */
+  private Formula tensor(TensorCall call) {
+    if (TensorLet.isRef(call)) {
+      // Analysis checks the calls inside a tensor_let before it builds that.
+      return steps.getOrDefault(call.children().head(), new Formula.Null());
+    }
+    if (!(call instanceof TensorLet)) {
+      return part(of(call), call.site().part());
+    }
+    List<Expression> arguments = Scala.list(call.children());
+    Formula hidden = steps.put(arguments.get(0), argument(call, 1, arguments));
+    Formula result = argument(call, 2, arguments);
+    steps.compute(arguments.get(0), (name, own) -> hidden);
+    return result;
   }
 
-  private Formula argument(CallSite site, int index, List<Expression> arguments) {
+  private Formula argument(TensorCall call, int index, List<Expression> arguments) {
+    CallSite site = call.site();
     Expression argument = arguments.get(index);
+    if (call.absorbs(argument)) {
+      return tensor((TensorCall) argument);
+    }
     if (argument instanceof Constant constant) {
       return constant.literal();
     }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.AxisSet;
 import io.sparktensor.kernels.ir.Shape;
@@ -23,7 +24,7 @@ final class HostConcatenation {
         Concatenation.shape(tensors.stream().map(t -> t.type().shape()).toList(), written);
     DType dtype = Promotion.common(tensors.stream().map(t -> t.type().dtype()).toList());
     TensorType type = new TensorType(dtype, shape);
-    byte[] joined = new byte[type.bytes()];
+    byte[] joined = Heap.allocate(type.bytes(), "the result");
     if (joined.length == 0) {
       return new HeapTensor(type, joined);
     }

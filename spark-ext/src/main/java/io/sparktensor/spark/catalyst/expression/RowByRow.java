@@ -8,14 +8,16 @@ import java.util.Objects;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
-/** Marks a call that the planner left where it was, so that {@code explain} can say why. */
-public final class RowByRow extends Bases.ForExpression implements CodegenFallback, Serializable {
+/**
+ * Marks a call that the planner left where it was, so that {@code explain} can say why. As a
+ * conditional expression, it keeps Spark from computing a part of the call ahead.
+ */
+public final class RowByRow extends Bases.ForExpression implements Bases.ForGuard, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Expression call;
@@ -55,7 +57,7 @@ public final class RowByRow extends Bases.ForExpression implements CodegenFallba
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return CodegenFallback.super.doGenCode(context, code);
+    return call.genCode(context);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.expression;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.WeakNumber;
@@ -62,11 +63,15 @@ public final class StackAggregate extends DeclaredAggregate<StackBuffer> {
   private void add(StackBuffer buffer, UnsafeRow row) {
     buffer.rows.add(row);
     buffer.bytes += (long) Integer.BYTES + row.getSizeInBytes();
-    if (buffer.bytes > TensorType.MAX_BYTES) {
-      throw new TensorException(
-              "%s rows of one group take %s bytes; a tensor holds at most %s"
-                  .formatted(buffer.rows.size(), buffer.bytes, TensorType.MAX_BYTES))
-          .in(prettyName());
+    try {
+      if (buffer.bytes > TensorType.MAX_BYTES) {
+        throw new TensorException(
+            "%s rows of one group take %s bytes; a tensor holds at most %s"
+                .formatted(buffer.rows.size(), buffer.bytes, TensorType.MAX_BYTES));
+      }
+      Heap.require(buffer.bytes, "a group's stack");
+    } catch (TensorException e) {
+      throw e.in(prettyName());
     }
   }
 

@@ -12,7 +12,7 @@ import scala.collection.immutable.Seq;
  * A call of any tensor function. The planner moves most calls into an operator; the others are
  * evaluated here, a row at a time.
  */
-public final class TensorCall extends DeclaredCall {
+public sealed class TensorCall extends DeclaredCall permits TensorLet {
   private static final long serialVersionUID = 1L;
 
   private transient @Nullable RowEvaluator evaluator;

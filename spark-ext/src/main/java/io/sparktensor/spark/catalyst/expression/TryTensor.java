@@ -8,7 +8,6 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +17,7 @@ import scala.collection.immutable.Seq;
  * Evaluates an expression row by row, and gives NULL if a tensor function in it fails. As a
  * conditional expression, it keeps Spark from evaluating any part ahead, where nothing would catch.
  */
-public final class TryTensor extends Bases.ForExpression
-    implements Bases.ForGuard, CodegenFallback, Serializable {
+public final class TryTensor extends Bases.ForExpression implements Bases.ForGuard, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final Expression attempt;
@@ -42,7 +40,19 @@ public final class TryTensor extends Bases.ForExpression
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return CodegenFallback.super.doGenCode(context, code);
+    ExprCode inner = attempt.genCode(context);
+    // The code names no class of ours, which a jar that was added late would hide from it.
+    String check = context.addReferenceObj("device", device, Runnable.class.getName());
+    String refusal =
+        context.addReferenceObj("refusal", TensorException.class, Class.class.getName());
+    return InterpretedCall.withCode(
+        code,
+        InterpretedCall.declare(code, dataType())
+            + "%s.run();\ntry {\n%s\n".formatted(check, inner.code())
+            + "%s = %s;\n%s = %s;\n"
+                .formatted(code.isNull(), inner.isNull(), code.value(), inner.value())
+            + "} catch (RuntimeException e) { if (!%s.isInstance(e)) { throw e; } }\n"
+                .formatted(refusal));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.feed;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ public final class HeapTensors {
     if (type == null) {
       return null;
     }
-    byte[] data = new byte[type.bytes()];
+    byte[] data = Heap.allocate(type.bytes(), "a tensor");
     reader.copyTo(data, Platform.BYTE_ARRAY_OFFSET);
     return new HeapTensor(type, data);
   }

@@ -16,8 +16,9 @@ public final class InputRow {
     this.batch = null;
   }
 
-  public void pointTo(ColumnarBatch batch, int index) {
-    this.row = batch.getRow(index);
+  /** {@code row} is the batch's row at {@code index}, perhaps with more fields after its own. */
+  public void pointTo(ColumnarBatch batch, int index, InternalRow row) {
+    this.row = row;
     this.batch = batch;
     this.index = index;
   }
@@ -27,7 +28,7 @@ public final class InputRow {
   }
 
   @Nullable ColumnVector vector(int ordinal) {
-    return batch == null ? null : batch.column(ordinal);
+    return batch == null || ordinal >= batch.numCols() ? null : batch.column(ordinal);
   }
 
   int index() {

@@ -56,7 +56,9 @@ final class TensorFeeder extends Feeder {
 
   /** Returns the operand's tensors if the batch holds them as a formula needs them. */
   @Nullable TensorColumn within(ColumnarBatch batch) {
-    return column >= 0 && batch.column(column) instanceof TensorColumnVector tensors
+    return column >= 0
+            && column < batch.numCols()
+            && batch.column(column) instanceof TensorColumnVector tensors
         ? tensors.column()
         : null;
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.plan;
 
+import io.sparktensor.spark.catalyst.expression.DeclaredAggregate;
 import io.sparktensor.spark.catalyst.expression.StatisticAggregate;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.version.Internals;
@@ -35,10 +36,25 @@ final class Aggregating {
 
   static LogicalPlan apply(LogicalPlan plan) {
     LogicalPlan node = plan.mapChildren(Aggregating::apply);
+    if (node instanceof Aggregate && TensorRule.holds(node, DeclaredAggregate.class)) {
+      node = node.mapExpressions(Aggregating::keepGuards);
+    }
     return node instanceof Aggregate aggregate
             && aggregate.expressions().forall(Expression::deterministic)
         ? new Aggregating().rewrite(aggregate)
         : node;
+  }
+
+  /** Spark generates no code for an aggregation that has one of our functions. */
+  private static Expression keepGuards(Expression expression) {
+    return expression instanceof AggregateExpression call && call.filter().isDefined()
+        ? new AggregateExpression(
+            call.aggregateFunction(),
+            call.mode(),
+            call.isDistinct(),
+            call.filter().map(Guards::asGenerated),
+            call.resultId())
+        : expression.mapChildren(Aggregating::keepGuards);
   }
 
   private LogicalPlan rewrite(Aggregate original) {

@@ -54,12 +54,16 @@ final class Filters {
   }
 
   /**
-   * Terms that need no guard go first: only next to the scan do they prune partitions and pages.
+   * Terms that need no guard go before the calls: only next to the scan do they prune partitions
+   * and pages.
    */
   private static List<Expression> inOrder(Filter filter) {
     List<Expression> terms = Expressions.terms(filter.condition());
     if (filter.condition().deterministic()) {
-      terms.sort(Comparator.comparing(term -> !cannotFail(term) && !prunes(term, filter.child())));
+      int beforeCalls = (int) terms.stream().takeWhile(term -> !Expressions.hasCall(term)).count();
+      terms
+          .subList(beforeCalls, terms.size())
+          .sort(Comparator.comparing(term -> !cannotFail(term) && !prunes(term, filter.child())));
     }
     return terms;
   }

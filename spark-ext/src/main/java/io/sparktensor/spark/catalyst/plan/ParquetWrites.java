@@ -50,7 +50,7 @@ final class ParquetWrites {
 
   /** Adds the path, as Parquet names it, of each tensor's bytes within a type. */
   private static void findData(DataType type, List<String> path, List<List<String>> found) {
-    if (TensorSchema.isTensor(type) || TensorSchema.isTensorWithLongShape(type)) {
+    if (TensorSchema.isReadable(type)) {
       found.add(below(path, TensorSchema.DATA));
     } else if (type instanceof StructType struct) {
       for (StructField field : struct.fields()) {

@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.Seq;
@@ -61,6 +62,12 @@ public final class TensorProject extends Bases.ForLogicalPlan implements Seriali
   @Override
   public boolean analyzed() {
     return true;
+  }
+
+  /** Spark would take a node that it does not know to be as large as its input. */
+  @Override
+  public Statistics stats() {
+    return new Project(columns, child).stats();
   }
 
   @Override

@@ -25,6 +25,11 @@ public final class TensorRule extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan rewrite(LogicalPlan original) {
+    LogicalPlan plan = moveCalls(original);
+    return plan.fastEquals(original) ? original : DynamicPruning.copyBuildSides(plan);
+  }
+
+  private static LogicalPlan moveCalls(LogicalPlan original) {
     LogicalPlan plan = ParquetScans.fitted(rewriteSubqueries(original));
     boolean done =
         plan.exists(

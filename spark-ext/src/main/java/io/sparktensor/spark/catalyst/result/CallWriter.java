@@ -33,6 +33,10 @@ public final class CallWriter {
         };
   }
 
+  public String function() {
+    return function;
+  }
+
   private static PartsWriter onePart(ResultWriter writer) {
     return (parts, row, output, field) -> writer.write(parts.get(0), row, output, field);
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.catalyst.result;
 
+import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.TensorException;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
@@ -19,7 +20,7 @@ public final class OutputRow {
   /** Starts from the bytes of an {@link UnsafeRow} with the same fields. */
   public void start(byte[] rows, int offset, int length) {
     size = 0;
-    grow(length);
+    grow(length, false);
     System.arraycopy(rows, offset, buffer, 0, length);
   }
 
@@ -69,7 +70,7 @@ public final class OutputRow {
   /** Makes room for a field of variable length. Returns its {@link Platform} offset. */
   long reserve(int field, long length) {
     int start = size;
-    grow(padded(length));
+    grow(padded(length), true);
     if (length > 0) {
       // Spark compares and hashes nested values by their bytes, padding included.
       Platform.putLong(buffer, (long) Platform.BYTE_ARRAY_OFFSET + size - Long.BYTES, 0);
@@ -78,12 +79,15 @@ public final class OutputRow {
     return (long) Platform.BYTE_ARRAY_OFFSET + start;
   }
 
-  private void grow(long bytes) {
+  private void grow(long bytes, boolean forResult) {
     long needed = size + bytes;
     if (needed > ByteArrayMethods.MAX_ROUNDED_ARRAY_LENGTH) {
       throw new TensorException(
           "the result makes a row of at least %s bytes; Spark's rows hold at most %s"
               .formatted(needed, ByteArrayMethods.MAX_ROUNDED_ARRAY_LENGTH));
+    }
+    if (forResult) {
+      Heap.require(bytes, "the result");
     }
     if (needed > buffer.length) {
       long roomy = Math.max(needed, buffer.length * 3L / 2);

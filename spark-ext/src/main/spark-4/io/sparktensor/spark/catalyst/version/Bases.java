@@ -5,6 +5,7 @@ import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.PartitionEvaluator;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
@@ -45,6 +46,13 @@ public final class Bases {
     @Override
     public final Expression withNewChildrenInternal(IndexedSeq<Expression> children) {
       return withChildren(children);
+    }
+  }
+
+  /** A copy of a column, to which a subclass can add fields. */
+  public abstract static class ForColumn extends Column {
+    protected ForColumn(Column column) {
+      super(column.node());
     }
   }
 
