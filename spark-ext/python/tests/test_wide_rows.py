@@ -76,7 +76,7 @@ for function, expression in {
     "tensor_pad_to": f"length({ones(30_000)}.data)",
     "tensor_flip": f"IF(id > 0, tensor_flip({ones(30_000)}), NULL)",
     "tensor_var_agg": f"tensor_var_agg({ones(6000)})",
-    "tensor_concat": f"tensor_concat(transform(array({ones(6000)}, {ones(0, 'int64')}), t -> tensor_reshape(t, -1)))",
+    "tensor_concat": f"tensor_concat(transform(array({ones(6000)}, {ones(1, 'int64')}), t -> tensor_reshape(t, -1)))",
 }.items():
     try:
         spark.sql(f"SELECT {expression} FROM range(1, 2)").collect()
@@ -88,7 +88,9 @@ assert spark.sql(f"SELECT length({ones(12_000)}.data) FROM range(1, 2)").first()
 """
 
 
-@pytest.mark.parametrize("script", [PARQUET_AND_SHUFFLES, WINDOWS_AND_LARGE_RESULTS], ids=["io", "query"])
+@pytest.mark.parametrize(
+    "script", [PARQUET_AND_SHUFFLES, WINDOWS_AND_LARGE_RESULTS], ids=["io", "query"]
+)
 def test_wide_rows_give_their_answer_or_an_error(script):
     environment = os.environ | {
         "PYTHONPATH": str(Path(sparktensor.__file__).parents[1]),

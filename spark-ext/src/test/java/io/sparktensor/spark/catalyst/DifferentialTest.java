@@ -136,18 +136,24 @@ class DifferentialTest {
     Outcome actual = run(both.lifting(), expand(template, 0));
 
     String description = template + " with " + settings;
-    if (actual.error().isEmpty()
-        && !expected.join().error().isEmpty()
-        && filtersByCall(both.plain(), template)) {
-      // SQL leaves the order of a filter's terms open, and a filter is split around a call. So it
-      // may never reach a division that Spark reaches, but must then give the right rows.
-      both.plain().conf().set("spark.sql.ansi.enabled", false);
-      assertThat(actual.rows())
-          .as(description)
-          .isEqualTo(run(both.plain(), expand(template, 1)).rows());
-    } else {
+    if (!actual.error().isEmpty() || expected.join().error().isEmpty()) {
       assertThat(actual).as(description).isEqualTo(expected.join());
+      return;
     }
+    // Only Spark divided by zero. SQL leaves the order of a filter's terms open, and a filter is
+    // split around a call, so ours may never reach that row. Otherwise the error must be Spark's
+    // own
+    // fault, of computing a repeated expression ahead of its guard. The rows must be right either
+    // way.
+    String setting =
+        filtersByCall(both.plain(), template)
+            ? "spark.sql.ansi.enabled"
+            : "spark.sql.subexpressionElimination.enabled";
+    both.plain().conf().set(setting, false);
+    Outcome again = run(both.plain(), expand(template, 1));
+    both.plain().conf().unset(setting);
+    assertThat(again.error()).as(description).isEmpty();
+    assertThat(actual.rows()).as(description).isEqualTo(again.rows());
   }
 
   private static boolean filtersByCall(SparkSession plain, String template) {
