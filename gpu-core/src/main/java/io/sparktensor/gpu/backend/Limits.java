@@ -4,7 +4,7 @@ package io.sparktensor.gpu.backend;
  * Bounds on what one device's jobs hold, in bytes.
  *
  * @param pinnedBytes host memory that the driver pins, or {@link #AUTO}
- * @param deviceBytes memory on the device, or {@link #AUTO}
+ * @param deviceBytes memory on the device, or {@link #AUTO}; more than it has means all of it
  */
 public record Limits(long pinnedBytes, long deviceBytes) {
   /** Stands for a bound that follows from the size of the device. */
@@ -18,11 +18,11 @@ public record Limits(long pinnedBytes, long deviceBytes) {
 
   /** Returns what all jobs, constants and idle buffers share. */
   public long shared(long deviceSize) {
-    return deviceBytes == AUTO ? Math.min(deviceSize / 4, 8L << 30) : deviceBytes;
+    return deviceBytes == AUTO ? Math.min(deviceSize / 4, 8L << 30) : alone(deviceSize);
   }
 
   /** Returns what a job may take when it runs alone. */
   public long alone(long deviceSize) {
-    return deviceBytes == AUTO ? deviceSize : deviceBytes;
+    return deviceBytes == AUTO ? deviceSize : Math.min(deviceBytes, deviceSize);
   }
 }

@@ -110,7 +110,8 @@ public final class HostMemory {
   }
 
   private SlabPool<HostSlab>.@Nullable Lease tryPinned(long bytes, Scope owned) {
-    if (pinned == null) {
+    // Pinned memory reaches Java as a ByteBuffer.
+    if (pinned == null || bytes > SlabPool.MAX_MAPPED_SLAB) {
       return null;
     }
     Shares.Claim claim = owned.own(shares.claim(SlabPool.slabSize(bytes), pinned.limit()));

@@ -47,6 +47,9 @@ public final class SlabPool<S> {
     }
   }
 
+  /** The largest slab that a {@code ByteBuffer} can span. It holds the largest tensor. */
+  static final long MAX_MAPPED_SLAB = 2047L << 20;
+
   private static final long MIN_SLAB = 4096;
 
   private final Source<S> source;
@@ -64,7 +67,8 @@ public final class SlabPool<S> {
   /** Rounds up to one of four sizes for each power of two, so that slabs fit later requests. */
   public static long slabSize(long bytes) {
     long step = Math.max(Long.highestOneBit(bytes) / 4, MIN_SLAB);
-    return Math.max((bytes + step - 1) / step, 1) * step;
+    long rounded = Math.max((bytes + step - 1) / step, 1) * step;
+    return bytes <= MAX_MAPPED_SLAB ? Math.min(rounded, MAX_MAPPED_SLAB) : rounded;
   }
 
   /** Returns null rather than pass the limit. The caller closes the lease. */

@@ -2,6 +2,7 @@ package io.sparktensor.gpu.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -45,5 +46,13 @@ class SlabPoolTest {
     pool.lease(100_000).close();
     assertThat(live).isEmpty();
     assertThat(pool.leasedBytes()).isZero();
+  }
+
+  @Test
+  void noTensorsSlabIsRoundedPastWhatAByteBufferSpans() {
+    for (long bytes : new long[] {1792L << 20, (1792L << 20) + 1, TensorType.MAX_BYTES}) {
+      assertThat(SlabPool.slabSize(bytes)).isBetween(bytes, (long) Integer.MAX_VALUE);
+    }
+    assertThat(SlabPool.slabSize(Integer.MAX_VALUE)).isEqualTo(1L << 31);
   }
 }

@@ -2,7 +2,9 @@ package io.sparktensor.gpu.opencl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
@@ -18,6 +20,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -158,5 +161,29 @@ class MemoryLimitsTest {
     } finally {
       other.shutdown();
     }
+  }
+
+  /** The buffers are touched only at their ends, so PoCL takes neither time nor memory. */
+  @Test
+  void theLargestTensorIsPinnedAndALargerBufferIsOrdinary() {
+    open(Long.MAX_VALUE, Limits.AUTO);
+    assumeTrue(backend.deviceLimit() >= 1L << 31, "the device has less than 8 GiB");
+    for (long bytes : new long[] {(1792L << 20) + 1, TensorType.MAX_BYTES, 1L << 31, 3L << 30}) {
+      try (ArrowBuf buffer = context.memory().allocate(bytes)) {
+        buffer.setByte(bytes - 1, 7);
+        assertThat(buffer.getByte(bytes - 1)).isEqualTo((byte) 7);
+        assertThat(context.memory().pinnedBytes()).isEqualTo(2047L << 20);
+      }
+    }
+  }
+
+  @Test
+  void aLimitPastTheDevicesMemoryMeansAllOfIt() {
+    open(Long.MAX_VALUE, Long.MAX_VALUE);
+    long size = Workload.device(Devices.found()).listing().memoryBytes();
+    assertThat(backend.deviceLimit()).isEqualTo(size);
+    Job job = new Job(List.of(new Job.Scratch(size + 1)), List.of());
+    assertThatThrownBy(() -> backend.start(job)).hasMessageEndingWith("the limit is " + size);
+    Workload.evaluate(context, 5);
   }
 }

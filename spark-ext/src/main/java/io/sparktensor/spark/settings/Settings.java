@@ -47,7 +47,7 @@ public final class Settings {
           "auto",
           text -> limit(text, 1 << 20),
           "The most memory that an executor's buffers take on its device. A row whose input, output and intermediate results need more is an error."
-              + " `auto` is a quarter of the device's memory, up to 8g, but lets a row that needs more run alone.");
+              + " `auto` is a quarter of the device's memory, up to 8g, but lets a row that needs more run alone. A size past the device's memory means all of it.");
 
   public static final Setting<Long> SPECIALIZE_AFTER_BYTES =
       new Setting<>(

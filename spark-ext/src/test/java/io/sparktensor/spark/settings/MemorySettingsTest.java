@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.TestSpark;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
@@ -13,6 +15,9 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MemorySettingsTest {
   private static String padded(String length, String from) {
@@ -53,5 +58,38 @@ class MemorySettingsTest {
     assertThatThrownBy(() -> spark.sql(padded("2", "range(1)")).collect())
         .hasMessageContaining(
             "spark.tensor.pinnedBytes: a session cannot change it from 'auto' to '64g'");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, 1m, 1",
+    "1, 1048577, 4099",
+    "1793m, 2147483649, 1g",
+    "9223372036854775807, 9223372036854775807, 1073741823"
+  })
+  void extremeAndOddSizesChangeNoResult(
+      String pinned, String device, String batch, @TempDir Path folder) {
+    SparkSession spark = TestSpark.on(Devices.OPENCL_AS_GPU);
+    spark.conf().set("spark.tensor.batchBytes", batch);
+    SparkConf application = SparkEnv.get().conf();
+    application.set("spark.tensor.pinnedBytes", pinned).set("spark.tensor.deviceBytes", device);
+    try {
+      Dataset<Row> rows = spark.sql(padded("300", "range(0, 9, 1, 1)")).toDF("tensor");
+      rows.write().parquet(folder + "/parquet");
+      for (String format : List.of("arrow", "npy")) {
+        rows.write().format("tensor").option("format", format).save(folder + "/" + format);
+      }
+      for (String format : List.of("parquet", "arrow", "npy")) {
+        Dataset<Row> total =
+            spark
+                .read()
+                .format("tensor")
+                .load(folder + "/" + format)
+                .selectExpr("tensor_item(tensor_sum_agg(tensor_sum(tensor)), 'bigint')");
+        assertThat(total.first().getLong(0)).as(format).isEqualTo(36 + 9 * 299);
+      }
+    } finally {
+      application.remove("spark.tensor.deviceBytes").remove("spark.tensor.pinnedBytes");
+    }
   }
 }

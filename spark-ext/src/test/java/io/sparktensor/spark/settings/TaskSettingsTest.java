@@ -38,7 +38,9 @@ class TaskSettingsTest {
     "batchBytes, 1.5m",
     "batchBytes, lots",
     "pinnedBytes, -1",
+    "pinnedBytes, 9223372036854775808",
     "deviceBytes, 0",
+    "deviceBytes, 8192p",
     "batchBytes, 99999999999p"
   })
   void namesTheSettingAndItsBadValue(String name, String value) {
