@@ -5,6 +5,8 @@ set -euo pipefail
 
 # Where /sys and /dev are.
 root=${FIND_GPUS_ROOT-}
+amd=0x1002
+intel=0x8086
 
 fail() {
   echo "find-gpus.sh: $1" >&2
@@ -35,13 +37,26 @@ find_nvidia() {
     fail "CUDA_VISIBLE_DEVICES='$entries' leaves none of these GPUs: ${listing//$'\n'/; }"
 }
 
+# Prints whether the GPU with this folder and PCI address is integrated or discrete. Intel's
+# integrated ones have a fixed address, and of AMD's only those have a northbridge voltage.
+kind_of() {
+  if [[ $(< "$1/vendor") == "$intel" && $2 == 0000:00:02.0 ]] ||
+    grep --quiet --no-messages vddnb "$1"/hwmon/*/in1_label; then
+    echo integrated
+  else
+    echo discrete
+  fi
+}
+
+# Usage: find_others KIND VENDOR
 # A container sees all of the host's GPUs under /sys, but only its own under /dev.
-find_by_vendor() {
-  local node device
+find_others() {
+  local node device address
   for node in "$root"/dev/dri/renderD*; do
     device=$root/sys/class/drm/${node##*/}/device
-    if [[ -r $node && -r $device/vendor && $(< "$device/vendor") == "$1" ]]; then
-      addresses+=("$(basename "$(readlink -f "$device")")")
+    if [[ -r $node && -r $device/vendor && $(< "$device/vendor") == "$2" ]]; then
+      address=$(basename "$(readlink -f "$device")")
+      if [[ $(kind_of "$device" "$address") == "$1" ]]; then addresses+=("$address"); fi
     fi
   done
 }
@@ -50,11 +65,11 @@ addresses=()
 if command -v nvidia-smi > /dev/null; then
   find_nvidia
 else
-  amd=0x1002
-  intel=0x8086
-  find_by_vendor $amd
-  # Beside an AMD card, an Intel GPU is most likely the processor's own.
-  [[ -n ${addresses[*]-} ]] || find_by_vendor $intel
+  for kind in discrete integrated; do
+    for vendor in $amd $intel; do
+      [[ -n ${addresses[*]-} ]] || find_others "$kind" "$vendor"
+    done
+  done
   [[ -n ${addresses[*]-} ]] ||
     fail "no GPU: nvidia-smi is not on the PATH, and /dev/dri has no readable AMD or Intel device"
 fi

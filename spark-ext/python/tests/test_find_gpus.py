@@ -37,9 +37,12 @@ def find(tmp_path):
     return find
 
 
-def add_card(root, number, vendor, granted=True):
-    device = root / f"sys/devices/pci0000:00/0000:0{number}:00.0"
-    device.mkdir(parents=True)
+def add_card(root, number, vendor, granted=True, integrated=False):
+    address = "00:02.0" if integrated and vendor == INTEL else f"0{number}:00.0"
+    device = root / f"sys/devices/pci0000:00/0000:{address}"
+    (device / "hwmon/hwmon3").mkdir(parents=True)
+    if integrated and vendor == AMD:
+        (device / "hwmon/hwmon3/in1_label").write_text("vddnb\n")
     (device / "vendor").write_text(f"{vendor}\n")
     node = root / f"sys/class/drm/renderD{128 + number}"
     node.mkdir(parents=True)
@@ -89,3 +92,12 @@ def test_names_other_gpus_by_pci_address(find, tmp_path):
     add_card(tmp_path, 3, AMD, granted=False)
     add_card(tmp_path, 4, AMD)
     assert find() == ["0000:02:00.0", "0000:04:00.0"]
+
+
+@pytest.mark.parametrize("card", [AMD, INTEL])
+@pytest.mark.parametrize(("processor", "own"), [(AMD, "0000:01:00.0"), (INTEL, "0000:00:02.0")])
+def test_offers_an_integrated_gpu_only_without_a_discrete_one(find, tmp_path, processor, own, card):
+    add_card(tmp_path, 1, processor, integrated=True)
+    assert find() == [own]
+    add_card(tmp_path, 2, card)
+    assert find() == ["0000:02:00.0"]

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -58,7 +59,9 @@ public final class Chooser {
           : new Choice(matching.get(0), "it matches the setting, and no GPU does");
     }
     if (request.addresses().isEmpty()) {
-      return spread(gpus, request, "it is the only GPU that matches the setting");
+      List<Integer> best = preferDiscrete(gpus, devices::get);
+      String kind = best.equals(gpus) ? "GPU" : "discrete GPU";
+      return spread(best, request, "it is the only %s that matches the setting".formatted(kind));
     }
     List<Integer> given =
         gpus.stream()
@@ -72,7 +75,13 @@ public final class Chooser {
             Choice.NONE,
             "Spark gave this task GPU %s, which is not the UUID, PCI address or nvidia-smi index of a usable GPU that matches the setting"
                 .formatted(named))
-        : spread(given, request, "Spark gave this task GPU " + named);
+        : spread(preferDiscrete(given, devices::get), request, "Spark gave this task GPU " + named);
+  }
+
+  /** Leaves out the integrated GPUs, unless there are no others. */
+  public static <T> List<T> preferDiscrete(List<T> gpus, Function<T, Listing> listing) {
+    List<T> discrete = gpus.stream().filter(gpu -> listing.apply(gpu).isDiscreteGpu()).toList();
+    return discrete.isEmpty() ? gpus : discrete;
   }
 
   /** Keeps to the first platform, since two drivers may list the same GPU. */

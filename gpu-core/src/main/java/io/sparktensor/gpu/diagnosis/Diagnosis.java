@@ -26,7 +26,7 @@ public final class Diagnosis {
       DEVICE is a value of spark.tensor.device, by default auto. An ADDRESS is a GPU that Spark
       would give the task. The exit status is 1 if DEVICE cannot be had or fails its check.
 
-      --resources prints the usable GPUs as a discovery script must.
+      --resources prints the usable GPUs as a discovery script must: the discrete ones, if any.
       """;
 
   private static final int FAILED = 1;
@@ -80,9 +80,8 @@ public final class Diagnosis {
   private static boolean describe(int place, OpenClDevice device, PrintStream out) {
     Listing listing = device.listing();
     out.printf("Device %s: %s%n", place, listing.name());
-    out.printf(
-        "  %s, %s MiB, %s%n",
-        listing.isGpu() ? "GPU" : "CPU", listing.memoryBytes() >> 20, listing.platform());
+    String kind = listing.isDiscreteGpu() ? "GPU" : listing.isGpu() ? "integrated GPU" : "CPU";
+    out.printf("  %s, %s MiB, %s%n", kind, listing.memoryBytes() >> 20, listing.platform());
     if (listing.address() != null) {
       out.println(
           Stream.of(listing.uuid(), listing.pciAddress())
@@ -104,9 +103,12 @@ public final class Diagnosis {
   }
 
   private static int printResources(Discovery.Found found, PrintStream out, PrintStream errors) {
-    List<String> addresses =
+    List<Listing> gpus =
         found.listings().stream()
             .filter(device -> device.isGpu() && device.isUsable() && device.address() != null)
+            .toList();
+    List<String> addresses =
+        Chooser.preferDiscrete(gpus, gpu -> gpu).stream()
             .map(device -> "\"" + device.address() + "\"")
             .distinct()
             .toList();

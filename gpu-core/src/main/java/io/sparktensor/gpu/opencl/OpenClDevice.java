@@ -37,6 +37,7 @@ public final class OpenClDevice {
             platformName,
             isGpu,
             number(CL.CL_DEVICE_GLOBAL_MEM_SIZE),
+            sharesHostMemory(),
             isGpu && extensions.contains("cl_khr_device_uuid") ? uuid() : null,
             isGpu ? pciAddress(extensions) : null,
             unsuitable(extensions, floats, isGpu));
@@ -57,6 +58,12 @@ public final class OpenClDevice {
       return "its work-groups are smaller than " + Schedule.GROUP_SIZE;
     }
     return null;
+  }
+
+  /** OpenCL 2.0 deprecates this query but has no other, and the vendors' drivers all answer it. */
+  @SuppressWarnings("deprecation")
+  private boolean sharesHostMemory() {
+    return words(CL.CL_DEVICE_HOST_UNIFIED_MEMORY).getInt() != 0;
   }
 
   private String uuid() {

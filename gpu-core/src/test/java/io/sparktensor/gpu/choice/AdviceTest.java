@@ -12,7 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class AdviceTest {
-  private static final Listing CPU = new Listing("pthread", "PoCL", false, 1, null, null, null);
+  private static final Listing CPU =
+      new Listing("pthread", "PoCL", false, 1, true, null, null, null);
 
   @TempDir Path root;
 
@@ -38,7 +39,11 @@ class AdviceTest {
         .contains("ignore that variable", "/etc/OpenCL/vendors/nvidia.icd");
     write("etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1\n");
     assertThat(advice(Map.of(), CPU)).contains("registered, but lists no GPU");
-    assertThat(advice(Map.of(), CPU, new Listing("H100", "NVIDIA CUDA", true, 1, null, null, null)))
+    assertThat(
+            advice(
+                Map.of(),
+                CPU,
+                new Listing("H100", "NVIDIA CUDA", true, 1, false, null, null, null)))
         .isEmpty();
   }
 
@@ -51,7 +56,9 @@ class AdviceTest {
 
   @Test
   void saysWhatToDoWithoutFp64() {
-    assertThat(advice(Map.of(), new Listing("Iris", "Intel", true, 1, null, null, "it lacks fp64")))
+    assertThat(
+            advice(
+                Map.of(), new Listing("Iris", "Intel", true, 1, true, null, null, "it lacks fp64")))
         .isEqualTo(
             "'Iris' cannot give NumPy's answers, because it lacks fp64: use another device, or set spark.tensor.device=jvm.");
   }

@@ -1,9 +1,12 @@
 package io.sparktensor.gpu.choice;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.testing.Jvms;
+import io.sparktensor.gpu.testing.TestDevices;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
@@ -19,7 +22,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ChooserTest {
   private static final String FIRST = "GPU-5f3a0c1e-0000-4000-8000-00000000000a";
   private static final String SECOND = "GPU-77b2d9e4-0000-4000-8000-00000000000b";
-  private static final Listing CPU = new Listing("pthread", "PoCL", false, 1, null, null, null);
+  private static final Listing CPU =
+      new Listing("pthread", "PoCL", false, 1, true, null, null, null);
   private static final List<Listing> HOST =
       List.of(CPU, nvidia(FIRST, "0000:3b:00.0"), nvidia(SECOND, "0001:af:00.0"));
 
@@ -32,7 +36,11 @@ class ChooserTest {
   @TempDir Path folder;
 
   private static Listing nvidia(String uuid, String pciAddress) {
-    return new Listing("NVIDIA H100", "NVIDIA CUDA", true, 1, uuid, pciAddress, null);
+    return new Listing("NVIDIA H100", "NVIDIA CUDA", true, 1, false, uuid, pciAddress, null);
+  }
+
+  private static Listing amd(boolean integrated, String pciAddress) {
+    return new Listing("Radeon", "AMD", true, 1, integrated, null, pciAddress, null);
   }
 
   private Choice choose(List<Listing> host, List<String> smi, String setting, String... given) {
@@ -89,9 +97,44 @@ class ChooserTest {
 
   @Test
   void aGpuWithoutFp64IsPassedOver() {
-    Listing weak = new Listing("Iris", "Intel", true, 1, null, null, "it lacks fp64");
+    Listing weak = new Listing("Iris", "Intel", true, 1, true, null, null, "it lacks fp64");
     assertThat(choose(List.of(weak, HOST.get(1)), MISSING, "gpu").device()).isEqualTo(1);
     assertThat(choose(List.of(weak), MISSING, "iris").isFound()).isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"auto", "gpu", "opencl", "amd"})
+  void executorsSpreadOverTheDiscreteGpusOnly(String setting) {
+    Listing intel = new Listing("UHD", "Intel", true, 64, true, null, "00:02.0", null);
+    List<Listing> host =
+        List.of(intel, amd(true, "10:00.0"), amd(false, "03:00.0"), amd(false, "04:00.0"));
+    IntStream places =
+        IntStream.range(0, 4)
+            .map(
+                turn ->
+                    new Chooser(host, new Addresses(MISSING), new Seats(folder.resolve("missing")))
+                        .choose(new Request(setting, List.of(), turn))
+                        .device());
+    assertThat(places).containsExactly(2, 3, 2, 3);
+  }
+
+  @Test
+  void anIntegratedGpuIsTakenWhenItIsAloneNamedOrGiven() {
+    List<Listing> laptop = List.of(amd(true, "10:00.0"), nvidia(FIRST, "0000:3b:00.0"));
+    assertThat(choose(laptop, MISSING, "auto"))
+        .isEqualTo(new Choice(1, "it is the only discrete GPU that matches the setting"));
+    assertThat(choose(laptop, MISSING, "auto", "10:00.0", FIRST).device()).isEqualTo(1);
+    assertThat(choose(laptop, MISSING, "auto", "10:00.0").device()).isZero();
+    assertThat(choose(laptop, MISSING, "radeon").device()).isZero();
+    assertThat(choose(List.of(CPU, laptop.get(0)), MISSING, "auto").device()).isEqualTo(1);
+  }
+
+  @Test
+  void aRealCpuDeviceSaysThatItSharesTheHostsMemory() {
+    TestDevices.context("opencl");
+    List<Listing> cpus = Devices.found().listings().stream().filter(cpu -> !cpu.isGpu()).toList();
+    assumeFalse(cpus.isEmpty(), "no OpenCL CPU");
+    assertThat(cpus).allMatch(Listing::sharesHostMemory);
   }
 
   @Test

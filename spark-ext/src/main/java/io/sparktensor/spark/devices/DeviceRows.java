@@ -75,7 +75,7 @@ final class DeviceRows {
     rows.add(
         row(
             Choice.NONE,
-            new Listing(jvm.name(), jvm.platform(), false, heap, null, null, null),
+            new Listing(jvm.name(), jvm.platform(), false, heap, true, null, null, null),
             jvm.kind()));
     return rows;
   }
