@@ -1,11 +1,15 @@
 package io.sparktensor.gpu.backend;
 
+import org.jspecify.annotations.Nullable;
+
 /** A device could not do a job. The job changed nothing, so it may be tried again. */
 public final class DeviceException extends IllegalStateException {
   private static final long serialVersionUID = 1L;
 
   /** What went wrong, and so what might help. */
   public enum Kind {
+    /** The device's compiler refused a program. Other programs may still build. */
+    NOT_BUILT,
     /** The job alone needs more memory than the limit allows. */
     TOO_LARGE,
     /** The memory is not to be had now. */
@@ -21,7 +25,11 @@ public final class DeviceException extends IllegalStateException {
   private final Kind kind;
 
   public DeviceException(Kind kind, String message) {
-    super(message);
+    this(kind, message, null);
+  }
+
+  public DeviceException(Kind kind, String message, @Nullable Throwable cause) {
+    super(message, cause);
     this.kind = kind;
   }
 

@@ -1,6 +1,7 @@
 package io.sparktensor.gpu.opencl;
 
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.DeviceException;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.dialect.Dialect;
@@ -8,6 +9,7 @@ import io.sparktensor.kernels.plan.Program;
 import java.lang.ref.Cleaner;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
@@ -24,6 +26,14 @@ import org.jocl.cl_program;
  */
 final class OpenClProgram implements Backend.Executable {
   private static final Cleaner CLEANER = Cleaner.create();
+
+  /** These leave a log. NVIDIA gives CL_INVALID_BINARY when its assembler refuses a kernel. */
+  private static final Set<Integer> SOURCE_REFUSED =
+      Set.of(CL.CL_BUILD_PROGRAM_FAILURE, CL.CL_INVALID_BINARY);
+
+  /** After these, asking for the log may fail. */
+  private static final Set<Integer> NOT_COMPILED =
+      Set.of(CL.CL_COMPILER_NOT_AVAILABLE, CL.CL_INVALID_BUILD_OPTIONS);
 
   private final Driver driver;
   private final Program program;
@@ -71,18 +81,23 @@ final class OpenClProgram implements Backend.Executable {
     int status =
         Driver.status(
             "clBuildProgram", () -> CL.clBuildProgram(built, 1, ids, options, null, null));
-    if (status == CL.CL_BUILD_PROGRAM_FAILURE) {
-      byte[] log =
-          driver.bytes(
-              "clGetProgramBuildInfo",
-              (size, value, needed) ->
-                  CL.clGetProgramBuildInfo(
-                      built, device.id, CL.CL_PROGRAM_BUILD_LOG, size, value, needed));
-      throw new IllegalStateException(
-          "%s could not build a program:\n%s\n%s"
-              .formatted(device.listing().name(), Driver.text(log), program.source()));
+    if (SOURCE_REFUSED.contains(status) || NOT_COMPILED.contains(status)) {
+      String log = SOURCE_REFUSED.contains(status) ? "\n" + log(built, device) : "";
+      throw new DeviceException(
+          DeviceException.Kind.NOT_BUILT,
+          Driver.describe("clBuildProgram", status) + log,
+          new IllegalArgumentException("the source is:\n" + program.source()));
     }
     driver.judge("clBuildProgram", status);
+  }
+
+  private String log(cl_program built, OpenClDevice device) {
+    return Driver.text(
+        driver.bytes(
+            "clGetProgramBuildInfo",
+            (size, value, needed) ->
+                CL.clGetProgramBuildInfo(
+                    built, device.id, CL.CL_PROGRAM_BUILD_LOG, size, value, needed)));
   }
 
   @Override

@@ -12,27 +12,30 @@ public final class Context {
   private final Backend backend;
   private final ProgramCache programs;
   private final Residents residents;
-  private final @Nullable Context forLightWork;
+  private final @Nullable Context fallback;
 
   public Context(Device device, Backend backend) {
     this.device = device;
     this.backend = backend;
-    this.programs = new ProgramCache(backend);
+    this.programs = new ProgramCache(device.name(), backend);
     this.residents = new Residents(backend);
-    this.forLightWork = null;
+    this.fallback = null;
   }
 
-  /** Shares all of {@code gpu}, but leaves batches that are not worth the trip to {@code jvm}. */
+  /**
+   * Shares all of {@code gpu}, but leaves {@code jvm} the batches that are not worth the trip, or
+   * that the GPU cannot compute.
+   */
   public Context(Context gpu, @Nullable Context jvm) {
     this.device = gpu.device;
     this.backend = gpu.backend;
     this.programs = gpu.programs;
     this.residents = gpu.residents;
-    this.forLightWork = jvm;
+    this.fallback = jvm;
   }
 
-  @Nullable Context forLightWork() {
-    return forLightWork;
+  @Nullable Context fallback() {
+    return fallback;
   }
 
   /** Returns this context without the JVM beside it. */

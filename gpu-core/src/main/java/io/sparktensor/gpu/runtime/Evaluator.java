@@ -13,6 +13,7 @@ import io.sparktensor.kernels.plan.Planner;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -55,19 +56,23 @@ public final class Evaluator {
    * the caller closes the columns.
    */
   public List<TensorColumn> evaluate(Batch batch) {
-    Cut.Budget all = new Cut.Budget(batch.rows(), TensorType.MAX_BYTES, TensorType.MAX_BYTES);
-    Cut cut = cut(at -> new Cut(at.planner(), batch, 0, all, false));
-    if (cut.rows() < batch.rows()) {
-      throw new TensorException(
-          "the results of %s rows pass 2 GiB; pass at most %s rows at once"
-              .formatted(batch.rows(), cut.rows()));
-    }
-    try (Work work = start(cut)) {
+    try (Work work = start(at -> cutWhole(at, batch))) {
       return results(work).stream().map(TensorColumn::retain).toList();
     } catch (DeviceException e) {
       recover(e);
       return evaluateInPieces(batch);
     }
+  }
+
+  private static Cut cutWhole(Place at, Batch batch) {
+    Cut.Budget all = new Cut.Budget(batch.rows(), TensorType.MAX_BYTES, TensorType.MAX_BYTES);
+    Cut cut = new Cut(at.planner(), batch, 0, all, false);
+    if (cut.rows() < batch.rows()) {
+      throw new TensorException(
+          "the results of %s rows pass 2 GiB; pass at most %s rows at once"
+              .formatted(batch.rows(), cut.rows()));
+    }
+    return cut;
   }
 
   private List<TensorColumn> evaluateInPieces(Batch batch) {
@@ -102,8 +107,7 @@ public final class Evaluator {
 
   /** Starts on the rows from {@code from} on that fit one launch. The caller closes the work. */
   Work start(Batch batch, int from) {
-    return start(
-        cut(at -> new Cut(at.planner(), batch, from, budget(at.context().backend()), true)));
+    return start(at -> new Cut(at.planner(), batch, from, budget(at.context().backend()), true));
   }
 
   private Cut.Budget budget(Backend backend) {
@@ -129,7 +133,7 @@ public final class Evaluator {
    */
   void recover(DeviceException failure) {
     if (!retry.after(failure, rowsLastTried)) {
-      if (context.forLightWork() == null) {
+      if (context.fallback() == null) {
         throw retry.error(failure);
       }
       gaveUpOnDevice = true;
@@ -151,7 +155,7 @@ public final class Evaluator {
 
   private Cut cut(Function<Place, Cut> cutter) {
     Cut cut = cutter.apply(likely);
-    Context jvm = context.forLightWork();
+    Context jvm = context.fallback();
     Context better = jvm != null && (gaveUpOnDevice || cut.isLight()) ? jvm : context;
     if (better.equals(likely.context())) {
       return cut;
@@ -165,11 +169,22 @@ public final class Evaluator {
         at, any -> new Place(at, new Planner(at.backend().target(), outputs)));
   }
 
-  private Work start(Cut cut) {
+  private Work start(Function<Place, Cut> cutter) {
+    Work work = startIfBuilt(cut(cutter));
+    if (work == null) {
+      likely = place(Objects.requireNonNull(context.fallback()));
+      work = Objects.requireNonNull(startIfBuilt(cutter.apply(likely)));
+    }
+    return work;
+  }
+
+  private @Nullable Work startIfBuilt(Cut cut) {
     rowsLastTried = cut.rows();
     try (Scope scope = new Scope()) {
       Work work = scope.own(new Work(likely.context(), cut, likely.planner().constants(), metrics));
-      work.prepare(outputs.size(), options);
+      if (!work.prepare(outputs.size(), options)) {
+        return null;
+      }
       work.start();
       scope.release();
       return work;

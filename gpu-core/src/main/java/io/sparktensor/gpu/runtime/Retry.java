@@ -62,6 +62,7 @@ final class Retry {
    *
    * @return false if the device is not worth another attempt
    * @throws TensorException if one row is past the limit
+   * @throws IllegalStateException if a kernel does not build
    */
   boolean after(DeviceException failure, int rows) {
     troubled = true;
@@ -83,6 +84,7 @@ final class Retry {
         context.freeCaches();
         yield ++disturbances <= MAX_DISTURBANCES && pause(FIRST_PAUSE_MILLIS);
       }
+      case NOT_BUILT -> throw error(failure);
       case DEAD -> false;
     };
   }
@@ -120,6 +122,11 @@ final class Retry {
                       .formatted(device, cause),
                   failure)
               .in(SETTING);
+      case NOT_BUILT ->
+          new IllegalStateException(
+              "spark.tensor.device: %s could not build a kernel; set auto to compute such kernels on the JVM. %s"
+                  .formatted(device, cause),
+              failure);
       case LOST, LOST_BY_ANOTHER, DEAD ->
           new IllegalStateException(
               "%s keeps failing, and a new context did not help: %s; check the host with java -jar on the spark-tensor jar, and restart the executor"

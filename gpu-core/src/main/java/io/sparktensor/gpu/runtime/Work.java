@@ -54,11 +54,13 @@ final class Work implements AutoCloseable {
     this.constants = constants;
   }
 
-  /** Allocates the outputs, writes the table, and gets the programs. */
-  void prepare(int outputCount, Options options) {
-    for (int output = 0; output < outputCount + cut.verdicts; output++) {
-      outputs.add(owned.own(layOut(output)));
-    }
+  /**
+   * Gets the programs, allocates the outputs, and writes the table.
+   *
+   * @return false if a program does not build and the context has a fallback
+   */
+  boolean prepare(int outputCount, Options options) {
+    boolean optional = context.fallback() != null;
     ProgramCache programs = context.programs();
     Map<Blueprint, Backend.Executable> executables = new LinkedHashMap<>();
     int entries = cut.rows();
@@ -67,15 +69,24 @@ final class Work implements AutoCloseable {
       if (blueprint.kernels() == 0) {
         continue;
       }
+      Backend.Executable executable = null;
       if (group.uniform
           && programs.isWorthSpecializing(
               group.first, group.bytes, options.specializeAfterBytes())) {
         boolean packed = cut.isPacked();
-        executables.put(blueprint, programs.specialized(group.first, packed, metrics));
-        entries = packed && group.first.rowValues().isEmpty() ? 1 : entries;
-      } else {
-        executables.put(blueprint, programs.general(blueprint, metrics));
+        executable = programs.specialized(group.first, packed, optional, metrics);
+        entries = executable != null && packed && group.first.rowValues().isEmpty() ? 1 : entries;
       }
+      if (executable == null) {
+        executable = programs.general(blueprint, optional, metrics);
+      }
+      if (executable == null) {
+        return false;
+      }
+      executables.put(blueprint, executable);
+    }
+    for (int output = 0; output < outputCount + cut.verdicts; output++) {
+      outputs.add(owned.own(layOut(output)));
     }
     long tableBytes = RowTable.bytes(cut, entries, constants);
     ArrowBuf memory = owned.own(context.memory().allocate(tableBytes));
@@ -87,6 +98,7 @@ final class Work implements AutoCloseable {
                 executable,
                 table.section(blueprint),
                 Objects.requireNonNull(cut.groups.get(blueprint)).rows));
+    return true;
   }
 
   private TensorColumn layOut(int output) {

@@ -138,7 +138,7 @@ class FaultInjectionTest {
   /** The log is asked for only after a build has failed. */
   private Site failTheBuildLog() {
     driver.follow(site -> site.name().equals("clBuildProgram") ? Fault.REJECTED : null);
-    assertThat(live(true)).contains("could not build a program", "__kernel");
+    assertThat(live(true)).contains("could not build a kernel");
     Site log =
         driver.calls().keySet().stream()
             .filter(site -> site.name().equals("clGetProgramBuildInfo"))
