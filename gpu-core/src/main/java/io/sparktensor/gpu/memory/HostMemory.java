@@ -7,7 +7,6 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
 import org.apache.arrow.memory.ReferenceManager;
-import org.apache.arrow.memory.RootAllocator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,9 +52,7 @@ public final class HostMemory {
     }
   }
 
-  private final BufferAllocator allocator =
-      new RootAllocator(
-          RootAllocator.configBuilder().allocationManagerFactory(new VectorMemory()).build());
+  private final BufferAllocator allocator = ArrowSupport.newRootAllocator(new VectorMemory());
   private final SlabPool<HostSlab> ordinary =
       pool(HostMemory::allocateOrdinary, ORDINARY_KEPT_BYTES);
   private final @Nullable SlabPool<HostSlab> pinned;

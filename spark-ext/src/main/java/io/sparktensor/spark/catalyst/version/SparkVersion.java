@@ -1,12 +1,14 @@
 package io.sparktensor.spark.catalyst.version;
 
+import io.sparktensor.gpu.memory.ArrowSupport;
 import java.util.Map;
 import org.apache.spark.package$;
 import scala.util.Properties;
 
 /**
- * Refuses a Spark that this jar was not built for. It must use nothing that any version lacks, and
- * throw no linkage error: Spark only logs some of those from an extension, and goes on without it.
+ * Refuses a Spark that this jar was not built for, or whose Arrow cannot run on this Java. It must
+ * use nothing that any version lacks, and throw no linkage error: Spark only logs some of those
+ * from an extension, and goes on without it.
  */
 public final class SparkVersion {
   /** Each version of Spark that has a jar, with its Scala. */
@@ -23,6 +25,7 @@ public final class SparkVersion {
         || !minor(scala()).equals(SCALA_OF.get(Release.SPARK))) {
       throw mismatch();
     }
+    ArrowSupport.checkJavaVersion();
   }
 
   static IllegalStateException mismatch() {

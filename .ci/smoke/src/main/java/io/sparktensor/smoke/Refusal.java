@@ -6,11 +6,11 @@ import java.util.Arrays;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * Run with the jar of another Spark. Arguments: a tensor file, a folder to write in, and the parts
- * of the message that every way in must give.
+ * Run with the jar of another Spark, or on a Java that cannot work. Arguments: a tensor file, a
+ * folder to write in, and the parts of the message that every way in must give.
  */
-public final class WrongJar {
-  private WrongJar() {}
+public final class Refusal {
+  private Refusal() {}
 
   public static void main(String[] arguments) throws IOException {
     String file = arguments[0];
