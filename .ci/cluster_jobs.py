@@ -1,4 +1,7 @@
-"""The application that .ci/cluster submits: `cluster_jobs.py DIGITS PHOTOS SCRATCH`."""
+"""The application that .ci/cluster submits: `cluster_jobs.py DIGITS PHOTOS SCRATCH`.
+
+`cluster_jobs.py without-plugin` checks only that tasks keep to their GPUs.
+"""
 
 import json
 import os
@@ -41,6 +44,11 @@ def check_made_up_gpus(spark: SparkSession, scratch: Path) -> None:
     assert device(spark, "auto") == "JVM"
     logs = [log.read_text() for log in scratch.glob("work/*/*/stderr")]
     assert [log.count("computed on the JVM") for log in logs] == [1, 1]
+    check_tasks_keep_to_made_up_gpus(spark)
+    print("A GPU that OpenCL does not list fails under gpu, and leaves auto on the JVM")
+
+
+def check_tasks_keep_to_made_up_gpus(spark: SparkSession) -> None:
     spark.conf.set("spark.tensor.device", "gpu")
     rows = spark.range(0, 1, 1, 1).selectExpr("tensor_item(tensor_sum(array(id)))")
     # A task that asks for no GPU keeps to those of its executor.
@@ -53,7 +61,6 @@ def check_made_up_gpus(spark: SparkSession, scratch: Path) -> None:
             assert "Spark gave this task GPU GPU-00000000-" in str(error), error
         else:
             raise AssertionError(f"a made-up GPU gave {found}")
-    print("A GPU that OpenCL does not list fails under gpu, and leaves auto on the JVM")
 
 
 def check_devices(spark: SparkSession, setting: str) -> None:
@@ -173,5 +180,15 @@ def main(digits: str, photos: str, scratch: Path) -> None:
     check_events(scratch)
 
 
+def main_without_plugin() -> None:
+    with SparkSession.Builder().getOrCreate() as spark:
+        assert not spark.conf.get("spark.plugins")
+        check_tasks_keep_to_made_up_gpus(spark)
+    print("Without the plugin too, a task keeps to its executor's GPU")
+
+
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    if sys.argv[1:] == ["without-plugin"]:
+        main_without_plugin()
+    else:
+        main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -10,6 +10,7 @@ from pyspark.sql import SparkSession
 from sparktensor._versions import DEFAULT, SPARK, check_jar
 
 _EXTENSION = "io.sparktensor.spark.TensorExtensions"
+_PLUGIN = "io.sparktensor.spark.TensorPlugin"
 _TENSORS = "io.sparktensor.spark.Tensors"
 _SUBMIT_LOADERS = (
     "org.apache.spark.util.MutableURLClassLoader",
@@ -34,7 +35,7 @@ def jar_path() -> str:
 def session(builder: SparkSession.Builder | None = None) -> SparkSession:
     """Returns a session that has the tensor functions and the data source.
 
-    Other extensions and jars stay, whether they come from `builder`, `spark-submit` or
+    Other extensions, plugins and jars stay, whether they come from `builder`, `spark-submit` or
     `spark-defaults.conf`. A session that already runs is equipped as by `install`.
     """
     builder = copy.copy(builder or SparkSession.builder)
@@ -105,7 +106,7 @@ def _prepare_jvm(options: dict[str, Any]) -> None:
     jars = [jar.strip() for jar in (options.get("spark.jars") or "").split(",") if jar.strip()]
     paths = [Path(jar.removeprefix("file://")) for jar in jars]
     are_local = all(path.is_file() for path in paths)
-    merged = ("spark.sql.extensions", "spark.jars") if are_local else ("spark.sql.extensions",)
+    merged = ["spark.sql.extensions", "spark.plugins", *(["spark.jars"] if are_local else [])]
     launch = [(key, value) for key, value in options.items() if key not in merged]
     SparkContext._ensure_initialized(conf=SparkConf().setAll(launch))
     started = SparkConf()
@@ -118,6 +119,8 @@ def _prepare_jvm(options: dict[str, Any]) -> None:
     ours = _jar_uri() if _loaded_here(jvm) else ""
     _extend(options, "spark.jars", started.get("spark.jars"), ours)
     _extend(options, "spark.sql.extensions", started.get("spark.sql.extensions"), _EXTENSION)
+    # An executor that lacks a plugin's class does not start, so name it only with our own jar.
+    _extend(options, "spark.plugins", started.get("spark.plugins"), _PLUGIN if ours else "")
 
 
 def _extend(options: dict[str, Any], key: str, inherited: str | None, ours: str) -> None:

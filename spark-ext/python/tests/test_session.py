@@ -68,6 +68,19 @@ check(spark.newSession())
     )
 
 
+def test_session_brings_the_plugin_to_a_cluster_and_keeps_others(run):
+    run(
+        """
+spark = sparktensor.session(SparkSession.builder.master("local-cluster[1,1,1024]"))
+plugins = spark.conf.get("spark.plugins").split(",")
+assert plugins == ["org.apache.spark.deploy.DriverTimeoutPlugin", sparktensor._session._PLUGIN]
+check(spark)
+spark.stop()
+""",
+        defaults="spark.plugins org.apache.spark.deploy.DriverTimeoutPlugin",
+    )
+
+
 def test_install_brings_the_jar_to_a_running_cluster(run):
     run(
         """

@@ -8,6 +8,7 @@ import static org.apache.spark.sql.functions.col;
 
 import io.sparktensor.spark.Tensor;
 import io.sparktensor.spark.TensorExtensions;
+import io.sparktensor.spark.TensorPlugin;
 import io.sparktensor.spark.Tensors;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,13 +33,18 @@ public final class Smoke {
     }
     try (SparkSession spark =
         SparkSession.builder()
+            .config("spark.plugins", TensorPlugin.class.getName())
             .config("spark.sql.extensions", TensorExtensions.class.getName())
             .getOrCreate()) {
       functions(spark);
       SmokeFiles files = new SmokeFiles(spark, Path.of(arguments[0]), Path.of(arguments[1]));
       files.read();
       files.write();
-      System.out.println("The smoke job passed on Spark " + spark.version());
+      System.out.println(
+          "The smoke job passed on Spark "
+              + spark.version()
+              + ", Java "
+              + Runtime.version().feature());
     }
   }
 

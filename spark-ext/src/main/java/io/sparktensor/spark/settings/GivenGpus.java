@@ -3,6 +3,7 @@ package io.sparktensor.spark.settings;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.CoarseGrainedExecutorBackend;
@@ -10,50 +11,60 @@ import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 
 /** The addresses of the GPUs that Spark has given the running task, or else its executor. */
-final class GivenGpus {
+public final class GivenGpus {
   private static final String RESOURCE = "gpu";
 
-  /** They never change, and readers ask for each batch. */
+  /** Null until the plugin has told them, or a task has had to look. */
   private static volatile @Nullable List<String> executorsOwn;
 
   private GivenGpus() {}
+
+  /** Takes what Spark tells a plugin as the executor starts. */
+  public static void setExecutorResources(Map<String, ResourceInformation> resources) {
+    executorsOwn = gpusOf(resources);
+  }
 
   static List<String> addresses() {
     TaskContext task = TaskContext.get();
     if (task == null) {
       return List.of();
     }
-    ResourceInformation own = task.resourcesJMap().get(RESOURCE);
-    if (own != null) {
-      return List.of(own.addresses());
+    List<String> own = gpusOf(task.resourcesJMap());
+    if (!own.isEmpty()) {
+      return own;
     }
     List<String> known = executorsOwn;
     if (known == null) {
-      known = ofExecutor();
+      known = gpusOf(resourcesWithoutPlugin());
       executorsOwn = known;
     }
     return known;
   }
 
-  /** Spark tells these only to a plugin, which an application would have to name as it starts. */
-  private static List<String> ofExecutor() {
+  private static List<String> gpusOf(Map<?, ?> resources) {
+    return resources.get(RESOURCE) instanceof ResourceInformation gpus
+        ? List.of(gpus.addresses())
+        : List.of();
+  }
+
+  /** Reads a private field, since Spark tells an executor's resources to nothing but a plugin. */
+  private static Map<?, ?> resourcesWithoutPlugin() {
     Object backend = SparkEnv.get().executorBackend().getOrElse(() -> null);
     if (!(backend instanceof CoarseGrainedExecutorBackend)) {
-      return List.of();
+      return Map.of();
     }
     // Scala puts the class's name before the field's.
     for (Field field : CoarseGrainedExecutorBackend.class.getDeclaredFields()) {
       try {
         if (field.getName().endsWith("_resources")
             && field.trySetAccessible()
-            && field.get(backend) instanceof scala.collection.Map<?, ?> resources
-            && Scala.javaMap(resources).get(RESOURCE) instanceof ResourceInformation gpus) {
-          return List.of(gpus.addresses());
+            && field.get(backend) instanceof scala.collection.Map<?, ?> resources) {
+          return Scala.javaMap(resources);
         }
       } catch (IllegalAccessException e) {
         throw new IllegalStateException(e);
       }
     }
-    return List.of();
+    return Map.of();
   }
 }
