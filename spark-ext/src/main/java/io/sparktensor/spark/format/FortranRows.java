@@ -29,6 +29,9 @@ final class FortranRows implements Closeable {
   private static final int GATHER_TILE_BYTES = 1 << 18;
   private static final int REGROUP_TILE_BYTES = 1 << 23;
 
+  /** Off the local disk each run is a request, which only an array for several tasks repays. */
+  private static final long MIN_REMOTE_BYTES_IN_PLACE = 256 << 20;
+
   private final ByteSource elements;
   private final Shape shape;
   private final int width;
@@ -53,7 +56,9 @@ final class FortranRows implements Closeable {
   }
 
   boolean readsInPlace() {
-    return (long) batchRows * width >= elements.shortestRead();
+    boolean isRemote = elements.shortestRead() >= HadoopSource.BLOCK_BYTES;
+    return (long) batchRows * width >= elements.shortestRead()
+        && (!isRemote || elements.size() >= MIN_REMOTE_BYTES_IN_PLACE);
   }
 
   void read(long first, int rows, ByteBuffer target) throws IOException {

@@ -52,7 +52,7 @@ final class OutputFile {
   /** Opens the finished file. The caller closes the result. */
   ByteSource read() throws IOException {
     long size = system.getFileStatus(path).getLen();
-    return new HadoopSource(system.open(path), size);
+    return new HadoopSource(system, path, size);
   }
 
   /** Removes what was written, if anything, so that {@link #output} starts afresh. */

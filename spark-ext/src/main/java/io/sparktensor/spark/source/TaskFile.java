@@ -30,7 +30,7 @@ final class TaskFile implements ByteSource {
   @SuppressWarnings("deprecation") // Spark takes a task's input bytes from these statistics.
   static ByteSource open(Path path, long size, Configuration conf) throws IOException {
     if (!"file".equals(path.toUri().getScheme())) {
-      return new TaskFile(new HadoopSource(path.getFileSystem(conf).open(path), size), null);
+      return new TaskFile(new HadoopSource(path.getFileSystem(conf), path, size), null);
     }
     // Hadoop's stream would copy every byte through the heap.
     FileInputStream stream = new FileInputStream(path.toUri().getPath());
