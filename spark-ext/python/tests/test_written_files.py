@@ -50,8 +50,9 @@ def frame(spark, tensors, numbers=None):
     return spark.createDataFrame(list(zip(*columns, strict=True)), ", ".join(fields)).coalesce(1)
 
 
-def write(df, folder, format):
-    df.write.format("tensor").option("format", format).mode("overwrite").save(str(folder))
+def write(df, folder, format, compression="none"):
+    writer = df.write.format("tensor").options(format=format, compression=compression)
+    writer.mode("overwrite").save(str(folder))
     return sorted(folder.glob(f"part-*.{format}"))
 
 
@@ -78,10 +79,13 @@ def assert_same(actual, expected):
         np.testing.assert_array_equal(actual[name], expected[name], strict=True, err_msg=name)
 
 
-@pytest.mark.parametrize("format", ["arrow", "npz", "safetensors"])
-def test_every_dtype_and_number_type(spark, tmp_path, format):
+@pytest.mark.parametrize(
+    "kind", ["arrow none", "arrow lz4", "arrow zstd", "npz none", "npz deflate", "safetensors none"]
+)
+def test_every_dtype_and_number_type(spark, tmp_path, kind):
+    format, compression = kind.split()
     tensors = random_arrays()
-    [file] = write(frame(spark, tensors, NUMBERS), tmp_path, format)
+    [file] = write(frame(spark, tensors, NUMBERS), tmp_path, format, compression)
 
     if format == "arrow":
         table = read_arrow(file)
@@ -92,6 +96,8 @@ def test_every_dtype_and_number_type(spark, tmp_path, format):
         np.testing.assert_array_equal(converted, tensors["float32"], strict=True)
     elif format == "npz":
         assert zipfile.ZipFile(file).testzip() is None
+        method = zipfile.ZIP_DEFLATED if compression == "deflate" else zipfile.ZIP_STORED
+        assert {entry.compress_type for entry in zipfile.ZipFile(file).infolist()} == {method}
         actual = dict(np.load(file))
     else:
         with safetensors.safe_open(file, "numpy") as opened:
@@ -176,7 +182,8 @@ def test_each_file_has_its_own_shape(spark, tmp_path):
     ]
 
 
-def test_other_columns_stay_in_place_across_batches(spark, tmp_path):
+@pytest.mark.parametrize("compression", ["none", "lz4", "zstd"])
+def test_other_columns_stay_in_place_across_batches(spark, tmp_path, compression):
     df = spark.range(0, 40, 1, 1).selectExpr(
         "IF(id % 3 = 0, NULL, concat('é', id)) AS text",
         "tensor_pad_to(tensor(array(id), 'uint8'), array(1000000), 7) AS fixed",
@@ -185,8 +192,10 @@ def test_other_columns_stay_in_place_across_batches(spark, tmp_path):
         "named_struct('day', date_add(DATE '2020-01-01', INT(id)), 'price', 1.25) AS nested",
         "map('k', id) AS map",
     )
-    table = read_arrow(*write(df, tmp_path, "arrow"))
+    [file] = write(df, tmp_path, "arrow", compression)
+    table = read_arrow(file)
 
+    assert (file.stat().st_size < 1000000) == (compression != "none")
     assert table.column_names == df.columns
     assert [batch.num_rows for batch in table.to_batches()] == [16, 16, 8]
     expected = np.full((40, 1000000), 7, np.uint8)

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.catalyst.feed.TensorField;
+import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpyEncoding;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.OutputArray;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The rows of an npy, npz or safetensors file: each column is stacked into one array. */
 final class ArrayContent implements FileContent {
   private final OutputFormat format;
+  private final Compression compression;
   private final List<Column> columns = new ArrayList<>();
   private ByteBuffer cell = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
   private long rows;
@@ -31,8 +33,9 @@ final class ArrayContent implements FileContent {
   /** {@code tensors} is null for a column of numbers, whose type is seen from the start. */
   private record Column(String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
 
-  ArrayContent(OutputFormat format, StructType schema, Spills spills) {
-    this.format = format;
+  ArrayContent(WriteOptions options, StructType schema, Spills spills) {
+    this.format = options.format();
+    this.compression = options.compression();
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
       DataType type = schema.apply(ordinal).dataType();
       SeenTypes types = new SeenTypes(format);
@@ -96,7 +99,7 @@ final class ArrayContent implements FileContent {
     }
     switch (format) {
       case NPY -> NpyEncoding.write(arrays.get(0), output);
-      case NPZ -> NpzEncoding.write(arrays, output);
+      case NPZ -> NpzEncoding.write(arrays, compression, output);
       case SAFETENSORS -> SafetensorsEncoding.write(arrays, output);
       case ARROW -> throw new IllegalStateException("Arrow holds rows, not arrays");
     }

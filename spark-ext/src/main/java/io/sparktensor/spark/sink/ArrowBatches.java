@@ -41,7 +41,7 @@ final class ArrowBatches {
   ArrowBatches(
       StructType schema,
       List<ArrowContent.Column> tensors,
-      String timeZone,
+      WriteOptions options,
       OutputStream output,
       Scope scope) {
     BufferAllocator allocator =
@@ -61,13 +61,13 @@ final class ArrowBatches {
     VectorSchemaRoot vectors =
         scope.own(
             VectorSchemaRoot.create(
-                ArrowUtils.toArrowSchema(otherSchema, timeZone, true, false), allocator));
+                ArrowUtils.toArrowSchema(otherSchema, options.timeZone(), true, false), allocator));
     for (int index = 0; index < others.size(); index++) {
       columns.put(others.get(index), ArrowColumn.of(vectors.getVector(index)));
     }
     otherValues = ProjectingInternalRow.apply(otherSchema, Scala.<Object>seq(others));
     otherColumns = ArrowWriter.create(vectors);
-    file = new ArrowFile(List.copyOf(columns.values()), allocator, output);
+    file = new ArrowFile(List.copyOf(columns.values()), options.compression(), allocator, output);
   }
 
   void add(UnsafeRow row) throws IOException {

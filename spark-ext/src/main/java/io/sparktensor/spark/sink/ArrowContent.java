@@ -26,7 +26,7 @@ final class ArrowContent implements FileContent {
   private static final int ROW_OVERHEAD_BYTES = 64;
 
   private final StructType schema;
-  private final String timeZone;
+  private final WriteOptions options;
   private final OutputFile file;
   private final Spills spills;
   private final List<Column> tensorColumns = new ArrayList<>();
@@ -45,9 +45,9 @@ final class ArrowContent implements FileContent {
 
   /** Borrows {@code file} and {@code spills}. Without one of the permits, every row is spilled. */
   ArrowContent(
-      StructType schema, String timeZone, OutputFile file, Spills spills, Semaphore permits) {
+      StructType schema, WriteOptions options, OutputFile file, Spills spills, Semaphore permits) {
     this.schema = schema;
-    this.timeZone = timeZone;
+    this.options = options;
     this.file = file;
     this.spills = spills;
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
@@ -118,7 +118,7 @@ final class ArrowContent implements FileContent {
 
   /** Fixes the schema from the types seen so far. */
   private ArrowBatches startBatches(OutputStream output) throws IOException {
-    ArrowBatches started = new ArrowBatches(schema, tensorColumns, timeZone, output, scope);
+    ArrowBatches started = new ArrowBatches(schema, tensorColumns, options, output, scope);
     batches = started;
     for (UnsafeRow row : held) {
       started.add(row);

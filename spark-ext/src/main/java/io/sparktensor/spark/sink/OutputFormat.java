@@ -1,8 +1,8 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.ArrowUtils;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** The values of the option {@code format}, and which columns each can hold. */
 enum OutputFormat {
@@ -22,10 +22,7 @@ enum OutputFormat {
   NPY,
   SAFETENSORS;
 
-  static OutputFormat of(scala.collection.immutable.Map<String, String> options) {
-    String text =
-        new CaseInsensitiveStringMap(Scala.javaMap(options))
-            .getOrDefault("format", ARROW.toString());
+  static OutputFormat of(@Nullable String text) {
     for (OutputFormat format : values()) {
       if (text != null && format.toString().equalsIgnoreCase(text.strip())) {
         return format;
@@ -33,6 +30,14 @@ enum OutputFormat {
     }
     throw new TensorException("'" + text + "' cannot be written; use one of " + List.of(values()))
         .in("option format");
+  }
+
+  List<Compression> compressions() {
+    return switch (this) {
+      case ARROW -> List.of(Compression.NONE, Compression.LZ4, Compression.ZSTD);
+      case NPZ -> List.of(Compression.NONE, Compression.DEFLATE);
+      case NPY, SAFETENSORS -> List.of(Compression.NONE);
+    };
   }
 
   static boolean isTensor(DataType type) {

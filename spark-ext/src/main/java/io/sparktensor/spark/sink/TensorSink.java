@@ -8,21 +8,23 @@ import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Map;
 
 /** One write: checked on the driver, then sent to each task to make a writer for each file. */
 public final class TensorSink extends OutputWriterFactory {
   private static final long serialVersionUID = 1L;
 
-  private final OutputFormat format;
-  private final String timeZone;
+  private final WriteOptions options;
 
   /**
    * Each task deserializes its own. A streamed file keeps a record batch in memory, and a task may
@@ -30,17 +32,23 @@ public final class TensorSink extends OutputWriterFactory {
    */
   private final Semaphore streamPermits = new Semaphore(1);
 
-  private TensorSink(OutputFormat format, String timeZone) {
-    this.format = format;
-    this.timeZone = timeZone;
+  private TensorSink(WriteOptions options) {
+    this.options = options;
   }
 
   /** Checks the options and the types of the columns, which exclude the partition columns. */
   public static OutputWriterFactory prepare(
       SparkSession session, Job job, Map<String, String> options, StructType schema) {
-    OutputFormat format = OutputFormat.of(options);
-    format.check(schema);
-    return new TensorSink(format, session.sessionState().conf().sessionLocalTimeZone());
+    var given = Scala.javaMap(options);
+    WriteOptions parsed =
+        WriteOptions.of(given, session.sessionState().conf().sessionLocalTimeZone());
+    parsed.format().check(schema);
+    // A table's options serve its reads too.
+    if (!isWritingTable()) {
+      WriteOptions.warnOfUnused(given.keySet());
+    }
+    IsolatedCommitter.offerTo(job);
+    return new TensorSink(parsed);
   }
 
   /**
@@ -49,12 +57,25 @@ public final class TensorSink extends OutputWriterFactory {
    * from the query.
    */
   public static void checkRunningWrite() {
-    String id =
-        SparkSession.active().sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
-    QueryExecution query = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
-    if (query != null && query.analyzed() instanceof InsertIntoHadoopFsRelationCommand write) {
+    if (running(SQLExecution.EXECUTION_ID_KEY())
+        instanceof InsertIntoHadoopFsRelationCommand write) {
       check(write);
     }
+  }
+
+  private static boolean isWritingTable() {
+    return running(SQLExecution.EXECUTION_ROOT_ID_KEY())
+            instanceof CreateDataSourceTableAsSelectCommand
+        || (running(SQLExecution.EXECUTION_ID_KEY())
+                instanceof InsertIntoHadoopFsRelationCommand write
+            && write.catalogTable().isDefined());
+  }
+
+  /** Returns the query whose id this thread holds under {@code key}. */
+  private static @Nullable LogicalPlan running(String key) {
+    String id = SparkSession.active().sparkContext().getLocalProperty(key);
+    QueryExecution query = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
+    return query == null ? null : query.analyzed();
   }
 
   /** Applies the checks of {@link #prepare} to a write that has not begun. */
@@ -63,12 +84,13 @@ public final class TensorSink extends OutputWriterFactory {
     for (Attribute partition : Scala.list(write.partitionColumns())) {
       columns.removeIf(column -> column.exprId().equals(partition.exprId()));
     }
-    OutputFormat.of(write.options()).check(DataTypeUtils.fromAttributes(Scala.seq(columns)));
+    WriteOptions.formatOf(Scala.javaMap(write.options()))
+        .check(DataTypeUtils.fromAttributes(Scala.seq(columns)));
   }
 
   @Override
   public String getFileExtension(TaskAttemptContext context) {
-    return "." + format;
+    return "." + options.format();
   }
 
   @Override
@@ -81,9 +103,9 @@ public final class TensorSink extends OutputWriterFactory {
     }
     Spills spills = new Spills();
     FileContent content =
-        format == OutputFormat.ARROW
-            ? new ArrowContent(schema, timeZone, file, spills, streamPermits)
-            : new ArrayContent(format, schema, spills);
+        options.format() == OutputFormat.ARROW
+            ? new ArrowContent(schema, options, file, spills, streamPermits)
+            : new ArrayContent(options, schema, spills);
     return new TensorWriter(path, file, content, spills);
   }
 }

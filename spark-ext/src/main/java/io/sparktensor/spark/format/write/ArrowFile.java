@@ -19,11 +19,19 @@ import org.apache.arrow.vector.types.pojo.Schema;
  */
 public final class ArrowFile extends ArrowFileWriter {
   private final List<ArrowColumn> columns;
+  private final Compression compression;
+  private final BufferAllocator allocator;
 
   /** Borrows the columns and takes {@code output}. */
-  public ArrowFile(List<ArrowColumn> columns, BufferAllocator allocator, OutputStream output) {
+  public ArrowFile(
+      List<ArrowColumn> columns,
+      Compression compression,
+      BufferAllocator allocator,
+      OutputStream output) {
     super(emptyVectors(columns, allocator), null, new StreamChannel(output));
     this.columns = columns;
+    this.compression = compression;
+    this.allocator = allocator;
   }
 
   /** They only carry the schema: nothing is allocated for them. */
@@ -42,7 +50,9 @@ public final class ArrowFile extends ArrowFileWriter {
     for (ArrowColumn column : columns) {
       column.unload(nodes, buffers);
     }
-    try (ArrowRecordBatch batch = new ArrowRecordBatch(rows, nodes, buffers)) {
+    try (ArrowBody body = new ArrowBody(compression, allocator);
+        ArrowRecordBatch batch =
+            new ArrowRecordBatch(rows, nodes, body.encode(buffers), body.compression())) {
       writeRecordBatch(batch);
     }
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format.write;
 
+import java.io.OutputStream;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 
@@ -31,6 +32,11 @@ final class GrowingBuffer implements AutoCloseable {
     buffer.setZero(length - bytes, bytes);
   }
 
+  void appendLong(long value) {
+    append(Long.BYTES);
+    buffer.setLong(length - Long.BYTES, value);
+  }
+
   void appendByte(int value) {
     append(Byte.BYTES);
     buffer.setByte(length - Byte.BYTES, value);
@@ -39,6 +45,22 @@ final class GrowingBuffer implements AutoCloseable {
   void appendInt(int value) {
     append(Integer.BYTES);
     buffer.setInt(length - Integer.BYTES, value);
+  }
+
+  /** Returns a stream that appends. */
+  OutputStream asStream() {
+    return new OutputStream() {
+      @Override
+      public void write(int value) {
+        appendByte(value);
+      }
+
+      @Override
+      public void write(byte[] bytes, int offset, int count) {
+        append(count);
+        buffer.setBytes(length - count, bytes, offset, count);
+      }
+    };
   }
 
   /** Turns each byte into one bit, in place, as Arrow stores booleans and validity. */

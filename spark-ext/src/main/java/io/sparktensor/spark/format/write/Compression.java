@@ -1,0 +1,16 @@
+package io.sparktensor.spark.format.write;
+
+import java.util.Locale;
+
+/** The values of the write option {@code compression}. */
+public enum Compression {
+  NONE,
+  LZ4,
+  ZSTD,
+  DEFLATE;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
