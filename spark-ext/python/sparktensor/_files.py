@@ -2,23 +2,24 @@
 
 import json
 import math
-import re
+import shutil
 import struct
+import tempfile
+import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparktensor import _listing
+
 _VERSION = "sparktensor.format.version"
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_INTEGER = re.compile(r"-?[0-9]{1,18}")
-_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+(E-?[0-9]+)?")
 _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
     f"{letter}{bits}": f"{kind}{bits}"
     for letter, kind in (("I", "int"), ("U", "uint"), ("F", "float"))
@@ -56,27 +57,13 @@ def length(block: Block) -> int:
     return len(next(iter(block.values())).values)
 
 
-def list_files(root: Path) -> list[Path]:
-    """Lists a folder's files in a fixed order, without those that Spark hides."""
-    if root.is_file():
-        return [root]
-    if not root.is_dir():
-        raise FileNotFoundError(f"{root}: there is no such local file or folder")
-    return [
-        file
-        for child in sorted(root.iterdir())
-        if not child.name.startswith(".") and (not child.name.startswith("_") or "=" in child.name)
-        for file in list_files(child)
-    ]
-
-
 def read_blocks(root: Path, files: Sequence[Path], columns: Sequence[str] | None) -> list[Block]:
     """Maps the files, and checks that all rows of a column can be stacked."""
     blocks: list[Block] = []
     first_file = root
-    for file, partitions in zip(files, _partitions(root, files), strict=True):
+    for file, partitions in zip(files, _listing.partitions(root, files), strict=True):
         try:
-            for stored, rows in _read(file, columns):
+            for stored, rows in _read(file, partitions.keys(), columns):
                 block = stored | {
                     name: _repeat(name, value, rows)
                     for name, value in partitions.items()
@@ -89,7 +76,15 @@ def read_blocks(root: Path, files: Sequence[Path], columns: Sequence[str] | None
                 else:
                     _check_alike(block, blocks[0], first_file)
                 blocks.append(block)
-        except (ValueError, TypeError, KeyError, OSError, struct.error, zipfile.BadZipFile) as e:
+        except (
+            ValueError,
+            TypeError,
+            KeyError,
+            OSError,
+            struct.error,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as e:
             raise ValueError(f"{file}: {e}") from e
     return blocks
 
@@ -124,29 +119,6 @@ def _has_null(name: str) -> ValueError:
     )
 
 
-def _partitions(root: Path, files: Sequence[Path]) -> list[dict[str, Any]]:
-    """Returns what each file's name=value folders say. As in Spark, all values settle the type."""
-    texts: list[dict[str, str]] = []
-    for file in files:
-        pairs = (part.partition("=") for part in file.relative_to(root).parts[:-1])
-        texts.append({unquote(name): unquote(text) for name, equals, text in pairs if equals})
-    types: dict[str, type] = {}
-    for name in {name for folders in texts for name in folders}:
-        values = {folders[name] for folders in texts if name in folders} - {_NULL_PARTITION}
-        fractions = [text for text in values if not _INTEGER.fullmatch(text)]
-        if values and all(map(_FRACTION.fullmatch, fractions)):
-            types[name] = float if fractions else int
-        else:
-            types[name] = str
-    return [
-        {
-            name: types[name] if text == _NULL_PARTITION else types[name](text)
-            for name, text in folders.items()
-        }
-        for folders in texts
-    ]
-
-
 def _repeat(name: str, value: Any, rows: int) -> Column:
     """Repeats a partition's value; a type stands for a NULL of that type."""
     if value is int or value is float:
@@ -156,32 +128,104 @@ def _repeat(name: str, value: Any, rows: int) -> Column:
     return Column(dtype, (), np.broadcast_to(one, rows))
 
 
-def _read(file: Path, columns: Sequence[str] | None) -> Iterator[tuple[Block, int]]:
+def _names(
+    stored: Sequence[str], folders: Collection[str], columns: Sequence[str] | None
+) -> dict[str, str]:
+    """Maps a file's wanted columns to their names in a batch, where a folder's name comes first."""
+    names = {name: name for name in stored}
+    for name in filter(folders.__contains__, stored):
+        while names[name] in folders or names[name] in stored:
+            names[name] = "array_" + names[name]
+        if columns is None or (name in columns and names[name] not in columns):
+            warnings.warn(
+                f"column {name} holds the values of the folders {name}=;"
+                f" the files' own column of that name is {names[name]}",
+                stacklevel=1,
+            )
+    return {name: given for name, given in names.items() if columns is None or given in columns}
+
+
+def _map(path: str) -> pa.Buffer:
     # Unlike Python's mmap, this mapping outlives its descriptor, so many files can be mapped.
-    with pa.memory_map(str(file)) as source:
-        data = source.read_buffer()
+    with pa.memory_map(path) as source:
+        return source.read_buffer()
+
+
+def _map_copy(write: Callable[[IO[bytes]], None]) -> pa.Buffer:
+    """Maps a temporary file, which takes disk space rather than memory until it is unmapped."""
+    with tempfile.NamedTemporaryFile(prefix="sparktensor-") as copy:
+        write(copy)
+        copy.flush()
+        return _map(copy.name)
+
+
+def _read(
+    file: Path, folders: Collection[str], columns: Sequence[str] | None
+) -> Iterator[tuple[Block, int]]:
+    data = _map(str(file))
     start = data[:9].to_pybytes()
     if start.startswith(b"ARROW1"):
-        reader = pa.ipc.open_file(data)
-        _check_version((reader.schema.metadata or {}).get(_VERSION.encode(), b"1").decode())
-        for batch in map(reader.get_batch, range(reader.num_record_batches)):
-            if batch.num_rows:
-                wanted = (f for f in batch.schema if columns is None or f.name in columns)
-                yield {f.name: _arrow(f, batch.column(f.name)) for f in wanted}, batch.num_rows
+        schema = pa.ipc.open_file(data).schema
+        _check_version((schema.metadata or {}).get(_VERSION.encode(), b"1").decode())
+        names = _names(schema.names, folders, columns)
+        for batch in _record_batches(_uncompressed_arrow(data, list(names))):
+            block = {given: _arrow(batch.field(name), batch[name]) for name, given in names.items()}
+            yield block, batch.num_rows
         return
     if start.startswith(b"\x93NUMPY"):
         arrays = {"tensor": _npy(data)}
     elif start[8:] == b"{":
         arrays = _safetensors(data)
     elif start.startswith(b"PK"):
-        arrays = _npz(data)
+        arrays = _npz(_uncompressed_npz(data))
     else:
         raise ValueError("not an Arrow, npz, npy or safetensors file")
     lengths = {name: len(column.values) for name, column in arrays.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"its arrays differ in their number of rows: {lengths}")
     if any(lengths.values()):
-        yield arrays, length(arrays)
+        names = _names(list(arrays), folders, columns)
+        yield {given: arrays[name] for name, given in names.items()}, length(arrays)
+
+
+def _record_batches(data: pa.Buffer) -> Iterator[pa.RecordBatch]:
+    reader = pa.ipc.open_file(data)
+    batches = map(reader.get_batch, range(reader.num_record_batches))
+    return (batch for batch in batches if batch.num_rows)
+
+
+def _uncompressed_arrow(data: pa.Buffer, names: list[str]) -> pa.Buffer:
+    """PyArrow does not tell a file's compression, but it gives views only of plain bytes."""
+    first = next(_record_batches(data), None)
+    if first is None or all(
+        0 <= buffer.address - data.address < len(data)
+        for column in first.columns
+        for buffer in column.buffers()
+        if buffer
+    ):
+        return data
+
+    def write(copy: IO[bytes]) -> None:
+        with pa.ipc.new_file(copy, first.select(names).schema) as writer:
+            for batch in _record_batches(data):
+                writer.write_batch(batch.select(names))
+
+    return _map_copy(write)
+
+
+def _uncompressed_npz(data: pa.Buffer) -> pa.Buffer:
+    def write(copy: IO[bytes]) -> None:
+        with zipfile.ZipFile(copy, "w") as plain:
+            for entry in archive.infolist():
+                with (
+                    archive.open(entry) as source,
+                    plain.open(entry.filename, "w", force_zip64=True) as target,
+                ):
+                    shutil.copyfileobj(source, target)
+
+    with zipfile.ZipFile(pa.BufferReader(data)) as archive:
+        is_plain = all(entry.compress_type == zipfile.ZIP_STORED for entry in archive.infolist())
+        return data if is_plain else _map_copy(write)
 
 
 def _check_version(version: str) -> None:
@@ -217,13 +261,10 @@ def _npz(data: pa.Buffer) -> Block:
     arrays = {}
     with zipfile.ZipFile(pa.BufferReader(data)) as archive:
         for entry in archive.infolist():
-            if entry.compress_type == zipfile.ZIP_STORED:
-                # The entry's own header is 30 bytes, ending in the lengths of its name and extras.
-                name_and_extras = struct.unpack_from("<HH", data, entry.header_offset + 26)
-                start = entry.header_offset + 30 + sum(name_and_extras)
-                content = data[start : start + entry.file_size]
-            else:
-                content = pa.py_buffer(archive.read(entry))
+            # The entry's own header is 30 bytes, ending in the lengths of its name and extras.
+            name_and_extras = struct.unpack_from("<HH", data, entry.header_offset + 26)
+            start = entry.header_offset + 30 + sum(name_and_extras)
+            content = data[start : start + entry.file_size]
             arrays[entry.filename.removesuffix(".npy")] = _npy(content)
     return arrays
 

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
-from sparktensor import _files
+from sparktensor import _files, _listing
 
 __all__ = ["Dataset"]
 
@@ -22,6 +22,9 @@ class Dataset(IterableDataset[dict[str, Any]]):
     any other column, such as text, gives a list. Folders such as `label=cat` give columns too, and
     the one column of npy files is called `tensor`. Iterate the data set itself, or give it to
     `DataLoader(dataset, batch_size=None, num_workers=...)`, which yields the same batches.
+
+    The files are those that Spark would read: of a streaming query's folder, only the committed
+    ones. Compressed files are first decompressed into the temporary folder (`TMPDIR`).
 
     Args:
         path: The folder that Spark wrote, or one file.
@@ -74,7 +77,7 @@ class Dataset(IterableDataset[dict[str, Any]]):
         # Shared memory lets set_epoch reach a DataLoader's persistent workers.
         self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
         self._root = Path(path).absolute()
-        self._files = _files.list_files(self._root)
+        self._files = _listing.list_files(self._root)
         if not self._files:
             raise FileNotFoundError(f"{self._root}: the folder holds no data files")
         self._map_files()

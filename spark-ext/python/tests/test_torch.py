@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.feather
 import pytest
 import sparktensor
 import torch
@@ -16,8 +18,9 @@ from torch.utils.data import DataLoader
 ROWS = 23
 
 
-def write(df, folder, format="arrow", partitions=()):
-    df.write.format("tensor").option("format", format).partitionBy(*partitions).save(str(folder))
+def write(df, folder, format="arrow", partitions=(), **options):
+    writer = df.write.format("tensor").options(format=format, **options)
+    writer.partitionBy(*partitions).save(str(folder))
     return folder
 
 
@@ -59,16 +62,62 @@ def assert_rows_match_ids(batch):
     assert batch["label"] == ["dog/wolf" if i % 2 else "cat" for i in keys]
 
 
-@pytest.mark.parametrize("format", ["arrow", "npz", "safetensors"])
-def test_shuffled_rows_keep_their_labels(labelled, tmp_path, format):
+@pytest.mark.parametrize(
+    "kind", ["arrow none", "arrow lz4", "arrow zstd", "npz none", "npz deflate", "safetensors none"]
+)
+def test_shuffled_rows_keep_their_labels(labelled, tmp_path, kind):
+    format, compression = kind.split()
     df = labelled.drop("half") if format == "npz" else labelled
-    batches = list(Dataset(write(df, tmp_path / "out", format, ["label", "fold"]), batch_size=4))
+    out = write(df, tmp_path / "out", format, ["label", "fold"], compression=compression)
+    batches = list(Dataset(out, batch_size=4))
 
     assert [len(batch) for batch in ids(batches)] == [4, 4, 4, 4, 4, 3]
     assert sorted(flat(batches)) == list(range(ROWS))
     for batch in batches:
         assert batch.keys() == set(df.columns)
         assert_rows_match_ids(batch)
+    [labels] = Dataset(out, ROWS, columns=["label"])
+    assert sorted(labels["label"]) == ["cat"] * 12 + ["dog/wolf"] * 11
+
+
+@pytest.mark.parametrize("compression", ["lz4", "zstd"])
+def test_a_compressed_file_is_not_held_in_memory(tmp_path, compression):
+    table = pa.table({"id": np.arange(1 << 20)})
+    pyarrow.feather.write_feather(table, tmp_path / "a", compression=compression)
+    before = pa.total_allocated_bytes()
+    dataset = Dataset(tmp_path, 3, shuffle=False)
+
+    assert pa.total_allocated_bytes() - before < 1 << 20
+    assert next(iter(dataset))["id"].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["name", "index", "path"])
+def test_a_partition_may_have_the_name_of_a_column_of_sparks_reader(spark, tmp_path, name):
+    df = spark.range(0, 2, 1, 1).selectExpr("id", f"id + 5 AS {name}")
+    [batch] = Dataset(write(df, tmp_path / "out", "npz", [name]), shuffle=False)
+
+    assert {key: rows.tolist() for key, rows in batch.items()} == {"id": [0, 1], name: [5, 6]}
+
+
+def test_a_folder_does_not_hide_the_column_of_npy_files(spark, tmp_path):
+    df = spark.range(0, 2, 1, 1).selectExpr("tensor(array(id, 9)) AS t", "id + 5 AS tensor")
+    out = write(df, tmp_path / "out", "npy", ["tensor"])
+    with pytest.warns(match="own column of that name is array_tensor"):
+        [batch] = Dataset(out, shuffle=False)
+    [alone] = Dataset(out, shuffle=False, columns=["array_tensor"])
+
+    assert batch["tensor"].tolist() == [5, 6]
+    assert batch["array_tensor"].tolist() == alone["array_tensor"].tolist() == [[0, 9], [1, 9]]
+
+
+def test_a_folder_does_not_hide_a_column_of_a_table(tmp_path):
+    (tmp_path / "id=7").mkdir()
+    pyarrow.feather.write_feather(pa.table({"id": [1], "array_id": [2]}), tmp_path / "id=7/a")
+    with pytest.warns(match="own column of that name is array_array_id"):
+        [batch] = Dataset(tmp_path)
+
+    rows = {key: int(values[0]) for key, values in batch.items()}
+    assert rows == {"id": 7, "array_id": 2, "array_array_id": 1}
 
 
 def test_npy_with_an_empty_first_file(labelled, tmp_path):
@@ -165,6 +214,16 @@ def test_files_that_numpy_wrote(tmp_path):
     np.save(tmp_path / "pickled.npy", np.array([{}]))
     with pytest.raises(ValueError, match="pickled.npy: a tensor cannot hold object"):
         Dataset(tmp_path / "pickled.npy")
+
+
+@pytest.mark.parametrize("name", ["fixed.arrow", "arrays.npz", "arrays.safetensors", "grid.npy"])
+def test_files_of_the_first_release(name):
+    file = Path(__file__).parents[2] / "src/test/resources/released/0.1.0" / name
+    column = "tensor" if name == "grid.npy" else "grid"
+    [batch] = Dataset(file, shuffle=False, columns=[column])
+
+    assert batch[column].dtype == torch.int16
+    assert batch[column].tolist() == [[[row, 1], [2, -row]] for row in range(3)]
 
 
 def test_bad_arguments(folder, tmp_path):
