@@ -99,7 +99,7 @@ def check(
 
 def write(rows: DataFrame, source: str = "tensor", **options: str) -> str:
     folder = f"{BUCKET}/{'-'.join([source, *options.values()])}"
-    rows.write.format(source).options(**options).save(folder)
+    rows.coalesce(1).write.format(source).options(**options).save(folder)
     [file] = store.globStatus(hadoop_path(f"{folder}/part-*"))
     return str(file.getPath().toString())
 
