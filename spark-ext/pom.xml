@@ -36,9 +36,9 @@
       <version>${twelvemonkeys.version}</version>
     </dependency>
     <dependency>
-      <groupId>com.twelvemonkeys.imageio</groupId>
-      <artifactId>imageio-webp</artifactId>
-      <version>${twelvemonkeys.version}</version>
+      <groupId>org.ngengine</groupId>
+      <artifactId>image-webp-decoder</artifactId>
+      <version>1.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.brotli</groupId>
@@ -106,6 +106,10 @@
                 <relocation>
                   <pattern>com.twelvemonkeys</pattern>
                   <shadedPattern>io.sparktensor.shaded.twelvemonkeys</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.ngengine.webp</pattern>
+                  <shadedPattern>io.sparktensor.shaded.webp</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.brotli</pattern>

@@ -801,10 +801,10 @@ def tensor_l2_distance(a: Operand, b: Operand, axis: Value = -1) -> Column:
 
 
 def tensor_decode_image(data: Value, mode: Text = "RGB") -> Column:
-    """Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands, turned upright by
-    its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 16
-    bits become 8 by their high byte; 'unchanged' keeps the depth, the bands and palette
-    indices.
+    """Decodes a PNG, JPEG, TIFF, WebP, GIF, BMP or Netpbm image to height, width and bands,
+    turned upright by its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as
+    Pillow does, but 9 to 16 bits keep their highest 8; 'unchanged' keeps the depth, the bands
+    and palette indices.
     """
     return _a.call("tensor_decode_image", _a.value(data), _a.optional(_a.text, mode, "RGB"))
 

@@ -17,7 +17,7 @@ final class CodecFunctions {
       List.of(
           function("tensor_decode_image", DATA, MODE)
               .doc(
-                  "Decodes a PNG, JPEG, TIFF, WebP or BMP image to height, width and bands, turned upright by its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 16 bits become 8 by their high byte; 'unchanged' keeps the depth, the bands and palette indices.")
+                  "Decodes a PNG, JPEG, TIFF, WebP, GIF, BMP or Netpbm image to height, width and bands, turned upright by its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as Pillow does, but 9 to 16 bits keep their highest 8; 'unchanged' keeps the depth, the bands and palette indices.")
               .example(
                   "tensor_to_string(tensor_decode_image(tensor_encode_image(tensor(array(array(7, 9)), 'uint8'))))",
                   "uint8[1, 2, 3] [[[7, 7, 7], [9, 9, 9]]]")

@@ -52,13 +52,18 @@ final class Safetensors implements ArrayFile {
   private final @Nullable String version;
   private final List<Entry> entries = new ArrayList<>();
 
-  /** The format has no magic, but its header is a JSON object. */
+  /**
+   * The format has no magic, but its header is a JSON object. Pixels may look like the start of
+   * one, so its length must also be less than 4 GiB, which no other format's first bytes are.
+   */
   static boolean recognizes(ByteSource file) throws IOException {
     if (file.size() < Long.BYTES + 2) {
       return false;
     }
-    ByteBuffer start = file.read(Long.BYTES, 2);
-    return start.get() == '{' && "\"} \t\r\n".indexOf(start.get()) >= 0;
+    ByteBuffer start = file.read(0, Long.BYTES + 2);
+    return start.getLong() >>> Integer.SIZE == 0
+        && start.get() == '{'
+        && "\"} \t\r\n".indexOf(start.get()) >= 0;
   }
 
   Safetensors(ByteSource file) throws IOException {

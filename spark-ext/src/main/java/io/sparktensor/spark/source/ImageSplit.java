@@ -71,7 +71,11 @@ final class ImageSplit implements SplitReader {
   private ColumnVector image(StructType fields) throws IOException {
     HeapTensor image;
     try {
-      image = Images.decode(file, scan.options().mode());
+      byte[] bytes = Images.bytesOf(file);
+      image =
+          scan.options().modeChosen()
+              ? Images.decode(bytes, scan.options().mode())
+              : Images.decodeInDefaultMode(bytes, split.toPath().toString());
     } catch (TensorException e) {
       throw e.in(split.toPath().toString());
     }

@@ -33,7 +33,7 @@ final class HostFunctions {
   static HostFunction of(String function, DataType type) {
     return switch (function) {
       case "tensor_decode_image" ->
-          (file, mode) -> struct(Images.decode((byte[]) file, ImageMode.of(mode.toString())));
+          (file, mode) -> struct(decodeImage((byte[]) file, mode, function));
       case "tensor_decode_npy" -> (file, none) -> struct(NpyBytes.decode((byte[]) file));
       case "tensor_encode_image" ->
           encoder(type, (tensor, format) -> ImageEncoder.encode(tensor, ImageEncoding.of(format)));
@@ -44,6 +44,13 @@ final class HostFunctions {
           uniform(Draws.digest(function.getBytes(StandardCharsets.UTF_8)));
       default -> throw new IllegalArgumentException(function + " does not run on the host");
     };
+  }
+
+  /** A mode that the query gives is Spark's text, where the declaration's default is Java's. */
+  private static HeapTensor decodeImage(byte[] file, Object mode, String function) {
+    return mode instanceof UTF8String
+        ? Images.decode(file, ImageMode.of(mode.toString()))
+        : Images.decodeInDefaultMode(file, function);
   }
 
   private static HostFunction encoder(

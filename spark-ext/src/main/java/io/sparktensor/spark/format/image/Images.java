@@ -4,26 +4,27 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.HeapTensor;
-import java.io.EOFException;
 import java.io.IOException;
 import java.util.HexFormat;
-import java.util.Objects;
-import org.apache.commons.lang3.exception.ExceptionUtils;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.LoggerFactory;
 
 /** Decodes an image to the pixels that Pillow gives after {@code exif_transpose}. */
 public final class Images {
+  static final AtomicBoolean WARNED_OF_LOST_RANGE = new AtomicBoolean();
+
   private Images() {}
 
-  /** Tells from the first bytes whether a file is an image. */
+  /** Tells from the first bytes whether a file is an image, even of a format that is refused. */
   public static boolean recognizes(ByteSource file) throws IOException {
     int length = (int) Math.min(file.size(), ImageFormat.SIGNATURE_BYTES);
     return ImageFormat.of(file.read(0, length).array()) != null;
   }
 
-  /** Decodes a whole file, which it borrows. */
-  public static HeapTensor decode(ByteSource file, ImageMode mode) throws IOException {
+  /** Reads the whole of a file, which it borrows. */
+  public static byte[] bytesOf(ByteSource file) throws IOException {
     Limits.checkFile(file.size());
-    return decode(file.read(0, (int) file.size()).array(), mode);
+    return file.read(0, (int) file.size()).array();
   }
 
   /** Gives height, width and bands, and leaves {@code file} as it is. */
@@ -32,36 +33,40 @@ public final class Images {
   }
 
   static HeapTensor decode(byte[] file, ImageMode mode, Limits limits) {
+    return pixels(read(file, limits), mode);
+  }
+
+  /**
+   * Decodes for a user who chose no mode, and warns of the first measurement that loses its range.
+   *
+   * @param source the file or function to name in the warning
+   */
+  public static HeapTensor decodeInDefaultMode(byte[] file, String source) {
+    Picture picture = read(file, Limits.DEFAULT);
+    if (picture.isMeasurement() && !WARNED_OF_LOST_RANGE.getAndSet(true)) {
+      LoggerFactory.getLogger(Images.class)
+          .warn(
+              "{}: the default mode, RGB, reduces this image's one band of {} to the range 0 to 255;"
+                  + " use mode 'unchanged' to keep its values. This is said once.",
+              source,
+              picture.samples().type().dtype());
+    }
+    return pixels(picture, ImageMode.RGB);
+  }
+
+  private static Picture read(byte[] file, Limits limits) {
     ImageFormat format = ImageFormat.of(file);
     if (format == null) {
       throw new TensorException(
-          "not a PNG, JPEG, TIFF, WebP or BMP image: it starts with the bytes [%s]"
-              .formatted(HexFormat.ofDelimiter(" ").formatHex(file, 0, Math.min(8, file.length))));
+          "not a %s image: it starts with the bytes [%s]"
+              .formatted(
+                  ImageFormat.READABLE,
+                  HexFormat.ofDelimiter(" ").formatHex(file, 0, Math.min(8, file.length))));
     }
-    Picture picture = read(format, file, limits);
-    return Orientation.upright(Modes.convert(picture, mode), picture.orientation());
+    return format.read(file, limits);
   }
 
-  private static Picture read(ImageFormat format, byte[] file, Limits limits) {
-    try {
-      return switch (format) {
-        case PNG -> Png.read(file, limits);
-        case JPEG -> Jpeg.read(file, limits);
-        case TIFF -> Tiff.read(file, limits);
-        case WEBP -> WebP.read(file, limits);
-        case BMP -> Bmp.read(file, limits);
-      };
-    } catch (TensorException e) {
-      throw e;
-    } catch (IOException | RuntimeException e) {
-      // The readers meet damage with exceptions of every kind, and no real I/O is involved.
-      Throwable cause = ExceptionUtils.getRootCause(e);
-      throw cause instanceof EOFException
-          ? format.cutShort()
-          : new TensorException(
-              "the %s image is damaged or of an unsupported kind: %s"
-                  .formatted(format, Objects.requireNonNullElse(cause.getMessage(), cause)),
-              e);
-    }
+  private static HeapTensor pixels(Picture picture, ImageMode mode) {
+    return Orientation.upright(Modes.convert(picture, mode), picture.orientation());
   }
 }

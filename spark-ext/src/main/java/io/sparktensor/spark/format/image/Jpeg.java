@@ -40,6 +40,13 @@ final class Jpeg {
     @Nullable HeapTensor decode(byte[] file, TensorType type);
   }
 
+  /** What a TIFF says of the bands of the JPEG that is one of its tiles. */
+  private enum Container {
+    NONE,
+    YCBCR,
+    AS_STORED
+  }
+
   private static final ImageReaderSpi PLUGIN = Plugins.ofJdk(ImageReaderSpi.class, "jpeg");
   private static final ImageTypeSpecifier RGB =
       ImageTypeSpecifier.createInterleaved(
@@ -73,6 +80,8 @@ final class Jpeg {
 
   private static final byte[] LONGEST_INTERVAL = {-1, (byte) RESTART_INTERVAL, 0, 4, -1, -1};
 
+  private static final String BYTES_LEFT_OVER = "extraneous bytes before marker 0xd9";
+
   /** Each scan costs a pass over the whole image. Encoders write about ten. */
   private static final int MAX_SCANS = 100;
 
@@ -95,6 +104,8 @@ final class Jpeg {
   private boolean hasRestarts;
   private boolean jfif;
   private int adobeTransform = -1;
+  private boolean lacksEnd;
+  private Container container = Container.NONE;
   private int exifOrientation;
   private int xmpOrientation;
 
@@ -114,12 +125,23 @@ final class Jpeg {
     return jpeg.decode(limits, shortcut);
   }
 
+  /** Reads a tile of a TIFF. Its inks are not inverted, and its bands need not be colours. */
+  static HeapTensor readTile(byte[] tile, Limits limits, boolean isYcc) throws IOException {
+    Jpeg jpeg = new Jpeg(tile);
+    jpeg.container = isYcc ? Container.YCBCR : Container.AS_STORED;
+    jpeg.readSegments();
+    return jpeg.decode(limits, TurboJpeg.INSTALLED).samples();
+  }
+
   private void readSegments() {
     essentials.write(file, 0, 2);
     int at = nextMarker(2);
-    while (unsigned(at + 1) != END_OF_IMAGE) {
+    while (at < file.length && unsigned(at + 1) != END_OF_IMAGE) {
       int marker = unsigned(at + 1);
       int end = at + 2 + Math.max(2, twoBytes(at + 2));
+      if (end > file.length) {
+        throw JPEG.cutShort();
+      }
       int next = nextMarker(end);
       if (marker >= FIRST_METADATA) {
         readMetadata(at + 4, end - at - 4);
@@ -138,7 +160,9 @@ final class Jpeg {
       }
       at = next;
     }
-    essentials.write(file, at, 2);
+    lacksEnd = at == file.length;
+    essentials.write(0xff);
+    essentials.write(END_OF_IMAGE);
   }
 
   private void readCoding(int marker, int at, int end) {
@@ -181,7 +205,9 @@ final class Jpeg {
     }
   }
 
-  /** Skips coded data, with its stuffed zeros and restart markers, and padding. */
+  /**
+   * Skips coded data, with its stuffed zeros and restart markers, and padding; at most to the end.
+   */
   private int nextMarker(int from) {
     for (int at = nearNextFullByte(from); at < file.length - 1; at = nearNextFullByte(at + 1)) {
       if (file[at] == (byte) 0xff) {
@@ -191,7 +217,7 @@ final class Jpeg {
         }
       }
     }
-    throw JPEG.cutShort();
+    return file.length;
   }
 
   /** Gives the first 0xff from here on, or an earlier place among the file's last eight bytes. */
@@ -222,12 +248,16 @@ final class Jpeg {
 
   private Picture decode(Limits limits, Shortcut shortcut) throws IOException {
     if (frame < 0 || scans == 0) {
-      throw JPEG.damaged("it holds no pixels");
+      throw lacksEnd ? JPEG.cutShort() : JPEG.damaged("it holds no pixels");
     }
     long height = twoBytes(frame + 1);
     long width = twoBytes(frame + 3);
     int bands = unsigned(frame + 5);
-    if (unsigned(frame) != Byte.SIZE || (bands != 1 && bands != 3 && bands != 4)) {
+    if (lacksEnd && !hasAllScans(bands)) {
+      throw JPEG.cutShort();
+    }
+    boolean knownBands = bands >= 1 && bands <= 4 && (bands != 2 || container != Container.NONE);
+    if (unsigned(frame) != Byte.SIZE || !knownBands) {
       throw JPEG.unsupported(bands + " bands of " + unsigned(frame) + " bits");
     }
     limits.check(width, height, bands);
@@ -258,9 +288,14 @@ final class Jpeg {
                 && unsigned(frame + 10) == FULL_SAMPLING
                 && unsigned(frame + 13) == FULL_SAMPLING);
     return usualColors
+        && !lacksEnd
         && !lacksHuffmanTable
-        && finishedCoefficients == bands * BLOCK_SIDE * BLOCK_SIDE
+        && hasAllScans(bands)
         && units(shape.length(0), luma & 15) * units(shape.length(1), luma >> 4) <= MAX_UNITS;
+  }
+
+  private boolean hasAllScans(int bands) {
+    return finishedCoefficients == bands * BLOCK_SIDE * BLOCK_SIDE;
   }
 
   private static int units(int pixels, int blocksInUnit) {
@@ -284,21 +319,57 @@ final class Jpeg {
   }
 
   private HeapTensor readWithJdk(Shape shape, Colors colors) throws IOException {
-    boolean converts = isPlainYcc();
-    HeapTensor samples;
-    try (Plugins.Reading reading = Plugins.open(PLUGIN, essentials.toByteArray())) {
-      ImageReader reader = reading.reader();
-      samples =
-          Rasters.samples(
-              converts ? readRgb(reader, shape) : reader.readRaster(0, null), DType.UINT8);
-      reading.requireWholeJpeg(JPEG);
-    }
-    if (colors == Colors.RGB && !converts && !isStoredAsRgb()) {
+    byte[] coded = essentials.toByteArray();
+    HeapTensor samples = lacksEnd ? readWithoutEnd(coded, shape) : readWhole(coded, shape);
+    if (colors == Colors.RGB && !isPlainYcc() && !isStoredAsRgb()) {
       yccToRgb(samples.data(), 3);
-    } else if (colors == Colors.CMYK) {
+    } else if (colors == Colors.CMYK && container == Container.NONE) {
       toInks(samples);
     }
     return samples;
+  }
+
+  private HeapTensor readWhole(byte[] coded, Shape shape) throws IOException {
+    try (Plugins.Reading reading = Plugins.open(PLUGIN, coded)) {
+      HeapTensor samples = samples(reading.reader(), shape);
+      reading.requireWholeJpeg(JPEG);
+      return samples;
+    }
+  }
+
+  /**
+   * Only a flawless last scan shows that nothing but the end marker is missing. Zeros at its end
+   * decode as well as any bytes, and may stand for what was cut off. So the scan must be whole
+   * without them, or need them all.
+   */
+  private HeapTensor readWithoutEnd(byte[] coded, Shape shape) throws IOException {
+    try (Plugins.Reading reading = Plugins.open(PLUGIN, withoutPadding(coded))) {
+      HeapTensor samples = samples(reading.reader(), shape);
+      if (reading.warnings().stream().allMatch(warning -> warning.endsWith(BYTES_LEFT_OVER))) {
+        return samples;
+      }
+    }
+    try (Plugins.Reading reading = Plugins.open(PLUGIN, coded)) {
+      HeapTensor samples = samples(reading.reader(), shape);
+      if (reading.warnings().isEmpty()) {
+        return samples;
+      }
+    }
+    throw JPEG.cutShort();
+  }
+
+  /** Of the zeros before the end marker one stays, which may be stuffed after 0xff. */
+  private static byte[] withoutPadding(byte[] coded) {
+    int end = coded.length - 2;
+    while (coded[end - 1] == 0 && coded[end - 2] == 0) {
+      end--;
+    }
+    return ByteBuffer.allocate(end + 2).put(coded, 0, end).put(coded, coded.length - 2, 2).array();
+  }
+
+  private HeapTensor samples(ImageReader reader, Shape shape) throws IOException {
+    Raster raster = isPlainYcc() ? readRgb(reader, shape) : reader.readRaster(0, null);
+    return Rasters.samples(raster, DType.UINT8);
   }
 
   private static Raster readRgb(ImageReader reader, Shape shape) throws IOException {
@@ -317,6 +388,10 @@ final class Jpeg {
   }
 
   private boolean isStoredAsRgb() {
+    if (container != Container.NONE) {
+      // Some TIFFs say RGB of tiles that are plainly YCbCr.
+      return container == Container.AS_STORED && !jfif && unsigned(frame + 7) == FULL_SAMPLING;
+    }
     boolean namedRgb =
         unsigned(frame + 6) == 'R' && unsigned(frame + 9) == 'G' && unsigned(frame + 12) == 'B';
     return !jfif && (adobeTransform < 0 ? namedRgb : adobeTransform == 0);

@@ -25,7 +25,8 @@ final class Modes {
     }
     TensorType stored = picture.samples().type();
     Colors colors = picture.colors();
-    if (colors == Colors.OTHER || (colors == Colors.PALETTE && stored.dtype() != DType.UINT8)) {
+    boolean canIndex = stored.dtype() == DType.UINT8 || stored.dtype() == DType.UINT16;
+    if (colors == Colors.OTHER || (picture.isIndexed() && !canIndex)) {
       throw new TensorException(
           "the image's samples, %s, are not colours that convert to %s; use mode 'unchanged'"
               .formatted(stored, mode));
@@ -34,7 +35,7 @@ final class Modes {
     int bands = mode == ImageMode.L ? 1 : mode == ImageMode.RGB ? 3 : 4;
     TensorType type =
         new TensorType(DType.UINT8, Shape.of(shape.length(0), shape.length(1), bands));
-    byte[] samples = eightBits(picture.samples());
+    byte[] samples = eightBits(picture);
     boolean ready =
         bands == shape.length(2)
             && colors == (bands == 1 ? Colors.GREY : bands == 3 ? Colors.RGB : Colors.RGBA);
@@ -73,8 +74,8 @@ final class Modes {
     return switch (picture.colors()) {
       case GREY, OTHER -> argb(OPAQUE, first, first, first);
       case GREY_ALPHA -> argb(samples[at + 1] & 255, first, first, first);
-      case PALETTE ->
-          first < picture.palette().length ? picture.palette()[first] : argb(OPAQUE, 0, 0, 0);
+      case PALETTE -> inPalette(picture, at);
+      case PALETTE_ALPHA -> (samples[at + 1] & 255) << 24 | (inPalette(picture, at) & 0xffffff);
       case RGB -> argb(OPAQUE, first, samples[at + 1] & 255, samples[at + 2] & 255);
       case RGBA -> argb(samples[at + 3] & 255, first, samples[at + 1] & 255, samples[at + 2] & 255);
       case PREMULTIPLIED -> {
@@ -96,6 +97,12 @@ final class Modes {
     };
   }
 
+  private static int inPalette(Picture picture, int at) {
+    int length = picture.samples().type().dtype().bytes();
+    int index = (int) Bytes.littleEndian(picture.samples().data(), at * length, length);
+    return index < picture.palette().length ? picture.palette()[index] : argb(OPAQUE, 0, 0, 0);
+  }
+
   private static int divided(byte sample, int alpha) {
     return alpha == 0 ? 0 : Math.min(255, (sample & 255) * 255 / alpha);
   }
@@ -114,11 +121,35 @@ final class Modes {
     }
   }
 
-  /** Unsigned 16 bits keep their high byte. Other numbers have no fixed range, and are clipped. */
-  private static byte[] eightBits(HeapTensor samples) {
+  /** Gives uint8 samples that reach 255 where the given ones reach {@code white}. */
+  static HeapTensor stretched(HeapTensor samples, int white) {
+    if (white == 255) {
+      return samples;
+    }
+    byte[] levels = new byte[256];
+    for (int sample = 0; sample < levels.length; sample++) {
+      levels[sample] = (byte) stretch(sample, white, 255);
+    }
+    byte[] data = samples.data().clone();
+    for (int at = 0; at < data.length; at++) {
+      data[at] = levels[data[at] & 255];
+    }
+    return new HeapTensor(samples.type(), data);
+  }
+
+  private static int stretch(int sample, int white, int full) {
+    return white == full ? sample : (int) Math.min(full, Math.rint((double) sample / white * full));
+  }
+
+  /**
+   * Unsigned samples of 9 to 16 bits keep their highest 8. Other numbers have no fixed range, and
+   * are clipped.
+   */
+  private static byte[] eightBits(Picture picture) {
+    HeapTensor samples = picture.samples();
     DType dtype = samples.type().dtype();
     if (dtype == DType.UINT8) {
-      return samples.data();
+      return stretched(samples, picture.white()).data();
     }
     ByteBuffer wide = ByteBuffer.wrap(samples.data()).order(ByteOrder.LITTLE_ENDIAN);
     byte[] narrow = new byte[samples.type().shape().size()];
@@ -126,11 +157,13 @@ final class Modes {
       long value =
           switch (dtype) {
             case BOOL -> wide.get(index) * 255L;
-            case UINT16 -> wide.get(2 * index + 1) & 255;
+            case UINT16 -> stretch(wide.getChar(2 * index), picture.white(), 0xffff) >> 8;
             case INT8 -> wide.get(index);
             case INT16 -> wide.getShort(2 * index);
             case INT32 -> wide.getInt(4 * index);
             case UINT32 -> Integer.toUnsignedLong(wide.getInt(4 * index));
+            case INT64 -> wide.getLong(8 * index);
+            case UINT64 -> wide.getLong(8 * index) < 0 ? 255 : wide.getLong(8 * index);
             case FLOAT32 -> (long) wide.getFloat(4 * index);
             case FLOAT64 -> (long) wide.getDouble(8 * index);
             default -> throw new IllegalArgumentException("no reader gives " + dtype);

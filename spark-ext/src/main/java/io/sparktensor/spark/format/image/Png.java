@@ -30,8 +30,9 @@ final class Png {
   private final ByteArrayOutputStream essentials;
   private byte[] palette = {};
   private byte[] transparency = {};
-  private int exifOrientation;
-  private int xmpOrientation;
+  private PngText exif = PngText.ABSENT;
+  private PngText rawExif = PngText.ABSENT;
+  private PngText xmp = PngText.ABSENT;
 
   private Png(byte[] file) {
     this.file = file;
@@ -63,11 +64,11 @@ final class Png {
           palette = Arrays.copyOfRange(file, start, start + length);
         }
         case "tRNS" -> transparency = Arrays.copyOfRange(file, start, start + checked(at, length));
-        case "eXIf" -> exifOrientation = Orientation.inExif(file, start, length);
-        case "iTXt" -> {
-          if (Bytes.holds(file, start, "XML:com.adobe.xmp\0")) {
-            xmpOrientation = Orientation.inXmp(file, start, length);
-          }
+        case "eXIf" -> exif = new PngText("tEXt", start, start + length);
+        case "tEXt", "zTXt", "iTXt" -> {
+          exif = textOr(exif, "exif\0", type, start, length);
+          rawExif = textOr(rawExif, "Raw profile type exif\0", type, start, length);
+          xmp = textOr(xmp, "XML:com.adobe.xmp\0", type, start, length);
         }
         default -> {}
       }
@@ -78,6 +79,20 @@ final class Png {
       throw PNG.cutShort();
     }
     essentials.writeBytes(END);
+  }
+
+  /** Returns the chunk if it starts with the keyword, and otherwise {@code earlier}. */
+  private PngText textOr(PngText earlier, String keyword, String type, int start, int length) {
+    return length >= keyword.length() && Bytes.holds(file, start, keyword)
+        ? new PngText(type, start + keyword.length(), start + length)
+        : earlier;
+  }
+
+  private int orientation() {
+    byte[] tags = exif.equals(PngText.ABSENT) ? rawExif.rawProfile(file) : exif.bytes(file);
+    byte[] xml = xmp.bytes(file);
+    return Orientation.of(
+        Orientation.inExif(tags, 0, tags.length), Orientation.inXmp(xml, 0, xml.length));
   }
 
   /** Returns {@code length}, once the chunk's checksum is seen to hold. */
@@ -117,7 +132,7 @@ final class Png {
           reading.reader().getRawImageType(0).createBufferedImage((int) width, (int) height));
       raster = reading.reader().read(0, inFileOrder).getRaster();
     }
-    int orientation = Orientation.of(exifOrientation, xmpOrientation);
+    int orientation = orientation();
     if (colors == Colors.PALETTE) {
       return Picture.indexed(Rasters.samples(raster, DType.UINT8), colorTable(), orientation);
     }
@@ -126,7 +141,8 @@ final class Png {
         (colors == Colors.GREY || colors == Colors.RGB)
             && transparency.length == Short.BYTES * raster.getNumBands();
     byte[] key = keyed ? transparentPixel(bits) : new byte[0];
-    return new Picture(Rasters.intensities(raster, dtype), colors, new int[0], key, orientation);
+    return new Picture(Rasters.intensities(raster, dtype), colors, orientation)
+        .withTransparent(key);
   }
 
   private int[] colorTable() {
@@ -145,7 +161,7 @@ final class Png {
   private byte[] transparentPixel(int bits) {
     ByteArrayOutputStream pixel = new ByteArrayOutputStream();
     for (int at = 0; at < transparency.length; at += Short.BYTES) {
-      int low = transparency[at + 1];
+      int low = transparency[at + 1] & ((1 << bits) - 1);
       pixel.write(bits == 2 || bits == 4 ? Rasters.stretch(low, bits) : low);
       if (bits == Short.SIZE) {
         pixel.write(transparency[at]);

@@ -2,44 +2,42 @@ package io.sparktensor.spark.format.image;
 
 import static io.sparktensor.spark.format.image.ImageFormat.WEBP;
 
-import com.twelvemonkeys.imageio.plugins.webp.WebPImageReaderSpi;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.HeapTensor;
 import io.sparktensor.spark.format.image.Picture.Colors;
-import java.awt.image.Raster;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-import javax.imageio.spi.ImageReaderSpi;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+import org.ngengine.webp.decoder.WebPDecodeException;
+import org.ngengine.webp.decoder.WebPDecoder;
 
-/** Reads a WebP image, or the first frame of an animation. */
+/**
+ * Reads a WebP image, or the first frame of an animation. The decoder takes only still images and
+ * believes their sizes, so it is shown the one frame, once that is checked.
+ */
 final class WebP {
-  private static final ImageReaderSpi PLUGIN = new WebPImageReaderSpi();
   private static final int FIRST_CHUNK = 12;
   private static final int CHUNK_HEADER_BYTES = 8;
+  private static final int CANVAS_BYTES = 10;
   private static final int FRAME_HEADER_BYTES = 16;
-  private static final int FLAGS = FIRST_CHUNK + CHUNK_HEADER_BYTES;
-  private static final int HAS_PROFILE = 0x20;
   private static final int HAS_ALPHA = 0x10;
+  private static final int RGBA_BYTES = 4;
 
-  /** The lossy decoder keeps several objects for each block of 4 x 4 samples. */
-  private static final int LOSSY_PIXEL_BYTES = 24;
+  /** {@code start} and {@code length} are those of its content. */
+  private record Chunk(String type, int start, int length) {}
+
+  private record Size(int width, int height) {}
 
   private final byte[] file;
   private final ByteBuffer fields;
-
-  /** Each size that a header states, as width and height. They must agree. */
-  private final Set<List<Integer>> sizes = new LinkedHashSet<>();
-
-  private int lossyFrame = -1;
-  private boolean flagsAlpha;
-  private boolean sawFrame;
-  private int plainAlpha = -1;
+  private @Nullable Chunk canvas;
+  private @Nullable Chunk firstFrame;
+  private @Nullable Chunk alpha;
+  private @Nullable Chunk pixels;
   private int exifOrientation;
   private int xmpOrientation;
 
@@ -49,7 +47,7 @@ final class WebP {
   }
 
   static Picture read(byte[] file, Limits limits) throws IOException {
-    WebP webP = new WebP(file.clone());
+    WebP webP = new WebP(file);
     long end = CHUNK_HEADER_BYTES + Integer.toUnsignedLong(webP.fields.getInt(4));
     if (end > file.length) {
       throw WEBP.cutShort();
@@ -66,96 +64,127 @@ final class WebP {
       if (length < 0 || length > end - start) {
         throw WEBP.cutShort();
       }
-      readChunk(Bytes.text(file, at, 4), start, length);
+      readChunk(new Chunk(Bytes.text(file, at, 4), start, length));
       at = start + length + (length & 1);
     }
   }
 
-  private void readChunk(String type, int start, int length) {
-    switch (type) {
-      case "VP8X" -> {
-        sizes.add(List.of(threeBytes(start + 4) + 1, threeBytes(start + 7) + 1));
-        flagsAlpha = (file[FLAGS] & HAS_ALPHA) != 0;
-        file[FLAGS] = (byte) (file[FLAGS] & ~HAS_PROFILE); // or the reader would apply it
-      }
-      case "VP8 " -> {
-        lossyFrame = start;
-        sizes.add(
-            List.of(fields.getShort(start + 6) & 0x3fff, fields.getShort(start + 8) & 0x3fff));
-      }
-      case "VP8L" -> {
-        int size = fields.getInt(start + 1);
-        sizes.add(List.of((size & 0x3fff) + 1, ((size >> 14) & 0x3fff) + 1));
-      }
+  private void readChunk(Chunk chunk) {
+    switch (chunk.type()) {
+      case "VP8X" -> canvas = atLeast(CANVAS_BYTES, chunk);
+      case "VP8 " -> pixels = pixels == null ? atLeast(10, chunk) : pixels;
+      case "VP8L" -> pixels = pixels == null ? atLeast(5, chunk) : pixels;
+      case "ALPH" -> alpha = chunk;
       case "ANMF" -> {
-        if (!sawFrame) {
-          sawFrame = true;
-          sizes.add(List.of(threeBytes(start + 6) + 1, threeBytes(start + 9) + 1));
-          readChunks(start + FRAME_HEADER_BYTES, start + length);
+        if (firstFrame == null) {
+          firstFrame = atLeast(FRAME_HEADER_BYTES, chunk);
+          readChunks(chunk.start() + FRAME_HEADER_BYTES, chunk.start() + chunk.length());
         }
       }
-      case "ALPH" -> plainAlpha = (file[start] & 3) == 0 ? start : -1;
-      case "EXIF" -> exifOrientation = Orientation.inExif(file, start, length);
-      case "XMP " -> xmpOrientation = Orientation.inXmp(file, start, length);
+      case "EXIF" -> exifOrientation = Orientation.inExif(file, chunk.start(), chunk.length());
+      case "XMP " -> xmpOrientation = Orientation.inXmp(file, chunk.start(), chunk.length());
       default -> {}
     }
   }
 
-  private int threeBytes(int at) {
-    return fields.getInt(at - 1) >>> 8;
+  private static Chunk atLeast(int bytes, Chunk chunk) {
+    if (chunk.length() < bytes) {
+      throw WEBP.damaged("chunk %s has %s bytes".formatted(chunk.type().strip(), chunk.length()));
+    }
+    return chunk;
   }
 
   private Picture decode(Limits limits) throws IOException {
-    if (sizes.size() != 1) {
-      throw sawFrame
-          ? WEBP.unsupported("a first frame that does not fill the animation")
-          : WEBP.damaged("its headers declare the sizes " + sizes);
+    Chunk coded = pixels;
+    if (coded == null) {
+      throw WEBP.damaged("it holds no pixels");
     }
-    List<Integer> size = sizes.iterator().next();
-    limits.check(size.get(0), size.get(1), lossyFrame >= 0 ? LOSSY_PIXEL_BYTES : 4);
-    WebPInput input = new WebPInput(file);
-    boolean onlyLossy = lossyFrame >= 0 && !flagsAlpha;
-    TensorType rgb = new TensorType(DType.UINT8, Shape.of(size.get(1), size.get(0), 3));
-    HeapTensor samples = onlyLossy ? new HeapTensor(rgb, new byte[rgb.bytes()]) : samples(input);
-    if (lossyFrame >= 0) {
-      input.seek(lossyFrame);
-      LossyWebP.read(input, samples);
+    Size frame = sizeOf(coded);
+    Size whole =
+        canvas == null
+            ? frame
+            : new Size(threeBytes(canvas.start() + 4) + 1, threeBytes(canvas.start() + 7) + 1);
+    int left = firstFrame == null ? 0 : 2 * threeBytes(firstFrame.start());
+    int top = firstFrame == null ? 0 : 2 * threeBytes(firstFrame.start() + 3);
+    boolean inside =
+        left + frame.width() <= whole.width() && top + frame.height() <= whole.height();
+    if (firstFrame == null ? !frame.equals(whole) : !inside) {
+      throw WEBP.damaged(
+          "a frame of %s x %s pixels does not fit its canvas of %s x %s"
+              .formatted(frame.width(), frame.height(), whole.width(), whole.height()));
     }
-    boolean hasAlpha = samples.type().shape().length(2) == 4;
-    if (hasAlpha && plainAlpha >= 0) {
-      readPlainAlpha(samples.data(), size.get(0));
+    limits.check(whole.width(), whole.height(), RGBA_BYTES);
+    byte[] rgba;
+    try {
+      rgba = WebPDecoder.decode(stillImage(coded, frame)).rgba.array();
+    } catch (WebPDecodeException e) {
+      throw new IOException(e);
     }
-    int orientation = Orientation.of(exifOrientation, xmpOrientation);
-    return new Picture(samples, hasAlpha ? Colors.RGBA : Colors.RGB, orientation);
-  }
-
-  private static HeapTensor samples(WebPInput input) throws IOException {
-    try (Plugins.Reading reading = Plugins.open(PLUGIN, input)) {
-      Raster raster = reading.reader().read(0, reading.reader().getDefaultReadParam()).getRaster();
-      return Rasters.samples(raster, DType.UINT8);
-    }
-  }
-
-  /** The reader takes alpha that is not compressed for opaque. */
-  private void readPlainAlpha(byte[] rgba, int width) {
-    int filter = (file[plainAlpha] >> 2) & 3;
-    for (int pixel = 0; pixel < rgba.length / 4; pixel++) {
-      int at = 4 * pixel + 3;
-      boolean hasLeft = pixel % width > 0;
-      boolean hasAbove = pixel >= width;
-      int left = hasLeft ? rgba[at - 4] & 255 : 0;
-      int above = hasAbove ? rgba[at - 4 * width] & 255 : 0;
-      int predicted;
-      if (filter == 0) {
-        predicted = 0;
-      } else if (!hasLeft || !hasAbove) {
-        predicted = left + above;
-      } else if (filter == 3) {
-        predicted = Math.max(0, Math.min(255, left + above - (rgba[at - 4 * width - 4] & 255)));
-      } else {
-        predicted = filter == 1 ? left : above;
+    int bands = hasAlpha(coded) ? 4 : 3;
+    TensorType type = new TensorType(DType.UINT8, Shape.of(whole.height(), whole.width(), bands));
+    // What the frame leaves uncovered is transparent black, as in libwebp.
+    byte[] data = new byte[type.bytes()];
+    for (int row = 0, from = 0; row < frame.height(); row++) {
+      int to = ((top + row) * whole.width() + left) * bands;
+      for (int column = 0; column < frame.width(); column++, from += RGBA_BYTES) {
+        for (int band = 0; band < bands; band++) {
+          data[to++] = rgba[from + band];
+        }
       }
-      rgba[at] = (byte) (file[plainAlpha + 1 + pixel] + predicted);
     }
+    return new Picture(
+        new HeapTensor(type, data),
+        bands == 4 ? Colors.RGBA : Colors.RGB,
+        Orientation.of(exifOrientation, xmpOrientation));
+  }
+
+  private static boolean isLossless(Chunk coded) {
+    return coded.type().equals("VP8L");
+  }
+
+  private Size sizeOf(Chunk coded) {
+    if (isLossless(coded)) {
+      int header = fields.getInt(coded.start() + 1);
+      return new Size((header & 0x3fff) + 1, ((header >> 14) & 0x3fff) + 1);
+    }
+    return new Size(
+        fields.getShort(coded.start() + 6) & 0x3fff, fields.getShort(coded.start() + 8) & 0x3fff);
+  }
+
+  /** A lossless still image says so itself; of the others, the canvas does. */
+  private boolean hasAlpha(Chunk coded) {
+    if (isLossless(coded) && firstFrame == null) {
+      return (file[coded.start() + 4] & HAS_ALPHA) != 0;
+    }
+    return canvas != null && (file[canvas.start()] & HAS_ALPHA) != 0;
+  }
+
+  private byte[] stillImage(Chunk coded, Size size) {
+    int most = FIRST_CHUNK + 3 * (CHUNK_HEADER_BYTES + 1) + CANVAS_BYTES + coded.length();
+    ByteBuffer still =
+        ByteBuffer.allocate(most + (alpha == null ? 0 : alpha.length()))
+            .order(ByteOrder.LITTLE_ENDIAN);
+    still.put(ascii("RIFF")).putInt(0).put(ascii("WEBPVP8X")).putInt(CANVAS_BYTES);
+    still.putInt(alpha == null ? 0 : HAS_ALPHA);
+    still.putShort((short) (size.width() - 1)).put((byte) 0);
+    still.putShort((short) (size.height() - 1)).put((byte) 0);
+    if (alpha != null) {
+      append(alpha, still);
+    }
+    append(coded, still);
+    return still.putInt(4, still.position() - CHUNK_HEADER_BYTES).array();
+  }
+
+  private void append(Chunk chunk, ByteBuffer still) {
+    still.put(file, chunk.start() - CHUNK_HEADER_BYTES, CHUNK_HEADER_BYTES + chunk.length());
+    still.position(still.position() + (chunk.length() & 1));
+  }
+
+  private static byte[] ascii(String tag) {
+    return tag.getBytes(StandardCharsets.US_ASCII);
+  }
+
+  private int threeBytes(int at) {
+    return fields.getInt(at - 1) >>> 8;
   }
 }

@@ -16,6 +16,7 @@ import io.sparktensor.spark.format.NpyBytes;
 import io.sparktensor.spark.testing.Needs;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ImagesTest {
   static List<String> images() {
@@ -103,6 +105,57 @@ class ImagesTest {
     assertRefused(cut, "the JPEG image ends early; is the file cut short?");
     System.arraycopy(file, file.length - 2, cut, cut.length - 2, 2);
     assertRefused(cut, "premature end");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"RGB.jpeg", "progressive.jpeg", "restarts.jpeg"})
+  void aJpegMayLackItsEndMarkerButNothingMore(String name) {
+    byte[] file = Samples.FILES.get(name);
+    assertThat(Images.decode(Arrays.copyOf(file, file.length - 1), ImageMode.RGB).data())
+        .isEqualTo(Images.decode(file, ImageMode.RGB).data());
+    for (int length = 3; length < file.length - 2; length++) {
+      assertRefused(Arrays.copyOf(file, length), "cut short");
+    }
+    // A download that was given its room beforehand ends in zeros.
+    assertRefused(Arrays.copyOf(Arrays.copyOf(file, file.length - 100), 9_000), "cut short");
+  }
+
+  static List<String> refusals() {
+    return Samples.refusals();
+  }
+
+  @ParameterizedTest
+  @MethodSource("refusals")
+  void aFormatThatIsRefusedIsNamed(String words) {
+    assertRefused(Samples.FILES.get(Samples.REFUSED + words), words);
+  }
+
+  @ParameterizedTest
+  @MethodSource("images")
+  void everyFormatKeepsToTheLimitOfPixels(String name) {
+    assertThatThrownBy(
+            () -> Images.decode(Samples.FILES.get(name), ImageMode.L, new Limits(100, 1 << 26)))
+        .hasMessageContaining("past the limit of 100 pixels");
+  }
+
+  @Test
+  void aChangedByteFailsTheChecksumOfADeflatedTiff() {
+    byte[] file = Samples.FILES.get("8-bits.tiff").clone();
+    file[100]++;
+    assertRefused(file, "incorrect data check");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "P5 9000 9000 255 x, declares 9000 x 9000 pixels",
+    "P5 1 1 70000 xx, largest value is 70000",
+    "P2 2 1 15 3 16, the value 16 is above its largest",
+    "P2 2 1 15 3 -1, stands where a size or a value should",
+    "P1 2 1 0 2, not a bit",
+    "Pf 1 1 0 xxxx, its scale is 0"
+  })
+  void aBadNetpbmIsRefused(String file, String cause) {
+    assertRefused(file.getBytes(StandardCharsets.US_ASCII), cause);
   }
 
   @Test

@@ -52,7 +52,9 @@ class JpegTest {
     needTurbo();
     List<String> leftToTheJdk = new ArrayList<>();
     for (String name : Samples.images()) {
-      if (name.endsWith(".jpeg") && !assertSamePixels(Samples.FILES.get(name))) {
+      if (name.endsWith(".jpeg")
+          && !name.startsWith("no-end")
+          && !assertSamePixels(Samples.FILES.get(name))) {
         leftToTheJdk.add(name);
       }
     }
