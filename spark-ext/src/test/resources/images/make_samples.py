@@ -10,7 +10,6 @@ import struct
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -43,10 +42,14 @@ def as_pillow_reads(name, data, modes=("RGB", "L", "RGBA", "unchanged")):
         expect(name, mode, pixels.view("uint8") != 0 if pixels.dtype == bool else pixels)
 
 
-def saved(name, image, **options):
+def encoded(image, kind, **options):
     buffer = io.BytesIO()
-    image.save(buffer, name.rsplit(".")[-1], **options)
-    as_pillow_reads(name, buffer.getvalue())
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def saved(name, image, **options):
+    as_pillow_reads(name, encoded(image, name.rsplit(".")[-1], **options))
 
 
 def tiff(name, pixels, **options):
@@ -202,23 +205,17 @@ rgb.convert("1").save(buffer, "bmp")
 as_pillow_reads("1.bmp", buffer.getvalue(), ["RGB", "L", "RGBA"])
 
 
-def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def levels(bands: int, bits: int) -> np.ndarray:
+def levels(bands, bits):
     return random.integers(0, 1 << bits, (HEIGHT, WIDTH, bands), "uint8" if bits <= 8 else "uint16")
 
 
-def expect_in_colour(name: str, pixels: np.ndarray, bits: int) -> None:
+def expect_in_colour(name, pixels, bits):
     scaled = pixels >> (bits - 8) if bits > 8 else np.rint(pixels / ((1 << bits) - 1) * 255)
     for mode in ("L", "RGBA"):
         expect(name, mode, Image.fromarray(scaled.astype("uint8").squeeze()).convert(mode))
 
 
-def packed_tiff(pixels: np.ndarray, bits: int, planar: bool, tiled: bool, predicted: bool) -> bytes:
+def packed_tiff(pixels, bits, planar=False, tiled=False, predicted=False, more=None):
     """Writes a deflated big-endian TIFF of any depth, as tifffile does only for plain strips."""
     bands = pixels.shape[2]
     parts = np.dsplit(pixels.astype("int64"), bands if planar else 1)
@@ -239,6 +236,7 @@ def packed_tiff(pixels: np.ndarray, bits: int, planar: bool, tiled: bool, predic
     tags |= {338: [2]} if bands in (2, 4) else {}
     tags |= {322: [16], 323: [16]} if tiled else {278: [16]}
     tags |= {324: starts, 325: lengths} if tiled else {273: starts, 279: lengths}
+    tags |= more or {}
     body, table = b"".join(data), b""
     for tag, values in sorted(tags.items()):
         stored = struct.pack(f">{len(values)}H", *values)
@@ -268,9 +266,9 @@ expect("float16.tiff", "unchanged", tifffile.imread(io.BytesIO(files["float16.ti
 saved("palette-alpha.tiff", Image.merge("PA", [rgb.quantize(7), rgba.getchannel("A")]))
 saved("xmp.tiff", rgb.convert("L"), tiffinfo={700: b'<x tiff:Orientation="3"/>'})
 saved("lowest-bit-first.tiff", rgb.convert("L"), compression="tiff_lzw", tiffinfo={266: 2})
-pixels, colormap = levels(1, 16) // 128, np.zeros((3, 1 << 16), "uint16")
-colormap[:, :512] = random.integers(0, 1 << 16, (3, 512))
-tiff("deep-palette.tiff", pixels, photometric="palette", colormap=colormap)
+pixels, colormap = levels(1, 9), random.integers(0, 1 << 16, (3, 512))
+files["deep-palette.tiff"] = packed_tiff(pixels, 9, more={262: [3], 320: colormap.ravel()})
+expect("deep-palette.tiff", "unchanged", pixels)
 expect("deep-palette.tiff", "RGB", (colormap.T[pixels[..., 0]] >> 8).astype("uint8"))
 tiff("lossy-planes.tiff", noise(2), compression="jpeg", planarconfig="separate", tile=(16, 16))
 planes = tifffile.imread(io.BytesIO(files["lossy-planes.tiff"]))

@@ -32,7 +32,6 @@ final class TiffTiles {
   private static final long MAX_PADDING_ROWS = 4096;
 
   private final byte[] file;
-  private final TiffTags tags;
   private final TensorType type;
   private final Limits limits;
   private final TiffCompression compression;
@@ -45,11 +44,13 @@ final class TiffTiles {
   private final long[] starts;
   private final long[] lengths;
   private final TiffRows layout;
+  private final boolean lowestBitFirst;
+  private final boolean isYcc;
+  private final byte[] jpegTables;
 
   /** {@code type} is that of the whole image, which is within the limits. */
   TiffTiles(byte[] file, TiffTags tags, TensorType type, Limits limits) {
     this.file = file;
-    this.tags = tags;
     this.type = type;
     this.limits = limits;
     this.compression = tags.compression();
@@ -65,6 +66,9 @@ final class TiffTiles {
     this.tileHeight = down < 1 || down > height ? height : (int) down;
     this.starts = tags.starts();
     this.lengths = tags.lengths();
+    this.lowestBitFirst = tags.number(TAG_FILL_ORDER, 1) == LOWEST_BIT_FIRST;
+    this.isYcc = tags.photometric() == Tiff.YCBCR;
+    this.jpegTables = tags.bytes(TAG_JPEG_TABLES);
     // As in libtiff, the tag means nothing where no bytes are compressed.
     boolean predicts = compression != TiffCompression.NONE && !compression.holdsImages();
     this.layout =
@@ -159,7 +163,7 @@ final class TiffTiles {
     if (compression.holdsImages()) {
       return decodeImage(stored);
     }
-    if (tags.number(TAG_FILL_ORDER, 1) == LOWEST_BIT_FIRST) {
+    if (lowestBitFirst) {
       for (int at = 0; at < stored.length; at++) {
         stored[at] = (byte) (Integer.reverse(stored[at]) >>> 24);
       }
@@ -169,8 +173,8 @@ final class TiffTiles {
   }
 
   private HeapTensor decodeImage(byte[] stored) throws IOException {
-    if (tags.bits() != Byte.SIZE) {
-      throw TIFF.unsupported(compression + " compression of " + tags.bits() + " bits");
+    if (layout.bits() != Byte.SIZE) {
+      throw TIFF.unsupported(compression + " compression of " + layout.bits() + " bits");
     }
     long padded = (tileWidth + MAX_PADDING_COLUMNS) * (tileHeight + MAX_PADDING_ROWS);
     Limits ofTile = new Limits(Math.min(padded, limits.maxPixels()), limits.heapBytes());
@@ -179,17 +183,16 @@ final class TiffTiles {
       return Modes.convert(
           WebP.read(stored, ofTile), tileBands == 4 ? ImageMode.RGBA : ImageMode.RGB);
     }
-    return Jpeg.readTile(withTables(stored), ofTile, tags.photometric() == Tiff.YCBCR);
+    return Jpeg.readTile(withTables(stored), ofTile, isYcc);
   }
 
   /** The tables that the tiles share are a JPEG of their own, whose end gives way to the tile. */
   private byte[] withTables(byte[] tile) {
-    byte[] tables = tags.bytes(TAG_JPEG_TABLES);
-    if (tables.length < 4) {
+    if (jpegTables.length < 4) {
       return tile;
     }
-    return ByteBuffer.allocate(tables.length + tile.length - 4)
-        .put(tables, 0, tables.length - 2)
+    return ByteBuffer.allocate(jpegTables.length + tile.length - 4)
+        .put(jpegTables, 0, jpegTables.length - 2)
         .put(tile, 2, tile.length - 2)
         .array();
   }
