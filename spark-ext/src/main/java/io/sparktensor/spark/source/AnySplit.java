@@ -21,10 +21,7 @@ final class AnySplit implements SplitReader {
   @Override
   public @Nullable Vectors next() throws IOException {
     if (reader == null) {
-      ByteSource file =
-          owned.own(
-              TaskFile.open(
-                  split.toPath(), split.fileSize(), scan.hadoopConf().value().value().get()));
+      ByteSource file = owned.own(TaskFile.open(split.toPath(), split.fileSize(), scan.conf()));
       reader = owned.own(FileKind.of(file).reader(scan, split, file));
     }
     return reader.next();

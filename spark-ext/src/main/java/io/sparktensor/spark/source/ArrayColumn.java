@@ -2,6 +2,16 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.column.TensorSchema;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -21,12 +31,55 @@ enum ArrayColumn {
           .add("index", DataTypes.LongType)
           .add("tensor", TensorSchema.TYPE);
 
+  /** Put before a column's name, this gives another name for the same column. */
+  private static final String PREFIX = "array_";
+
+  /**
+   * Returns the columns of some files. Spark lets a partition folder replace the column of its
+   * name, so that column is listed again under another. Which folders are partitions depends on the
+   * path that was loaded, and Spark does not tell a format that.
+   */
+  static StructType schema(List<FileStatus> files) {
+    Set<String> folders = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (Path parent :
+        files.stream().map(file -> file.getPath().getParent()).collect(Collectors.toSet())) {
+      for (Path folder = parent; folder != null; folder = folder.getParent()) {
+        if (folder.getName().contains("=")) {
+          folders.add(StringUtils.substringBefore(folder.getName(), '='));
+        }
+      }
+    }
+    StructType schema = SCHEMA;
+    for (StructField column : SCHEMA.fields()) {
+      String name = column.name();
+      while (folders.contains(name)) {
+        name = otherName(name);
+      }
+      if (!name.equals(column.name())) {
+        schema = schema.add(name, column.dataType());
+      }
+    }
+    return schema;
+  }
+
+  static String otherName(String name) {
+    return PREFIX + name.toLowerCase(Locale.ROOT);
+  }
+
+  /** Finds the column that goes by a name, in any case. */
+  static Optional<ArrayColumn> named(String name) {
+    String bare = name.toLowerCase(Locale.ROOT).replaceFirst("^(" + PREFIX + ")+", "");
+    return Arrays.stream(values()).filter(column -> column.name().equalsIgnoreCase(bare)).findAny();
+  }
+
+  static boolean isOne(StructField field) {
+    return named(field.name()).filter(column -> column.accepts(field.dataType())).isPresent();
+  }
+
   /** Finds the column that a field stands for. The field may be from the user's own schema. */
   static ArrayColumn of(StructField field) {
-    for (ArrayColumn column : values()) {
-      if (column.name().equalsIgnoreCase(field.name()) && column.accepts(field.dataType())) {
-        return column;
-      }
+    if (isOne(field)) {
+      return named(field.name()).orElseThrow();
     }
     throw new TensorException(
         "a file of arrays or an image has no column %s; its schema is %s. If the columns came from another kind of file, option pathGlobFilter picks files"

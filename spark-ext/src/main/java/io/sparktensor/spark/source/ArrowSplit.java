@@ -51,7 +51,7 @@ final class ArrowSplit implements SplitReader {
     } catch (TensorException e) {
       throw Mistakes.raise(e, split.toPath().toString());
     }
-    scan.requireRelated(messages.columnNames());
+    scan.requireRelated(FileKind.ARROW, messages.columnNames());
     IpcRows.Request request =
         new IpcRows.Request(
             split.toPath().toString(),

@@ -7,11 +7,10 @@ import io.sparktensor.spark.format.image.Images;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.SparkSession;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.types.StructType;
 
 /** The families of files, each with its own columns and reader. */
 enum FileKind {
@@ -19,6 +18,30 @@ enum FileKind {
   IMAGE,
   ARROW,
   PARQUET;
+
+  /** Tells whether a file brings its own columns. */
+  boolean isTable() {
+    return this == ARROW || this == PARQUET;
+  }
+
+  String description() {
+    return switch (this) {
+      case ARRAYS -> "arrays";
+      case IMAGE -> "images";
+      case ARROW -> "Arrow files";
+      case PARQUET -> "Parquet files";
+    };
+  }
+
+  /** Returns the source's own options that have an effect on such files. */
+  List<String> options() {
+    return switch (this) {
+      case ARRAYS -> List.of("name", "split", "verifyChecksum");
+      case IMAGE -> List.of("mode");
+      case ARROW -> List.of("mergeSchema");
+      case PARQUET -> ParquetSettings.OPTIONS.keySet().stream().sorted().toList();
+    };
+  }
 
   /** Tells the kind from the first bytes. */
   static FileKind of(ByteSource file) throws IOException {
@@ -46,22 +69,20 @@ enum FileKind {
         "not a .npy, .npz, .safetensors, Arrow, Parquet or image file: " + cause);
   }
 
-  static StructType schema(SparkSession session, FileStatus status, Configuration conf)
-      throws IOException {
-    try (ByteSource file = TaskFile.open(status.getPath(), status.getLen(), conf)) {
-      return switch (of(file)) {
-        case ARRAYS, IMAGE -> ArrayColumn.SCHEMA;
-        case ARROW -> ArrowSplit.schema(file);
-        case PARQUET -> ParquetSplit.schema(session, status, file);
+  static FileColumns columns(Path path, long size, Configuration conf) throws IOException {
+    try (ByteSource file = TaskFile.open(path, size, conf)) {
+      FileKind kind = of(file);
+      return switch (kind) {
+        case ARRAYS, IMAGE -> new FileColumns(kind, ArrayColumn.SCHEMA);
+        case ARROW -> new FileColumns(kind, ArrowSplit.schema(file));
+        case PARQUET -> ParquetSplit.columns(path, file, conf);
       };
-    } catch (TensorException e) {
-      throw e.in(status.getPath().toString());
     }
   }
 
   /** The reader borrows {@code file}. */
   SplitReader reader(Scan scan, PartitionedFile split, ByteSource file) throws IOException {
-    if (this == ARRAYS || this == IMAGE) {
+    if (!isTable()) {
       // Even a query of no columns must not count this file's rows among a table's.
       try {
         Arrays.stream(scan.dataSchema().fields()).forEach(ArrayColumn::of);

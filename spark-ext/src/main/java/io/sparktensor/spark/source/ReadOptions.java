@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the arrays to read, or null for all
  * @param mode how images are decoded
  * @param modeChosen whether the user gave the option {@code mode}
+ * @param mergeSchema whether the option asks for the columns of all files
  * @param returningBatch whether Spark wants batches, not rows
  */
 record ReadOptions(
@@ -30,6 +33,7 @@ record ReadOptions(
     ImageMode mode,
     boolean modeChosen,
     boolean verifyChecksum,
+    boolean mergeSchema,
     boolean ignoreCorruptFiles,
     boolean returningBatch)
     implements Serializable {
@@ -44,6 +48,7 @@ record ReadOptions(
         mode(options.getOrDefault("mode", "RGB")),
         options.containsKey("mode"),
         flag(options, "verifyChecksum", true),
+        flag(options, "mergeSchema", false),
         new FileSourceOptions(given).ignoreCorruptFiles(),
         flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));
   }
@@ -68,6 +73,13 @@ record ReadOptions(
           throw new TensorException("'" + text + "' is not valid; use true or false")
               .in("option " + key);
     };
+  }
+
+  /** For Parquet, {@code conf} has the option or else the session's setting. */
+  boolean mergesSchemas(FileKind kind, Configuration conf) {
+    return kind == FileKind.PARQUET
+        ? ParquetSettings.isOn(conf, SQLConf.PARQUET_SCHEMA_MERGING_ENABLED())
+        : mergeSchema && kind.isTable();
   }
 
   /** Returns the arrays that {@link #name} asks for, in the file's order. Each must be there. */

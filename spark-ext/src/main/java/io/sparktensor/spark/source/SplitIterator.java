@@ -2,6 +2,7 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.catalyst.version.Internals;
+import io.sparktensor.spark.format.Refusal;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -72,6 +73,9 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     try {
       vectors = reader.next();
     } catch (TensorException e) {
+      if (Refusal.caused(e)) {
+        throw Mistakes.raise(e, split.toPath().toString());
+      }
       throw e.in(split.toPath().toString());
     } catch (IOException e) {
       // Spark tells a missing or forbidden file by the exception's class, so it is not wrapped.

@@ -1,12 +1,14 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.version.Bases;
 import io.sparktensor.spark.catalyst.version.SparkVersion;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.sink.TensorSink;
 import java.io.IOException;
 import java.util.List;
+import java.util.TreeMap;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -14,11 +16,14 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.spark.SerializableWritable;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +33,11 @@ import scala.collection.Iterator;
 import scala.collection.immutable.Map;
 
 /**
- * {@code format("tensor")}. The first file gives the columns; Spark lists, splits and packs the
- * files.
+ * {@code format("tensor")}. Spark makes one for each read, and lists, splits and packs the files.
  */
 public final class TensorFileFormat extends Bases.ForFileFormat implements DataSourceRegister {
+  private final ReadWarnings warnings = new ReadWarnings();
+
   @Override
   public String shortName() {
     return "tensor";
@@ -40,25 +46,44 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
   @Override
   protected Option<StructType> schema(
       SparkSession session, Map<String, String> options, List<FileStatus> files) {
-    boolean lenient = ReadOptions.of(options).ignoreCorruptFiles();
-    List<FileStatus> sorted = files.stream().sorted().toList();
-    for (FileStatus file : sorted) {
-      // Spark gives no task a file without bytes, so this is the only chance to refuse one.
-      if (file.getLen() == 0 && !lenient) {
-        throw FileKind.unknown("it is empty").in(file.getPath().toString());
-      }
+    ReadOptions checked = ReadOptions.of(options);
+    if (files.isEmpty()) {
+      throw noFiles();
     }
     Configuration conf = session.sessionState().newHadoopConfWithOptions(options);
-    for (FileStatus file : sorted) {
-      try {
-        return Option.apply(FileKind.schema(session, file, conf));
-      } catch (TensorException | IOException e) {
-        if (!lenient) {
-          throw ExceptionUtils.asRuntimeException(e);
-        }
-      }
+    ParquetSettings.configure(session.sessionState().conf(), inAnyCase(options), conf);
+    FileColumns columns;
+    try {
+      columns = SchemaInference.columns(session, checked, conf, files);
+    } catch (IOException e) {
+      throw ExceptionUtils.asRuntimeException(e);
     }
-    return files.isEmpty() ? Option.empty() : Option.apply(ArrayColumn.SCHEMA);
+    warnings.inferred(inAnyCase(options), columns.kind(), files);
+    return Option.apply(
+        columns.kind().isTable() ? columns.finalSchema() : ArrayColumn.schema(files));
+  }
+
+  /** The error that Spark raises for any source, which programs catch, with the likely cause. */
+  private RuntimeException noFiles() {
+    TensorException cause =
+        new TensorException(
+            "no file was found; files in subfolders need the option recursiveFileLookup");
+    return ExceptionUtils.asRuntimeException(
+        new AnalysisException(
+            "UNABLE_TO_INFER_SCHEMA",
+            Scala.map(java.util.Map.of("format", "%s (%s)".formatted(this, cause.getMessage()))),
+            Option.<Throwable>apply(cause)));
+  }
+
+  /** The keys keep the user's spelling, which Spark's own map of any case gives up. */
+  private static java.util.Map<String, String> inAnyCase(Map<String, String> options) {
+    java.util.Map<String, String> copy = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    copy.putAll(
+        Scala.javaMap(
+            options instanceof CaseInsensitiveMap<String> anyCase
+                ? anyCase.originalMap()
+                : options));
+    return copy;
   }
 
   /**
@@ -88,13 +113,16 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
       StructType dataSchema,
       StructType partitionSchema,
       StructType requiredSchema,
+      List<Filter> filters,
       Map<String, String> options,
       Configuration hadoopConf) {
-    ParquetSplit.configure(session, hadoopConf);
+    warnings.scanned(inAnyCase(options), dataSchema, partitionSchema);
+    ParquetSettings.configure(session.sessionState().conf(), inAnyCase(options), hadoopConf);
     return new Scan(
         requiredSchema,
         dataSchema,
         partitionSchema,
+        filters,
         ReadOptions.of(options),
         TaskSettings.of(session.sessionState().conf()),
         JavaSparkContext.fromSparkContext(session.sparkContext())

@@ -1,14 +1,10 @@
 package io.sparktensor.spark.source;
 
+import static io.sparktensor.spark.source.Tables.describe;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.sparktensor.spark.testing.TestSpark;
-import java.net.URI;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.StringJoiner;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -130,7 +126,6 @@ class ArrowSplitTest {
       delimiter = '|',
       quoteCharacter = '"',
       value = {
-        "time.arrow | column 'clock': Arrow's Time(MICROSECOND, 64) has no SQL type",
         "null-element.arrow | column 't': a tensor cannot hold a NULL element",
         "wrong-shape.arrow | column 't': shape [9] has 9 elements, but the row holds 1"
       })
@@ -138,30 +133,11 @@ class ArrowSplitTest {
     assertThat(Failures.messageOf(() -> read(name).collect())).contains(name + ": " + cause);
   }
 
-  private static List<String> describe(Dataset<Row> table) {
-    String[] names = table.columns();
-    List<Row> rows =
-        table
-            .selectExpr(Stream.of(names).map("string(`%s`)"::formatted).toArray(String[]::new))
-            .collectAsList();
-    List<String> columns = new ArrayList<>();
-    for (int column = 0; column < names.length; column++) {
-      StringJoiner values = new StringJoiner(" | ");
-      for (Row row : rows) {
-        values.add(row.getString(column));
-      }
-      String type = table.schema().apply(column).dataType().simpleString();
-      columns.add("%s %s: %s".formatted(names[column], type, values));
-    }
-    return columns;
-  }
-
   private Dataset<Row> read(String name) {
     return spark.read().format("tensor").load(path(name));
   }
 
   private static String path(String name) {
-    return Path.of(URI.create(ArrowSplitTest.class.getResource("/arrow/" + name).toString()))
-        .toString();
+    return Tables.resource("arrow/" + name);
   }
 }

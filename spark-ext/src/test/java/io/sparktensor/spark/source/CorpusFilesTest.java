@@ -9,13 +9,16 @@ import io.sparktensor.spark.Tensor;
 import io.sparktensor.spark.testing.Needs;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -30,19 +33,34 @@ class CorpusFilesTest {
 
   @TestFactory
   Stream<DynamicTest> everyFileReadsAsExpectedOrIsRefusedByName() throws IOException {
-    JsonNode all = new ObjectMapper().readTree(files.resolve("expected.json").toFile());
-    assertThat(all).hasSizeGreaterThanOrEqualTo(74);
+    return tests(files, 74);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> ordinaryFilesReadAsExpectedOrAreRefusedForTheirCause() throws IOException {
+    return tests(files.resolveSibling("ordinary"), 46);
+  }
+
+  private Stream<DynamicTest> tests(Path folder, int count) throws IOException {
+    JsonNode all = new ObjectMapper().readTree(folder.resolve("expected.json").toFile());
+    assertThat(all).hasSizeGreaterThanOrEqualTo(count);
     return all.properties().stream()
         .map(
             entry ->
                 DynamicTest.dynamicTest(
-                    entry.getKey(), () -> check(entry.getKey(), entry.getValue())));
+                    entry.getKey(), () -> check(folder, entry.getKey(), entry.getValue())));
   }
 
-  private void check(String name, JsonNode expected) {
-    String file = files.resolve(name).toString();
+  private void check(Path folder, String name, JsonNode expected) {
+    String file = folder.resolve(name).toString();
     if (expected.has("error")) {
-      assertThat(Failures.messageOf(() -> reader.load(file).collect())).contains(name + ": ");
+      String message = Failures.messageOf(() -> reader.load(file).collect());
+      if (Files.isRegularFile(folder.resolve(name))) {
+        assertThat(message).contains(name + ": ");
+      }
+      if (expected.has("names")) {
+        assertThat(message.replace(file, "")).contains(expected.get("names").asText());
+      }
       return;
     }
     DataFrameReader configured = TestSpark.session().read().format("tensor");
@@ -50,13 +68,27 @@ class CorpusFilesTest {
         .path("options")
         .properties()
         .forEach(option -> configured.option(option.getKey(), option.getValue().asText()));
-    List<Row> rows = configured.load(file).collectAsList();
+    Dataset<Row> table = configured.load(file);
+    if (expected.has("select")) {
+      table =
+          table.selectExpr(new ObjectMapper().convertValue(expected.get("select"), String[].class));
+    }
+    List<Row> rows = table.collectAsList();
+    if (Files.isDirectory(folder.resolve(name))) {
+      // Spark reads the largest file first.
+      rows =
+          table.selectExpr("*", "_metadata.file_name AS shard").collectAsList().stream()
+              .sorted(Comparator.comparing(row -> row.<String>getAs("shard")))
+              .toList();
+    }
     assertThat(rows).as(name).hasSize(expected.get("rows").size());
     for (int position = 0; position < rows.size(); position++) {
       JsonNode want = expected.get("rows").get(position);
       Row row = want.has("name") ? find(rows, want) : rows.get(position);
       if (want.has("index")) {
         assertThat(row.<Long>getAs("index")).as(name).isEqualTo(want.get("index").asLong());
+      }
+      if (want.has("name")) {
         assertThat(row.<String>getAs("path")).isEqualTo("file:" + file);
       }
       Row struct = row.getAs(expected.get("column").asText());

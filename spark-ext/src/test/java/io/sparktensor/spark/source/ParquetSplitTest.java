@@ -7,8 +7,10 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.spark.Tensor;
 import io.sparktensor.spark.format.parquet.ParquetFiles;
 import io.sparktensor.spark.format.parquet.ParquetFiles.Stored;
+import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +23,9 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.parquet.column.ParquetProperties.WriterVersion;
+import org.apache.parquet.crypto.ColumnEncryptionProperties;
+import org.apache.parquet.crypto.FileEncryptionProperties;
+import org.apache.parquet.hadoop.metadata.ColumnPath;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -29,6 +34,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ParquetSplitTest {
@@ -133,6 +139,22 @@ class ParquetSplitTest {
     assertThat(batchRows(read(Path.of(path)))).containsOnly(10);
   }
 
+  @Test
+  void eachRowGroupCutsItsOwnBatches() {
+    String path = folder.resolve("uneven").toString();
+    spark
+        .range(0, 300, 1, 1)
+        .selectExpr("repeat('x', IF(id DIV 100 = 1, 10000, 1)) AS text")
+        .write()
+        .option("parquet.block.row.count.limit", 100)
+        .parquet(path);
+    spark.conf().set("spark.tensor.batchBytes", 510_000);
+
+    assertThat(batchRows(read(Path.of(path)))).containsExactly(100, 50, 50, 100);
+    assertThat(read(Path.of(path)).selectExpr("sum(length(text))").first().getLong(0))
+        .isEqualTo(1_000_200);
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void whatSparkWroteReadsAsSparkReadsIt(boolean legacy) {
@@ -214,6 +236,76 @@ class ParquetSplitTest {
 
     assertThat(messageOf(() -> read(path).collectAsList()))
         .contains("column 't'", "int8 [3] takes 3 bytes, but the data has 2");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "id = 250 | 1 | 100",
+        "id >= 150 AND id < 250 | 100 | 200",
+        "id IN (5, 995) OR id < 0 | 2 | 200",
+        "NOT (id < 900) | 100 | 100",
+        "id IS NULL | 0 | 0",
+        "id % 500 = 0 | 2 | 1000"
+      })
+  void filtersSkipRowGroups(String filter, int found, int scanned) throws IOException {
+    List<Stored> rows = vectors(1000);
+    Path file = write("a.parquet", rows, writer -> writer.withRowGroupRowCountLimit(100));
+    spark.conf().set("spark.sql.files.maxPartitionBytes", Files.size(file) / 3);
+
+    for (boolean pushDown : new boolean[] {true, false}) {
+      spark.conf().set("spark.sql.parquet.filterPushdown", pushDown);
+      Dataset<Row> query =
+          read(file).where(filter).selectExpr("id", "x.data", "_metadata.file_name");
+      assertThat(query.collectAsList())
+          .hasSize(found)
+          .allSatisfy(
+              row -> {
+                assertThat(row.<byte[]>getAs(1)).isEqualTo(rows.get((int) row.getLong(0)).data());
+                assertThat(row.getString(2)).isEqualTo("a.parquet");
+              });
+      assertThat(Plans.metric(Plans.nodes(query, "FileSourceScanExec").get(0), "numOutputRows"))
+          .isEqualTo(pushDown ? scanned : 1000);
+    }
+  }
+
+  @Test
+  void aNanThatTheStatisticsLeaveOutIsStillFound() {
+    Dataset<Row> table = read(Path.of(Tables.resource("tables/nan.parquet")));
+    assertThat(table.where("x > 5").collectAsList())
+        .map(Row::mkString)
+        .containsExactly("NaN", "9.0");
+    assertThat(table.where("x != 1").count()).isEqualTo(3);
+    assertThat(table.where("x = double('NaN')").count()).isOne();
+    assertThat(batchRows(table.where("x < 2"))).containsExactly(2);
+  }
+
+  @Test
+  void encryptionIsNamedAndCostsNoOtherColumn() throws IOException {
+    byte[] key = "0123456789abcdef".getBytes(StandardCharsets.US_ASCII);
+    ColumnPath leaf = ColumnPath.get("x", "list", "element");
+    Map<ColumnPath, ColumnEncryptionProperties> tensors =
+        Map.of(leaf, ColumnEncryptionProperties.builder(leaf).withKey(key).build());
+    Path whole = encrypted("whole", FileEncryptionProperties.builder(key));
+    Path all = encrypted("all", FileEncryptionProperties.builder(key).withPlaintextFooter());
+    Path some =
+        encrypted(
+            "some",
+            FileEncryptionProperties.builder(key)
+                .withPlaintextFooter()
+                .withEncryptedColumns(tensors));
+    spark.conf().set("spark.sql.files.ignoreCorruptFiles", true);
+
+    assertThat(messageOf(() -> read(whole))).contains("whole: the Parquet file is encrypted");
+    assertThat(messageOf(read(all).where("id > 100")::count))
+        .contains("all: column 'id': it is encrypted");
+    assertThat(messageOf(read(some)::collect)).contains("some: column 'x': it is encrypted");
+    assertThat(read(some).selectExpr("sum(id)").first().getLong(0)).isEqualTo(3);
+  }
+
+  private Path encrypted(String name, FileEncryptionProperties.Builder how) throws IOException {
+    return write(name, vectors(3), writer -> writer.withEncryption(how.build()));
   }
 
   private List<Stored> vectors(int count) {

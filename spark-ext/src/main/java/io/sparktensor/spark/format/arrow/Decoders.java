@@ -4,10 +4,12 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.spark.format.Refusal;
 import io.sparktensor.spark.format.arrow.Node.Range;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +19,16 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 
 /** Makes the decoders of one column, record batch by record batch, and counts what they append. */
 final class Decoders {
+  static final Decoder NULLS = (index, target) -> appendNull(target);
+
   /** Of one value outside a tensor column, which lies on the heap. */
   private static final long MAX_VALUE_BYTES = 1 << 30;
 
@@ -49,12 +57,13 @@ final class Decoders {
 
   private void spend(long count, int bytesEach) {
     if (count > (MAX_VALUE_BYTES - valueBytes) / bytesEach) {
-      throw new TensorException("a value is past the limit of " + MAX_VALUE_BYTES + " bytes");
+      throw Refusal.of("a value is past the limit of " + MAX_VALUE_BYTES + " bytes");
     }
     valueBytes += count * bytesEach;
+    Refusal.requireRoomForValue(valueBytes);
   }
 
-  static void appendNull(WritableColumnVector target) {
+  private static void appendNull(WritableColumnVector target) {
     if (target.dataType() instanceof StructType) {
       target.appendStruct(true);
     } else {
@@ -62,12 +71,12 @@ final class Decoders {
     }
   }
 
-  /** The node's field must have passed {@link SqlTypes}. */
-  Decoder of(Node node) throws IOException {
+  /** The node's field must be {@link SqlTypes#isReadable} as {@code type}. */
+  Decoder of(Node node, DataType type) throws IOException {
     if (node.buffers().isEmpty()) {
-      return (index, target) -> appendNull(target);
+      return NULLS;
     }
-    Decoder present = present(node);
+    Decoder present = present(node, type);
     if (!node.hasNulls()) {
       return present;
     }
@@ -80,11 +89,11 @@ final class Decoders {
     };
   }
 
-  private Decoder present(Node node) throws IOException {
+  private Decoder present(Node node, DataType type) throws IOException {
     if (node.field().getDictionary() != null) {
-      return lookUps(node);
+      return lookUps(node, type);
     }
-    if (TensorCells.isTensor(node.field())) {
+    if (SqlTypes.isReadAsTensor(node.field(), type)) {
       return tensors(node);
     }
     if (LaterType.isView(node.type())) {
@@ -100,9 +109,10 @@ final class Decoders {
         int width = ((ArrowType.FixedSizeBinary) node.type()).getByteWidth();
         yield (index, target) -> appendBytes(node.values(), index * width, width, target);
       }
-      case List, LargeList, FixedSizeList -> lists(node, node.children());
-      case Map -> maps(node);
-      case Struct -> structs(node);
+      case List, LargeList, FixedSizeList ->
+          lists(node, node.children(), ((ArrayType) type).elementType());
+      case Map -> maps(node, (MapType) type);
+      case Struct -> structs(node, (StructType) type);
       default -> ScalarDecoders.of(node);
     };
   }
@@ -151,26 +161,26 @@ final class Decoders {
                 .formatted(what, MAX_HELD_BYTES));
       }
     }
+    Refusal.requireRoom(total, "holding " + what);
     for (Buffer buffer : buffers) {
       buffer.hold();
     }
     return total;
   }
 
-  private List<Decoder> each(List<Node> nodes) throws IOException {
-    List<Decoder> decoders = new ArrayList<>();
-    for (Node node : nodes) {
-      decoders.add(of(node));
-    }
-    return decoders;
-  }
-
   /** {@code parts} are a list's elements, or a map's keys and values. */
-  private Decoder lists(Node node, List<Node> parts) throws IOException {
-    List<Decoder> decoders = each(parts);
+  private Decoder lists(Node node, List<Node> parts, DataType... types) throws IOException {
+    List<Decoder> decoders = new ArrayList<>();
+    for (int part = 0; part < types.length; part++) {
+      decoders.add(of(parts.get(part), types[part]));
+    }
+    int entryBytes =
+        Arrays.stream(types)
+            .mapToInt(type -> type instanceof NumericType ? type.defaultSize() : Long.BYTES)
+            .sum();
     return (index, target) -> {
       Range range = node.elements(index);
-      spend(range.length(), Long.BYTES * decoders.size());
+      spend(range.length(), entryBytes);
       // Not appendArray, which would take memory for elements that the file may not have.
       int offset = target.getChild(0).getElementsAppended();
       target.putArray(target.appendNotNull(), offset, (int) range.length());
@@ -180,18 +190,25 @@ final class Decoders {
     };
   }
 
-  private Decoder maps(Node node) throws IOException {
+  private Decoder maps(Node node, MapType type) throws IOException {
     Node entries = node.children().get(0);
     entries.requireChildren();
     if (entries.children().get(0).hasNulls()) {
       throw new TensorException("a map cannot have a NULL key");
     }
-    return lists(node, entries.children());
+    return lists(node, entries.children(), type.keyType(), type.valueType());
   }
 
-  private Decoder structs(Node node) throws IOException {
+  private Decoder structs(Node node, StructType type) throws IOException {
     node.requireChildren();
-    List<Decoder> fields = each(node.children());
+    List<Decoder> fields = new ArrayList<>();
+    for (int ordinal = 0; ordinal < type.size(); ordinal++) {
+      int position = SqlTypes.find(node.field().getChildren(), type, ordinal);
+      fields.add(
+          position == SqlTypes.MISSING
+              ? NULLS
+              : of(node.children().get(position), type.apply(ordinal).dataType()));
+    }
     return (index, target) -> {
       spend(fields.size(), Long.BYTES);
       target.appendStruct(false);
@@ -203,12 +220,12 @@ final class Decoders {
 
   /** For tensors within a list, a struct or a dictionary. */
   private Decoder tensors(Node node) throws IOException {
-    CanonicalTensor canonical = CanonicalTensor.of(node.field()).orElse(null);
-    TensorCells cells = new TensorCells(node, canonical);
+    TensorLayout layout = TensorCells.layout(node.field());
+    TensorCells cells = new TensorCells(node, layout);
     return (index, target) -> {
       TensorCells.Cell cell = Objects.requireNonNull(cells.find(index));
       spend(cell.type().bytes() + (long) Long.BYTES * Shape.MAX_RANK, 1);
-      TensorRows row = new TensorRows(canonical);
+      TensorRows row = new TensorRows(layout);
       row.add(cells.values(), cell, 1);
       try (TensorColumn column = row.read(memory)) {
         byte[] dtype = cell.type().dtype().toString().getBytes(StandardCharsets.UTF_8);
@@ -224,14 +241,14 @@ final class Decoders {
     };
   }
 
-  private Decoder lookUps(Node node) throws IOException {
+  private Decoder lookUps(Node node, DataType valueType) throws IOException {
     Field field = node.field();
     List<Message> parts = file.dictionary(field.getDictionary().getId());
     Dictionary known = dictionaries.get(field);
     Dictionary dictionary =
         known != null && known.isOf(parts) ? known : new Dictionary(field, parts);
     dictionaries.put(field, dictionary);
-    dictionary.readNewParts();
+    dictionary.readNewParts(valueType);
     ArrowType.Int type = field.getDictionary().getIndexType();
     int width = type.getBitWidth() / Byte.SIZE;
     long mask = type.getIsSigned() ? -1 : -1L >>> (Long.SIZE - type.getBitWidth());
@@ -258,11 +275,11 @@ final class Decoders {
       return parts == current;
     }
 
-    void readNewParts() throws IOException {
+    void readNewParts(DataType type) throws IOException {
       while (partsRead < parts.size()) {
         try (RecordBatch batch = RecordBatch.ofDictionary(file, parts.get(partsRead++), values)) {
           bytes = hold(batch.column(0).allBuffers().toList(), bytes, "a dictionary's values");
-          byFirstKey.put(length, of(batch.column(0)));
+          byFirstKey.put(length, of(batch.column(0), type));
           length += batch.rows();
         }
       }

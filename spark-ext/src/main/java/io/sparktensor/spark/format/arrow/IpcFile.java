@@ -2,6 +2,7 @@ package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.arrow.flatbuf.Block;
+import org.apache.arrow.flatbuf.Endianness;
 import org.apache.arrow.flatbuf.Footer;
 import org.apache.arrow.flatbuf.Schema;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -60,12 +62,28 @@ public final class IpcFile {
       this.listed = null;
       this.position = first.end();
     }
+    if (Metadata.parse(() -> schema.endianness() != Endianness.Little)) {
+      throw new TensorException("big-endian Arrow data is not supported");
+    }
     this.fields = Metadata.parse(() -> Metadata.fields(schema));
-    this.version = Metadata.parse(() -> Metadata.version(schema));
+    this.version = Metadata.parse(() -> Metadata.value(schema, FormatVersion.KEY));
   }
 
   public static boolean recognizes(ByteSource bytes) throws IOException {
     return bytes.startsWith(FILE_MAGIC) || bytes.startsWith(STREAM_MAGIC);
+  }
+
+  /** Returns the fields of a schema message on its own, such as a Parquet footer holds. */
+  public static List<Field> fieldsOf(byte[] message) {
+    return Metadata.parse(
+        () -> {
+          ByteBuffer bytes = ByteBuffer.wrap(message);
+          if (bytes.getInt() == Message.CONTINUATION) {
+            bytes.getInt();
+          }
+          var header = org.apache.arrow.flatbuf.Message.getRootAsMessage(bytes.slice());
+          return Metadata.fields((Schema) header.header(new Schema()));
+        });
   }
 
   private static Contents footer(ByteSource bytes) throws IOException {

@@ -10,9 +10,7 @@ import io.sparktensor.spark.column.TensorSchema;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -71,45 +69,28 @@ public final class IpcRows implements AutoCloseable {
     long batchBytes = Math.min(request.batchBytes(), MAX_BATCH_BYTES);
     Decoders decoders = new Decoders(file, memory);
     DataType type = wanted.dataType();
-    int position = find(wanted.name());
-    Field field = position == ValueReader.MISSING ? null : file.fields().get(position);
+    int position = SqlTypes.find(file.fields(), wanted.name());
+    Field field = position == SqlTypes.MISSING ? null : file.fields().get(position);
     if (field == null || field.getType() instanceof ArrowType.Null) {
-      return new ValueReader(ValueReader.MISSING, type, decoders, batchBytes);
+      return new ValueReader(SqlTypes.MISSING, type, decoders, batchBytes);
     }
     DataType stored = SqlTypes.ofColumn(field);
-    if (field.getDictionary() == null
-        && TensorCells.isTensor(field)
-        && TensorSchema.isPartOfTensor(type)) {
-      return new TensorReader(
-          position,
-          CanonicalTensor.of(field).orElse(null),
-          batchBytes,
-          rows -> present(rows, wanted));
+    try {
+      if (field.getDictionary() == null
+          && TensorCells.isTensor(field)
+          && TensorSchema.isPartOfTensor(type)) {
+        return new TensorReader(
+            position, TensorCells.layout(field), batchBytes, rows -> present(rows, wanted));
+      }
+      if (SqlTypes.isReadable(field, type)) {
+        return new ValueReader(position, type, decoders, batchBytes);
+      }
+    } catch (TensorException e) {
+      throw naming(wanted, e);
     }
-    if (!DataType.equalsIgnoreCaseAndNullability(stored, type)) {
-      throw new TensorException(
-          "column '%s' is %s in this file, but %s in the schema; read such files apart"
-              .formatted(wanted.name(), stored.catalogString(), type.catalogString()));
-    }
-    return new ValueReader(position, type, decoders, batchBytes);
-  }
-
-  /** Prefers the very name to one in another case, which is what a metastore may have kept. */
-  private int find(String name) {
-    int[] found = positions(name::equals);
-    if (found.length == 0) {
-      found = positions(name::equalsIgnoreCase);
-    }
-    if (found.length > 1) {
-      throw new TensorException("%s columns are named '%s'".formatted(found.length, name));
-    }
-    return found.length == 0 ? ValueReader.MISSING : found[0];
-  }
-
-  private int[] positions(Predicate<String> matches) {
-    return IntStream.range(0, file.fields().size())
-        .filter(position -> matches.test(file.fields().get(position).getName()))
-        .toArray();
+    throw new TensorException(
+        "column '%s' is %s in this file, but %s in the schema; read such files apart"
+            .formatted(wanted.name(), stored.catalogString(), type.catalogString()));
   }
 
   private ColumnVector present(TensorRows rows, StructField column) {

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.format.arrow;
 
 import com.google.flatbuffers.FlatBufferBuilder;
+import org.apache.arrow.flatbuf.Type;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /** The types that are newer than the Arrow library of Spark 3.5. Polars writes strings as views. */
@@ -27,6 +28,12 @@ final class LaterType extends ArrowType {
 
   /** Returns a field's type, whether the library knows it or not. */
   static ArrowType of(org.apache.arrow.flatbuf.Field field) {
+    if (field.typeType() == Type.Decimal) {
+      // The library's parser refuses the widths of 32 and 64 bits.
+      var decimal = new org.apache.arrow.flatbuf.Decimal();
+      field.type(decimal);
+      return new ArrowType.Decimal(decimal.precision(), decimal.scale(), decimal.bitWidth());
+    }
     LaterType later = BY_NUMBER.get((int) field.typeType());
     return later != null ? later : ArrowType.getTypeForField(field);
   }

@@ -2,7 +2,6 @@ package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -11,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.arrow.flatbuf.Endianness;
 import org.apache.arrow.flatbuf.KeyValue;
 import org.apache.arrow.flatbuf.Schema;
 import org.apache.arrow.flatbuf.Type;
@@ -62,28 +60,36 @@ final class Metadata {
 
   /** To be called under {@link #parse}. */
   static List<Field> fields(Schema schema) {
-    if (schema.endianness() != Endianness.Little) {
-      throw new TensorException("big-endian Arrow data is not supported");
-    }
     Metadata guard = new Metadata(schema.getByteBuffer().capacity());
     List<Field> fields = new ArrayList<>();
     for (int index = 0; index < schema.fieldsLength(); index++) {
       fields.add(guard.field(schema.fields(index), 1));
     }
-    return fields;
+    String features = value(schema, "huggingface");
+    return features == null ? fields : TensorExtensionTypes.withHuggingFaceTypes(fields, features);
   }
 
-  /** Returns the schema's {@link FormatVersion}, if any. To be called under {@link #parse}. */
-  static @Nullable String version(Schema schema) {
-    ByteBuffer key = StandardCharsets.UTF_8.encode(FormatVersion.KEY);
+  /** Returns the schema's metadata under a key, if any. To be called under {@link #parse}. */
+  static @Nullable String value(Schema schema, String key) {
+    ByteBuffer encoded = StandardCharsets.UTF_8.encode(key);
     for (int index = 0; index < schema.customMetadataLength(); index++) {
       KeyValue entry = schema.customMetadata(index);
-      if (key.equals(entry.keyAsByteBuffer())) {
-        ByteBuffer value = entry.valueAsByteBuffer();
-        return value == null ? "" : StandardCharsets.UTF_8.decode(value).toString();
+      if (encoded.equals(entry.keyAsByteBuffer())) {
+        return valueOf(entry);
       }
     }
     return null;
+  }
+
+  /** A value need not be text, so the string has a character for each of its bytes. */
+  private static String valueOf(KeyValue entry) {
+    ByteBuffer value = entry.valueAsByteBuffer();
+    return value == null ? "" : StandardCharsets.ISO_8859_1.decode(value).toString();
+  }
+
+  /** Returns a value of a schema's or a field's metadata as it is stored. */
+  static byte[] bytesOf(String value) {
+    return value.getBytes(StandardCharsets.ISO_8859_1);
   }
 
   /** Unlike {@link Field#convertField}, keeps extension types as their storage, and is quiet. */
@@ -100,7 +106,7 @@ final class Metadata {
       KeyValue entry = field.customMetadata(index);
       spend(entry.keyAsByteBuffer());
       spend(entry.valueAsByteBuffer());
-      metadata.put(text(entry.key()), text(entry.value()));
+      metadata.put(text(entry.key()), valueOf(entry));
     }
     List<Field> children = new ArrayList<>();
     for (int index = 0; index < field.childrenLength(); index++) {

@@ -27,6 +27,11 @@ record Node(Field field, long length, boolean hasNulls, List<Buffer> buffers, Li
         .orElseThrow();
   }
 
+  /** Returns the array that so many levels of lists enclose. */
+  Node below(int levels) {
+    return levels == 0 ? this : children.get(0).below(levels - 1);
+  }
+
   boolean isNull(long index) throws IOException {
     return hasNulls && !buffers.get(0).bit(index);
   }

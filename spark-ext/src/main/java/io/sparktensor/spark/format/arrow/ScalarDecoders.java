@@ -49,8 +49,12 @@ final class ScalarDecoders {
           ((ArrowType.Date) type).getUnit() == DateUnit.DAY
               ? (index, target) -> target.appendInt((int) node.integer(index, 4))
               : (index, target) -> target.appendInt(days(node.integer(index, 8)));
-      case Timestamp -> microseconds(node, ((ArrowType.Timestamp) type).getUnit());
-      case Duration -> microseconds(node, ((ArrowType.Duration) type).getUnit());
+      case Timestamp -> microseconds(node, ((ArrowType.Timestamp) type).getUnit(), 8);
+      case Duration -> microseconds(node, ((ArrowType.Duration) type).getUnit(), 8);
+      case Time -> {
+        ArrowType.Time time = (ArrowType.Time) type;
+        yield microseconds(node, time.getUnit(), time.getBitWidth() / Byte.SIZE);
+      }
       default -> throw new IllegalArgumentException(type + " is not a scalar");
     };
   }
@@ -137,19 +141,20 @@ final class ScalarDecoders {
     return (int) days;
   }
 
-  private static Decoder microseconds(Node node, org.apache.arrow.vector.types.TimeUnit unit) {
+  private static Decoder microseconds(
+      Node node, org.apache.arrow.vector.types.TimeUnit unit, int width) {
     return switch (unit) {
-      case SECOND -> scaled(node, 1_000_000);
-      case MILLISECOND -> scaled(node, 1_000);
-      case MICROSECOND -> scaled(node, 1);
+      case SECOND -> scaled(node, width, 1_000_000);
+      case MILLISECOND -> scaled(node, width, 1_000);
+      case MICROSECOND -> scaled(node, width, 1);
       case NANOSECOND ->
-          (index, target) -> target.appendLong(Math.floorDiv(node.integer(index, 8), 1_000));
+          (index, target) -> target.appendLong(Math.floorDiv(node.integer(index, width), 1_000));
     };
   }
 
-  private static Decoder scaled(Node node, long factor) {
+  private static Decoder scaled(Node node, int width, long factor) {
     return (index, target) -> {
-      long value = node.integer(index, 8);
+      long value = node.integer(index, width);
       try {
         target.appendLong(Math.multiplyExact(value, factor));
       } catch (ArithmeticException e) {

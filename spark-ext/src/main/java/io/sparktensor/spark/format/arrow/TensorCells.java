@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.arrow.Node.Range;
+import io.sparktensor.spark.format.arrow.TensorLayout.Storage;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -17,46 +18,48 @@ import org.jspecify.annotations.Nullable;
 final class TensorCells {
   private static final int LONGEST_DTYPE_NAME = 16;
 
-  /**
-   * A tensor that starts at byte {@code start}, or at that bit if it is a canonical one of bool.
-   */
+  /** A tensor that starts at byte {@code start}, or at that bit in a list of booleans. */
   record Cell(TensorType type, Shape stored, long start) {}
 
   private final Node node;
-  private final @Nullable CanonicalTensor canonical;
-  private final @Nullable TensorType fixedType;
+  private final @Nullable TensorLayout layout;
 
-  /** The list, or the binary array, that holds the values of each row. */
+  /** The outermost list, or the binary array, that holds the values of each row. */
   private final Node data;
+
+  /** The array within the innermost list, or the binary array. */
+  private final Node elements;
 
   private final Buffer values;
   private @Nullable Cell last;
 
-  /** {@code canonical} is the node's type, or null for our own struct. */
-  TensorCells(Node node, @Nullable CanonicalTensor canonical) throws IOException {
+  /** {@code layout} is the node's {@link #layout}. */
+  TensorCells(Node node, @Nullable TensorLayout layout) throws IOException {
     this.node = node;
-    this.canonical = canonical;
-    this.fixedType =
-        canonical != null && canonical.isFixed()
-            ? canonical.logical(canonical.storedShape())
-            : null;
-    if (fixedType == null) {
+    this.layout = layout;
+    boolean isStruct = layout == null || layout.storage() == Storage.STRUCT;
+    if (isStruct) {
       node.requireChildren();
     }
-    this.data = fixedType == null ? node.child(TensorSchema.DATA) : node;
-    if (canonical == null) {
+    this.data = isStruct ? node.child(TensorSchema.DATA) : node;
+    this.elements = layout == null ? data : data.below(layout.depth());
+    if (layout == null) {
       this.values = data.data();
     } else {
-      Node elements = data.children().get(0);
-      DType dtype = canonical.dtype();
+      DType dtype = layout.dtype();
       elements.requireValues(dtype == DType.BOOL ? 1 : (long) dtype.bytes() * Byte.SIZE);
       this.values = elements.values();
     }
   }
 
-  /** Tells whether a field's values are of a canonical type, or are our own struct. */
+  /** Returns the layout of a field of tensors, or null for our own struct. */
+  static @Nullable TensorLayout layout(Field field) {
+    return TensorExtensionTypes.includes(field) ? TensorExtensionTypes.layout(field) : null;
+  }
+
+  /** Tells whether a field's values are of an extension type of tensors, or are our own struct. */
   static boolean isTensor(Field field) {
-    if (CanonicalTensor.of(field).isPresent()) {
+    if (TensorExtensionTypes.includes(field)) {
       return true;
     }
     List<Field> children = field.getChildren();
@@ -74,17 +77,15 @@ final class TensorCells {
               type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8;
           case TensorSchema.DATA ->
               type instanceof ArrowType.Binary || type instanceof ArrowType.LargeBinary;
-          case TensorSchema.SHAPE ->
-              (type instanceof ArrowType.List || type instanceof ArrowType.LargeList)
-                  && field.getChildren().size() == 1
-                  && isLength(field.getChildren().get(0));
+          case TensorSchema.SHAPE -> isShape(field);
           default -> false;
         };
   }
 
-  private static boolean isLength(Field field) {
-    return field.getDictionary() == null
-        && field.getType() instanceof ArrowType.Int integer
+  /** Tells whether a field is a list that can hold the lengths of axes. */
+  static boolean isShape(Field field) {
+    return TensorExtensionTypes.depth(field) == 1
+        && field.getChildren().get(0).getType() instanceof ArrowType.Int integer
         && integer.getIsSigned()
         && (integer.getBitWidth() == Integer.SIZE || integer.getBitWidth() == Long.SIZE);
   }
@@ -93,11 +94,13 @@ final class TensorCells {
     return values;
   }
 
-  /** Returns the type of every row, if they have one type and lie end to end with no NULL. */
-  @Nullable TensorType uniformType() {
-    return fixedType == null || node.hasNulls() || data.children().get(0).hasNulls()
-        ? null
-        : fixedType;
+  /** Tells whether the rows are known to have one type and to lie end to end with no NULL. */
+  boolean isUniform() {
+    return layout != null
+        && layout.storage() == Storage.FLAT
+        && node.type() instanceof ArrowType.FixedSizeList
+        && !node.hasNulls()
+        && !elements.hasNulls();
   }
 
   /** Returns null for a NULL row. */
@@ -105,25 +108,49 @@ final class TensorCells {
     if (node.isNull(row)) {
       return null;
     }
-    last = canonical == null ? findOwn(row) : findCanonical(row, canonical);
+    last = layout == null ? findOwn(row) : findInLists(row, layout);
     return last;
   }
 
-  private Cell findCanonical(long row, CanonicalTensor tensor) throws IOException {
-    Shape stored = fixedType == null ? shape(row) : tensor.storedShape();
+  private Cell findInLists(long row, TensorLayout tensor) throws IOException {
     requirePresent(data, row);
     Range range = data.elements(row);
+    Shape stored =
+        switch (tensor.storage()) {
+          case FLAT -> tensor.shape();
+          case STRUCT -> shape(row);
+          case NESTED, NESTED_ANY_LENGTH -> tensor.nestedShape(range.length());
+        };
+    for (int axis = 1; axis < tensor.depth(); axis++) {
+      range = flatten(range, axis, tensor);
+    }
     if (range.length() != stored.size()) {
       throw new TensorException(
           "shape %s has %s elements, but the row holds %s"
               .formatted(stored, stored.size(), range.length()));
     }
-    if (data.children().get(0).hasNullIn(range)) {
+    if (elements.hasNullIn(range)) {
       throw new TensorException("a tensor cannot hold a NULL element");
     }
     TensorType type =
         last != null && last.stored().equals(stored) ? last.type() : tensor.logical(stored);
     return new Cell(type, stored, range.start() * tensor.dtype().bytes());
+  }
+
+  /** Checks the lists of an axis, and returns where their entries lie. */
+  private Range flatten(Range lists, int axis, TensorLayout tensor) throws IOException {
+    Node level = data.below(axis);
+    if (level.hasNullIn(lists)) {
+      throw new TensorException("a tensor cannot hold a NULL list");
+    }
+    long end = 0;
+    boolean alike = level.type() instanceof ArrowType.FixedSizeList && lists.length() > 0;
+    for (long list = alike ? lists.end() - 1 : lists.start(); list < lists.end(); list++) {
+      Range entries = level.elements(list);
+      tensor.requireLength(axis, entries.length());
+      end = entries.end();
+    }
+    return new Range(end - lists.length() * tensor.nestedLength(axis), end);
   }
 
   private Cell findOwn(long row) throws IOException {

@@ -14,7 +14,7 @@ final class TensorReader implements ColumnReader {
   }
 
   private final int position;
-  private final @Nullable CanonicalTensor canonical;
+  private final @Nullable TensorLayout layout;
   private final long batchBytes;
   private final Presenter presenter;
   private @Nullable TensorCells cells;
@@ -26,18 +26,17 @@ final class TensorReader implements ColumnReader {
 
   private @Nullable Cell found;
 
-  TensorReader(
-      int position, @Nullable CanonicalTensor canonical, long batchBytes, Presenter presenter) {
+  TensorReader(int position, @Nullable TensorLayout layout, long batchBytes, Presenter presenter) {
     this.position = position;
-    this.canonical = canonical;
+    this.layout = layout;
     this.batchBytes = batchBytes;
     this.presenter = presenter;
-    this.rows = new TensorRows(canonical);
+    this.rows = new TensorRows(layout);
   }
 
   @Override
   public void bind(RecordBatch batch) throws IOException {
-    cells = new TensorCells(batch.column(position), canonical);
+    cells = new TensorCells(batch.column(position), layout);
     foundRow = -1;
   }
 
@@ -55,7 +54,7 @@ final class TensorReader implements ColumnReader {
     if (fitting == 0) {
       return rows.rows() == 0 ? 1 : 0;
     }
-    return array.uniformType() == null ? 1 : fitting;
+    return array.isUniform() ? fitting : 1;
   }
 
   @Override
@@ -76,7 +75,7 @@ final class TensorReader implements ColumnReader {
   @Override
   public ColumnVector finish() throws IOException {
     TensorRows full = rows;
-    rows = new TensorRows(canonical);
+    rows = new TensorRows(layout);
     bytes = 0;
     return presenter.present(full);
   }

@@ -36,7 +36,7 @@ final class TensorRows {
     }
   }
 
-  private final @Nullable CanonicalTensor canonical;
+  private final @Nullable TensorLayout layout;
   private final boolean isPermuted;
   private final List<Run> runs = new ArrayList<>();
 
@@ -48,9 +48,9 @@ final class TensorRows {
   private int rows;
   private int end;
 
-  TensorRows(@Nullable CanonicalTensor canonical) {
-    this.canonical = canonical;
-    this.isPermuted = canonical != null && canonical.isPermuted();
+  TensorRows(@Nullable TensorLayout layout) {
+    this.layout = layout;
+    this.isPermuted = layout != null && layout.isPermuted();
   }
 
   int rows() {
@@ -107,10 +107,10 @@ final class TensorRows {
   TensorColumn read(HostMemory memory) throws IOException {
     try (Scope scope = new Scope()) {
       ArrowBuf slab = scope.own(memory.allocate(end));
-      if (canonical != null && isPermuted) {
+      if (layout != null && isPermuted) {
         try (ArrowBuf stored = memory.allocate(end)) {
           readRuns(stored);
-          permute(canonical, stored.memoryAddress(), slab.memoryAddress());
+          permute(layout, stored.memoryAddress(), slab.memoryAddress());
         }
       } else {
         readRuns(slab);
@@ -121,7 +121,7 @@ final class TensorRows {
   }
 
   private void readRuns(ArrowBuf slab) throws IOException {
-    boolean isPacked = canonical != null && canonical.dtype() == DType.BOOL;
+    boolean isPacked = layout != null && layout.dtype() == DType.BOOL;
     for (Run run : runs) {
       if (isPacked) {
         unpack(run, slab.memoryAddress() + run.offset);
@@ -144,7 +144,7 @@ final class TensorRows {
     }
   }
 
-  private void permute(CanonicalTensor tensor, long source, long target) {
+  private void permute(TensorLayout tensor, long source, long target) {
     Iterator<Shape> shapes = storedShapes.iterator();
     for (int row = 0; row < rows; row++) {
       if (types[row] != null) {

@@ -17,25 +17,22 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 
 /** Reads a column that is not of tensors. */
 final class ValueReader implements ColumnReader {
-  /** The position of a column that the file lacks, which reads as NULL. */
-  static final int MISSING = -1;
-
   private static final int FIRST_CAPACITY = 64;
 
   private final int position;
   private final DataType type;
   private final Decoders decoders;
   private final long batchBytes;
-  private Decoder decoder = (index, target) -> Decoders.appendNull(target);
+  private Decoder decoder = Decoders.NULLS;
   private OnHeapColumnVector vector;
   private long bytes;
 
   ValueReader(int position, DataType type, Decoders decoders, long batchBytes) {
     this.position = position;
-    this.type = storable(type);
+    this.type = type;
     this.decoders = decoders;
     this.batchBytes = batchBytes;
-    this.vector = new OnHeapColumnVector(FIRST_CAPACITY, this.type);
+    this.vector = new OnHeapColumnVector(FIRST_CAPACITY, storable(type));
   }
 
   /** Before Spark 4.1 no vector can be of the type of NULL, so booleans hold those NULLs. */
@@ -59,14 +56,14 @@ final class ValueReader implements ColumnReader {
 
   @Override
   public void bind(RecordBatch batch) throws IOException {
-    if (position != MISSING) {
-      decoder = decoders.of(batch.column(position));
+    if (position != SqlTypes.MISSING) {
+      decoder = decoders.of(batch.column(position), type);
     }
   }
 
   /** Tells whether the values are so small that the limit on a batch's rows is enough. */
   private boolean isBounded() {
-    return position == MISSING
+    return position == SqlTypes.MISSING
         || type instanceof NumericType
         || type instanceof BooleanType
         || type instanceof DatetimeType;
@@ -94,7 +91,9 @@ final class ValueReader implements ColumnReader {
   @Override
   public ColumnVector finish() {
     ColumnVector full = vector;
-    vector = new OnHeapColumnVector(Math.max(FIRST_CAPACITY, vector.getElementsAppended()), type);
+    vector =
+        new OnHeapColumnVector(
+            Math.max(FIRST_CAPACITY, vector.getElementsAppended()), full.dataType());
     bytes = 0;
     return full;
   }

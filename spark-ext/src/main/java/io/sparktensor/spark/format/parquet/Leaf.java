@@ -3,25 +3,26 @@ package io.sparktensor.spark.format.parquet;
 import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import org.apache.parquet.bytes.BytesUtils;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.column.Encoding;
-import org.apache.parquet.format.DataPageHeader;
-import org.apache.parquet.format.DataPageHeaderV2;
-import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column chunk, row by row. A row is a binary value or a list of numbers.
+ * One column chunk, row by row. A row is a binary value or lists of numbers.
  *
  * <p>Parquet stores an entry for each element, and one for a row that has none. An entry's
- * repetition level is 0 where a row starts, and its definition level counts the optional and
- * repeated fields on its path that are present.
+ * repetition level is 0 where a row starts, and else the depth of the list that it adds to. Its
+ * definition level counts the optional and repeated fields on its path that are present.
  */
 final class Leaf {
   private final ColumnDescriptor column;
-  private final int elementLevel;
+
+  /** For each level of lists, the definition level of an entry that is in such a list. */
+  private final int[] listLevels;
+
   private final Pages pages;
   private final Values values;
   private Runs repetitions = new Runs(ByteBuffer.allocate(0), 0);
@@ -29,13 +30,18 @@ final class Leaf {
   private long leftInChunk;
   private int leftInPage;
 
-  Leaf(ColumnDescriptor column, Pages pages, long entries) {
-    this.column = column;
+  Leaf(MessageType schema, Pages pages) {
+    this.column = pages.column();
     this.pages = pages;
     this.values = new Values(column);
-    this.leftInChunk = entries;
-    boolean optional = column.getPrimitiveType().isRepetition(Type.Repetition.OPTIONAL);
-    this.elementLevel = column.getMaxDefinitionLevel() - (optional ? 1 : 0);
+    this.leftInChunk = pages.chunk().getValueCount();
+    String[] path = column.getPath();
+    this.listLevels =
+        IntStream.rangeClosed(1, path.length)
+            .mapToObj(length -> Arrays.copyOf(path, length))
+            .filter(prefix -> schema.getType(prefix).isRepetition(Type.Repetition.REPEATED))
+            .mapToInt(schema::getMaxDefinitionLevel)
+            .toArray();
   }
 
   /** No row has more elements than this. */
@@ -48,8 +54,8 @@ final class Leaf {
     if (!hasEntry() || repetitions.peek() != 0) {
       throw new TensorException("its pages do not hold the rows that the footer claims");
     }
-    boolean list = column.getMaxRepetitionLevel() > 0;
-    return definitions.peek() < (list ? elementLevel - 1 : column.getMaxDefinitionLevel());
+    return definitions.peek()
+        < (listLevels.length > 0 ? listLevels[0] - 1 : column.getMaxDefinitionLevel());
   }
 
   /** Returns null for NULL, or a view that is good until the next call. */
@@ -64,10 +70,32 @@ final class Leaf {
    * not fit, they are only counted, and the rest of the chunk cannot be read.
    */
   long readList(int width, ByteBuffer target) throws IOException {
-    if (isNull() || definitions.peek() < elementLevel) {
+    if (isNull()) {
       skip(1);
       return 0;
     }
+    return skipIfEmpty(0) ? 0 : readElements(width, target);
+  }
+
+  /** Passes the list of an axis that starts here, if it has no entries. */
+  boolean skipIfEmpty(int axis) {
+    if (definitions.peek() < listLevels[axis] - 1) {
+      throw new TensorException("a tensor cannot hold a NULL list");
+    }
+    boolean empty = definitions.peek() < listLevels[axis];
+    if (empty) {
+      skip(1);
+    }
+    return empty;
+  }
+
+  /** Tells whether the list of an axis, of which an entry was just read, has another. */
+  boolean continues(int axis) throws IOException {
+    return hasEntry() && repetitions.peek() == axis + 1;
+  }
+
+  /** As {@link #readList}, for an innermost list that starts here and is not empty. */
+  long readElements(int width, ByteBuffer target) throws IOException {
     int room = target.remaining() / width;
     long count = 0;
     do {
@@ -82,7 +110,7 @@ final class Leaf {
         values.readNumbers(step, width, target);
       }
       skip(step);
-    } while (hasEntry() && repetitions.peek() != 0);
+    } while (continues(listLevels.length - 1));
     return count;
   }
 
@@ -95,57 +123,16 @@ final class Leaf {
 
   private boolean hasEntry() throws IOException {
     while (leftInPage == 0 && leftInChunk > 0) {
-      Pages.Page page = pages.next();
-      PageHeader header = page.header();
-      switch (header.getType()) {
-        case DICTIONARY_PAGE ->
-            values.startDictionary(
-                page.bytes(), header.getDictionary_page_header().getNum_values());
-        case DATA_PAGE -> start(header.getData_page_header(), page.bytes());
-        case DATA_PAGE_V2 -> start(header.getData_page_header_v2(), page.bytes());
-        case INDEX_PAGE -> {}
+      Page page = pages.next();
+      if (page.isDictionary()) {
+        values.startDictionary(page.values(), page.count());
+      } else {
+        repetitions = Runs.levels(page.repetitions(), column.getMaxRepetitionLevel());
+        definitions = Runs.levels(page.definitions(), column.getMaxDefinitionLevel());
+        values.startPage(page.values(), page.encoding(), page.count());
+        leftInPage = page.count();
       }
     }
     return leftInPage > 0;
-  }
-
-  private void start(DataPageHeader header, ByteBuffer bytes) throws IOException {
-    repetitions =
-        prefixed(bytes, column.getMaxRepetitionLevel(), header.getRepetition_level_encoding());
-    definitions =
-        prefixed(bytes, column.getMaxDefinitionLevel(), header.getDefinition_level_encoding());
-    startValues(bytes, header.getEncoding(), header.getNum_values());
-  }
-
-  private void start(DataPageHeaderV2 header, ByteBuffer bytes) throws IOException {
-    repetitions =
-        levels(bytes, column.getMaxRepetitionLevel(), header.getRepetition_levels_byte_length());
-    definitions =
-        levels(bytes, column.getMaxDefinitionLevel(), header.getDefinition_levels_byte_length());
-    startValues(bytes, header.getEncoding(), header.getNum_values());
-  }
-
-  private void startValues(ByteBuffer bytes, org.apache.parquet.format.Encoding encoding, int count)
-      throws IOException {
-    if (count < 0 || count > leftInChunk) {
-      throw new TensorException(
-          "a page claims %s values, but the footer leaves %s".formatted(count, leftInChunk));
-    }
-    values.startPage(bytes, Encoding.valueOf(encoding.name()), count);
-    leftInPage = count;
-  }
-
-  private static Runs prefixed(
-      ByteBuffer bytes, int highest, org.apache.parquet.format.Encoding encoding) {
-    if (highest > 0 && encoding != org.apache.parquet.format.Encoding.RLE) {
-      throw new TensorException("a page's levels are encoded as " + encoding + ", not RLE");
-    }
-    return levels(bytes, highest, highest == 0 ? 0 : bytes.getInt());
-  }
-
-  private static Runs levels(ByteBuffer bytes, int highest, int length) {
-    ByteBuffer levels = bytes.duplicate();
-    levels.limit(bytes.position(bytes.position() + length).position());
-    return new Runs(levels, BytesUtils.getWidthFromMaxInt(highest));
   }
 }

@@ -2,139 +2,129 @@ package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.arrow.CanonicalTensor;
+import io.sparktensor.spark.format.arrow.IpcFile;
+import io.sparktensor.spark.format.arrow.TensorExtensionTypes;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
+import java.io.InputStream;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.apache.parquet.ParquetReadOptions;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.compression.CompressionCodecFactory;
-import org.apache.parquet.format.PageHeader;
-import org.apache.parquet.format.Util;
-import org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnPath;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
-/** A Parquet file's footer, and the tensor columns that it describes. */
+/** A Parquet file's footer, and the columns that it describes. */
 public final class ParquetFile {
-  private static final byte[] MAGIC = "PAR1".getBytes(StandardCharsets.US_ASCII);
-  private static final int TAIL_BYTES = Integer.BYTES + 4;
+  /** Where Arrow's writers leave their schema, which alone knows the extension types. */
+  private static final String ARROW_SCHEMA = "ARROW:schema";
 
-  /** What Spark's reader keeps for each value besides the value: levels, a key and a flag. */
-  private static final int VALUE_OVERHEAD_BYTES = 13;
-
-  /** Without options, Parquet 1.17 takes a footer's size limit to be -1, and refuses that. */
-  private static final ParquetReadOptions DEFAULTS = ParquetReadOptions.builder().build();
+  /** Most chunks beside the tensors are smaller, and so are read whole, in the file's order. */
+  private static final int VALUES_AT_ONCE_BYTES = 4 << 20;
 
   private final ByteSource file;
-  private final ParquetMetadata footer;
-  private final Map<String, StoredTensors> tensors = new HashMap<>();
+  private final Footer footer;
+  private final Map<String, List<ColumnDescriptor>> leaves;
+  private final Map<String, Field> extensions = new HashMap<>();
 
-  private ParquetFile(ByteSource file, ParquetMetadata footer) {
+  private ParquetFile(ByteSource file, Footer footer) {
     this.file = file;
     this.footer = footer;
-    String arrow = footer.getFileMetaData().getKeyValueMetaData().get(ArrowSchema.KEY);
-    Map<String, CanonicalTensor> canonical = arrow == null ? Map.of() : ArrowSchema.tensors(arrow);
-    footer.getFileMetaData().getSchema().getColumns().stream()
-        .collect(Collectors.groupingBy(leaf -> leaf.getPath()[0]))
-        .forEach((name, leaves) -> describe(name, leaves, canonical.get(name)));
-  }
-
-  private void describe(
-      String name, List<ColumnDescriptor> leaves, @Nullable CanonicalTensor canonical) {
-    if (canonical != null) {
-      tensors.put(name, CanonicalRows.stored(name, canonical, leaves));
-    } else {
-      StructRows.stored(leaves).ifPresent(struct -> tensors.put(name, struct));
+    this.leaves =
+        schema().getColumns().stream().collect(Collectors.groupingBy(leaf -> leaf.getPath()[0]));
+    String arrow = footer().getFileMetaData().getKeyValueMetaData().get(ARROW_SCHEMA);
+    if (arrow != null) {
+      IpcFile.fieldsOf(Base64.getDecoder().decode(arrow)).stream()
+          .filter(field -> leaves.containsKey(field.getName()))
+          .filter(TensorExtensionTypes::includes)
+          .forEach(field -> extensions.put(field.getName(), field));
     }
   }
 
   public static boolean recognizes(ByteSource file) throws IOException {
-    return file.startsWith(MAGIC);
+    return file.startsWith(Footer.MAGIC) || file.startsWith(Footer.ENCRYPTED_MAGIC);
   }
 
   /** Borrows {@code file}, and keeps the row groups whose middle lies in the given range. */
   public static ParquetFile open(ByteSource file, long start, long length) throws IOException {
-    long tail = file.size() - TAIL_BYTES;
-    ByteBuffer end = tail < MAGIC.length ? null : file.read(tail, TAIL_BYTES);
-    if (end == null || !end.slice(Integer.BYTES, MAGIC.length).equals(ByteBuffer.wrap(MAGIC))) {
-      throw new TensorException(
-          "the Parquet file is truncated: its %s bytes do not end with a footer"
-              .formatted(file.size()));
-    }
-    int size = end.getInt();
-    if (size <= 0 || size > tail - MAGIC.length) {
-      throw new TensorException(
-          "the Parquet footer claims %s bytes of a file of %s".formatted(size, file.size()));
-    }
-    return Damage.in(
-        "the Parquet footer",
-        () ->
-            new ParquetFile(
-                file,
-                new ParquetMetadataConverter(DEFAULTS)
-                    .readParquetMetadata(
-                        SourceStream.buffered(file, tail - size, size),
-                        ParquetMetadataConverter.range(start, start + length))));
+    Footer footer = Footer.read(file, start, length);
+    return Damage.in("the Parquet footer", () -> new ParquetFile(file, footer));
   }
 
   public ParquetMetadata footer() {
-    return footer;
+    return footer.metadata();
+  }
+
+  public MessageType schema() {
+    return footer().getFileMetaData().getSchema();
+  }
+
+  public List<ColumnDescriptor> leaves(String column) {
+    return leaves.getOrDefault(column, List.of());
+  }
+
+  public @Nullable ExtraType extraType(List<String> leafPath) {
+    return footer.extraTypes().get(leafPath);
+  }
+
+  /** Tells whether a column is read as it is stored, so that its statistics describe its values. */
+  public boolean isPlain(String column) {
+    return !holdsTensors(column)
+        && leaves(column).stream()
+            .map(leaf -> List.of(leaf.getPath()))
+            .noneMatch(path -> extraType(path) != null || footer.encrypted().contains(path));
   }
 
   public boolean holdsTensors(String column) {
-    return tensors.containsKey(column);
+    return extensions.containsKey(column) || StructRows.stored(leaves(column)).isPresent();
   }
 
   /** Starts on a tensor column's rows in a row group. Call it within {@link Damage#in}. */
   public TensorRows rows(String column, BlockMetaData group, CompressionCodecFactory codecs) {
-    return Objects.requireNonNull(tensors.get(column))
-        .open(
-            leaf -> {
-              ColumnChunkMetaData chunk =
-                  group.getColumns().stream()
-                      .filter(each -> Arrays.equals(each.getPath().toArray(), leaf.getPath()))
-                      .findFirst()
-                      .orElseThrow(() -> new TensorException("a row group lacks it"));
-              return new Leaf(leaf, new Pages(file, chunk, codecs), chunk.getValueCount());
-            });
+    Field extension = extensions.get(column);
+    StoredTensors stored =
+        extension == null
+            ? StructRows.stored(leaves(column)).orElseThrow()
+            : ListRows.stored(TensorExtensionTypes.layout(extension), leaves(column));
+    return stored.open(
+        leaf -> new Leaf(schema(), pages(leaf, chunk(leaf, group), file.shortestRead(), codecs)));
   }
 
-  /** Estimates the memory that the chosen columns of a row group take once they are decoded. */
-  public double decodedBytes(BlockMetaData group, Predicate<String> chosen) throws IOException {
-    double bytes = 0;
-    for (ColumnChunkMetaData chunk : group.getColumns()) {
-      if (chosen.test(chunk.getPath().toArray()[0])) {
-        double values = (double) chunk.getValueCount();
-        bytes += values * VALUE_OVERHEAD_BYTES;
-        bytes += Math.max((double) chunk.getTotalUncompressedSize(), values * valueBytes(chunk));
-      }
-    }
-    return bytes;
+  /** Starts on the pages of a leaf that is not a tensor's, and reads the first. */
+  public LeafPages values(PresentedLeaf leaf, BlockMetaData group, CompressionCodecFactory codecs)
+      throws IOException {
+    ColumnDescriptor stored = leaf.stored();
+    return Damage.in(
+        LeafPages.part(stored),
+        () ->
+            new LeafPages(leaf, pages(stored, chunk(stored, group), VALUES_AT_ONCE_BYTES, codecs)));
   }
 
-  /** A dictionary stores a repeated value once, so the chunk's size says little about its rows. */
-  private double valueBytes(ColumnChunkMetaData chunk) throws IOException {
-    if (chunk.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BINARY
-        && chunk.hasDictionaryPage()) {
-      PageHeader first =
-          Util.readPageHeader(
-              SourceStream.buffered(file, chunk.getStartingPos(), chunk.getTotalSize()));
-      if (first.isSetDictionary_page_header()) {
-        return (double) first.getUncompressed_page_size()
-            / Math.max(1, first.getDictionary_page_header().getNum_values());
-      }
+  private ColumnChunkMetaData chunk(ColumnDescriptor leaf, BlockMetaData group) {
+    if (footer.encrypted().contains(List.of(leaf.getPath()))) {
+      throw Footer.encrypted("it");
     }
-    return Values.width(chunk.getPrimitiveType());
+    ColumnPath path = ColumnPath.get(leaf.getPath());
+    return group.getColumns().stream()
+        .filter(chunk -> chunk.getPath().equals(path))
+        .findFirst()
+        .orElseThrow(() -> new TensorException("a row group lacks it"));
+  }
+
+  private Pages pages(
+      ColumnDescriptor leaf,
+      ColumnChunkMetaData chunk,
+      long ahead,
+      CompressionCodecFactory codecs) {
+    InputStream bytes =
+        SourceStream.buffered(file, chunk.getStartingPos(), chunk.getTotalSize(), ahead);
+    return new Pages(leaf, chunk, bytes, codecs);
   }
 }

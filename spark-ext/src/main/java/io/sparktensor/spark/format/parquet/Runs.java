@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.apache.parquet.bytes.BytesUtils;
 
 /** Small integers in Parquet's mix of repeated and bit-packed runs: levels or dictionary keys. */
 final class Runs {
@@ -16,7 +17,7 @@ final class Runs {
   private int repeated;
   private long bit;
 
-  /** Reads what remains of {@code bytes}, which is part of a {@link Pages.Page}. */
+  /** Reads what remains of {@code bytes}, which is part of a {@link Page}. */
   Runs(ByteBuffer bytes, int bits) {
     if (bits < 0 || bits > Integer.SIZE) {
       throw new TensorException("a page claims integers of " + bits + " bits");
@@ -27,6 +28,11 @@ final class Runs {
     this.mask = (1L << bits) - 1;
     // Integers of no bits are all zero, whatever is stored.
     this.left = bits == 0 ? Long.MAX_VALUE : 0;
+  }
+
+  /** Reads a page's levels, which go up to {@code highest}, and leaves the buffer as it is. */
+  static Runs levels(ByteBuffer bytes, int highest) {
+    return new Runs(bytes.duplicate(), BytesUtils.getWidthFromMaxInt(highest));
   }
 
   int peek() {

@@ -26,14 +26,14 @@ final class SourceStream extends InputStream {
     this.end = start + length;
   }
 
-  /** Borrows {@code file}. */
-  static InputStream buffered(ByteSource file, long start, long length) {
+  /** Borrows {@code file}, and reads {@code ahead} bytes at once. */
+  static InputStream buffered(ByteSource file, long start, long length, long ahead) {
     if (start < 0 || length < 0 || length > file.size() - start) {
       throw new TensorException(
           "the footer puts %s bytes at position %s, but the file has %s"
               .formatted(length, start, file.size()));
     }
-    int buffer = (int) Math.max(1, Math.min(length, file.shortestRead()));
+    int buffer = (int) Math.max(1, Math.min(length, ahead));
     return new BufferedInputStream(new SourceStream(file, start, length), buffer);
   }
 
@@ -48,9 +48,12 @@ final class SourceStream extends InputStream {
     if (position == end && length > 0) {
       return -1;
     }
-    int count = (int) Math.min(Math.min(length, MAX_READ_BYTES), end - position);
+    int count = (int) Math.min(length, end - position);
     try {
-      file.read(position, ByteBuffer.wrap(target, offset, count).slice());
+      for (long done = 0; done < count; done += MAX_READ_BYTES) {
+        int step = (int) Math.min(MAX_READ_BYTES, count - done);
+        file.read(position + done, ByteBuffer.wrap(target, offset + (int) done, step).slice());
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -49,10 +49,6 @@ final class Values {
   }
 
   void startDictionary(ByteBuffer bytes, int size) {
-    if (size < 0 || size > bytes.remaining() / storedWidth) {
-      throw new TensorException(
-          "a dictionary of %s bytes claims %s values".formatted(bytes.remaining(), size));
-    }
     dictionary = bytes;
     dictionarySize = size;
     if (kind == PrimitiveTypeName.BINARY) {
@@ -88,7 +84,8 @@ final class Values {
     return decoder != null ? decoder.readBytes().toByteBuffer() : takeBinary(page);
   }
 
-  private static ByteBuffer takeBinary(ByteBuffer bytes) {
+  /** Passes a value in the plain encoding. */
+  static ByteBuffer takeBinary(ByteBuffer bytes) {
     int length = bytes.getInt();
     ByteBuffer value = bytes.slice(bytes.position(), length);
     bytes.position(bytes.position() + length);

@@ -118,6 +118,7 @@ public final class Bases {
         StructType dataSchema,
         StructType partitionSchema,
         StructType requiredSchema,
+        List<Filter> filters,
         Map<String, String> options,
         Configuration hadoopConf);
 
@@ -146,7 +147,14 @@ public final class Bases {
         Seq<Filter> filters,
         Map<String, String> options,
         Configuration hadoopConf) {
-      return reader(session, dataSchema, partitionSchema, requiredSchema, options, hadoopConf);
+      return reader(
+          session,
+          dataSchema,
+          partitionSchema,
+          requiredSchema,
+          Scala.list(filters),
+          options,
+          hadoopConf);
     }
 
     /** Spark 3.5 never asks this; see {@link Internals#ASKS_BEFORE_OVERWRITE}. */

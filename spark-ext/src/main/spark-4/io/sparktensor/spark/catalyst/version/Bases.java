@@ -122,6 +122,7 @@ public final class Bases {
         StructType dataSchema,
         StructType partitionSchema,
         StructType requiredSchema,
+        List<Filter> filters,
         Map<String, String> options,
         Configuration hadoopConf);
 
@@ -148,7 +149,14 @@ public final class Bases {
         Seq<Filter> filters,
         Map<String, String> options,
         Configuration hadoopConf) {
-      return reader(session, dataSchema, partitionSchema, requiredSchema, options, hadoopConf);
+      return reader(
+          session,
+          dataSchema,
+          partitionSchema,
+          requiredSchema,
+          Scala.list(filters),
+          options,
+          hadoopConf);
     }
   }
 }

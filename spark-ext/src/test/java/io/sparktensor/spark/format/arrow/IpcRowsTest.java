@@ -185,6 +185,9 @@ class IpcRowsTest {
         fuzz(Files.readAllBytes(file));
       }
     }
+    for (String name : List.of("ray/v2", "datasets/array3d", "arrow/unused-time")) {
+      fuzz(Files.readAllBytes(Needs.corpus().resolve("ordinary/" + name + ".arrows")));
+    }
   }
 
   private void fuzz(byte[] original) throws IOException {

@@ -2,7 +2,7 @@ package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.spark.format.arrow.CanonicalTensor;
+import io.sparktensor.spark.format.arrow.TensorExtensionTypes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -123,7 +123,7 @@ public final class ParquetFiles {
             fixed ? "arrow.fixed_shape_tensor" : "arrow.variable_shape_tensor",
             "ARROW:extension:metadata",
             metadata,
-            CanonicalTensor.DTYPE_KEY,
+            TensorExtensionTypes.DTYPE_KEY,
             dtype.toString());
     List<Field> values = List.of(Field.nullable("item", type));
     if (fixed) {

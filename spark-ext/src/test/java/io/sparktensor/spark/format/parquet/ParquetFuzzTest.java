@@ -16,10 +16,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.function.FailableConsumer;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.page.DataPage;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.util.HadoopCodecs;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,32 +79,82 @@ class ParquetFuzzTest {
     byte[] whole = Files.readAllBytes(file);
     assertThat(read(whole)).isEqualTo(40);
 
+    fuzz(whole, 2000, this::read);
+  }
+
+  @Test
+  void mutatedNestedListsAreReadOrRefused() throws IOException {
+    fuzz(
+        resource("extensions.parquet"),
+        500,
+        bytes -> {
+          ParquetFile file = open(bytes);
+          for (String column : List.of("growing", "bits", "hollow", "pickled")) {
+            if (file.holdsTensors(column)) {
+              Damage.in(column, () -> readTensors(file, column));
+            }
+          }
+        });
+  }
+
+  @Test
+  void mutatedPagesOfOtherColumnsAreReadOrRefused() throws IOException {
+    fuzz(
+        resource("extra-brotli.parquet"),
+        500,
+        bytes -> {
+          ParquetFile file = open(bytes);
+          for (BlockMetaData group : file.footer().getBlocks()) {
+            for (ColumnDescriptor leaf : file.schema().getColumns()) {
+              LeafPages pages = file.values(new PresentedLeaf(leaf, leaf, null), group, codecs);
+              long entries = 0;
+              for (DataPage page = pages.readPage(); page != null; page = pages.readPage()) {
+                entries += page.getValueCount();
+              }
+              assertThat(entries).isEqualTo(pages.getTotalValueCount());
+            }
+          }
+        });
+  }
+
+  private void fuzz(byte[] whole, int rounds, FailableConsumer<byte[], IOException> reader)
+      throws IOException {
+    reader.accept(whole);
+    Random random = new Random(7);
     int refused = 0;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < rounds; round++) {
       byte[] mutated = whole.clone();
       for (int change = random.nextInt(3); change >= 0; change--) {
         mutated[random.nextInt(mutated.length)] = (byte) random.nextInt();
       }
       try {
-        read(mutated);
+        reader.accept(mutated);
       } catch (TensorException e) {
         refused++;
       }
     }
-    assertThat(refused).isBetween(200, 1999);
+    assertThat(refused).isBetween(rounds / 10, rounds - 1);
     assertThat(memory.allocatedBytes()).isZero();
   }
 
   private int read(byte[] bytes) throws IOException {
-    ParquetFile file = ParquetFile.open(new InMemory(ByteBuffer.wrap(bytes)), 0, bytes.length);
-    return file.holdsTensors("x") ? Damage.in("x", () -> readTensors(file)) : 0;
+    ParquetFile file = open(bytes);
+    return file.holdsTensors("x") ? Damage.in("x", () -> readTensors(file, "x")) : 0;
   }
 
-  private int readTensors(ParquetFile file) throws IOException {
+  private static ParquetFile open(byte[] bytes) throws IOException {
+    return ParquetFile.open(new InMemory(ByteBuffer.wrap(bytes)), 0, bytes.length);
+  }
+
+  private static byte[] resource(String name) throws IOException {
+    return IOUtils.resourceToByteArray("/tables/" + name);
+  }
+
+  private int readTensors(ParquetFile file, String column) throws IOException {
     int count = 0;
     try (TensorColumnBuilder builder = new TensorColumnBuilder(memory, 1024)) {
       for (BlockMetaData group : file.footer().getBlocks()) {
-        TensorRows rows = file.rows("x", group, codecs);
+        TensorRows rows = file.rows(column, group, codecs);
         for (long row = 0; row < group.getRowCount(); row++, count++) {
           TensorType type = rows.next();
           if (type != null) {

@@ -6,7 +6,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.arrow.CanonicalTensor;
+import io.sparktensor.spark.format.arrow.TensorLayout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -16,35 +16,39 @@ import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.schema.PrimitiveType;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of one of Arrow's two tensor types, whose elements Parquet stores as a list. */
-final class CanonicalRows implements TensorRows {
-  private final CanonicalTensor tensor;
+/** Rows of an extension type of tensors whose elements are one list. */
+final class ListRows implements TensorRows {
+  private final TensorLayout tensor;
   private final Leaf elements;
   private final @Nullable ShapeReader shapes;
   private Shape stored = Shape.SCALAR;
   private @Nullable TensorType lastType;
 
-  private CanonicalRows(CanonicalTensor tensor, Leaf elements, @Nullable ShapeReader shapes) {
+  private ListRows(TensorLayout tensor, Leaf elements, @Nullable ShapeReader shapes) {
     this.tensor = tensor;
     this.elements = elements;
     this.shapes = shapes;
   }
 
   /** Checks that a column's leaves can hold what the Arrow schema says of it. */
-  static StoredTensors stored(String name, CanonicalTensor tensor, List<ColumnDescriptor> leaves) {
-    ColumnDescriptor data = tensor.isFixed() ? leaves.get(0) : StructRows.field(leaves, "data");
-    ColumnDescriptor shape = tensor.isFixed() ? null : StructRows.field(leaves, "shape");
+  static StoredTensors stored(TensorLayout tensor, List<ColumnDescriptor> leaves) {
+    boolean isStruct = tensor.storage() == TensorLayout.Storage.STRUCT;
+    ColumnDescriptor data = isStruct ? StructRows.field(leaves, "data") : leaves.get(0);
+    ColumnDescriptor shape = isStruct ? StructRows.field(leaves, "shape") : null;
     if (data == null
         || leaves.size() != (shape == null ? 1 : 2)
-        || data.getMaxRepetitionLevel() != 1
+        || data.getMaxRepetitionLevel() != tensor.depth()
         || !holds(data.getPrimitiveType(), tensor.dtype())
-        || !(shape == null ? tensor.isFixed() : ShapeReader.reads(shape))) {
+        || !(shape == null ? !isStruct : ShapeReader.reads(shape))) {
       throw new TensorException(
-          "column '%s' is declared to hold tensors of %s, but is stored as %s"
-              .formatted(name, tensor.dtype(), leaves));
+          "it is declared to hold tensors of %s, but is stored as %s"
+              .formatted(tensor.dtype(), leaves));
+    }
+    if (!isStruct && tensor.storage() != TensorLayout.Storage.FLAT) {
+      return open -> new NestedRows(tensor, open.apply(data));
     }
     return open ->
-        new CanonicalRows(
+        new ListRows(
             tensor,
             open.apply(data),
             shape == null ? null : new ShapeReader(shape, open.apply(shape)));
@@ -73,7 +77,7 @@ final class CanonicalRows implements TensorRows {
       }
       return null;
     }
-    Shape shape = shapes == null ? tensor.storedShape() : shapes.read();
+    Shape shape = shapes == null ? tensor.shape() : shapes.read();
     if (lastType == null || !shape.equals(stored)) {
       stored = shape;
       lastType = tensor.logical(shape);
