@@ -114,18 +114,17 @@ public final class LeafPages implements PageReader {
       return bytes(levels);
     }
     Runs runs = Runs.levels(levels, highest);
-    try (var encoder =
+    var encoder =
         new RunLengthBitPackingHybridEncoder(
             BytesUtils.getWidthFromMaxInt(highestShown),
-            64,
-            1 << 20,
-            new HeapByteBufferAllocator())) {
-      for (int entry = 0; entry < page.count(); entry++) {
-        encoder.writeInt(runs.peek());
-        runs.skip(1);
-      }
-      return BytesInput.from(encoder.toBytes().toByteArray());
+            /* initialCapacity= */ 64,
+            /* pageSize= */ 1 << 20,
+            new HeapByteBufferAllocator());
+    for (int entry = 0; entry < page.count(); entry++) {
+      encoder.writeInt(runs.peek());
+      runs.skip(1);
     }
+    return encoder.toBytes();
   }
 
   private BytesInput plainValues(Page page) throws IOException {
@@ -163,6 +162,7 @@ public final class LeafPages implements PageReader {
   }
 
   private static BytesInput bytes(ByteBuffer buffer) {
-    return BytesInput.from(buffer.array(), buffer.position(), buffer.remaining());
+    return BytesInput.from(
+        buffer.array(), buffer.arrayOffset() + buffer.position(), buffer.remaining());
   }
 }

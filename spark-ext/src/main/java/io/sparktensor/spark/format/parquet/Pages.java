@@ -132,7 +132,7 @@ final class Pages {
     requireHeap((long) stored.length + plain.length + size);
     byte[] split = streams.array();
     byte[] joined = new byte[size + Page.PADDING];
-    int from = streams.position();
+    int from = streams.arrayOffset() + streams.position();
     for (int part = 0; part < width; part++) {
       for (int to = part; to < size; to += width) {
         joined[to] = split[from++];
