@@ -2,11 +2,11 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.column.TensorSchema;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
@@ -39,8 +39,9 @@ enum ArrayColumn {
    * name, so that column is listed again under another. Which folders are partitions depends on the
    * path that was loaded, and Spark does not tell a format that.
    */
-  static StructType schema(List<FileStatus> files) {
-    Set<String> folders = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  static StructType schema(List<FileStatus> files, boolean caseSensitive) {
+    TreeSet<String> folders =
+        caseSensitive ? new TreeSet<>() : new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (Path parent :
         files.stream().map(file -> file.getPath().getParent()).collect(Collectors.toSet())) {
       for (Path folder = parent; folder != null; folder = folder.getParent()) {
@@ -49,17 +50,20 @@ enum ArrayColumn {
         }
       }
     }
-    StructType schema = SCHEMA;
-    for (StructField column : SCHEMA.fields()) {
-      String name = column.name();
-      while (folders.contains(name)) {
-        name = otherName(name);
-      }
-      if (!name.equals(column.name())) {
-        schema = schema.add(name, column.dataType());
+    List<StructField> fields = new ArrayList<>(List.of(SCHEMA.fields()));
+    for (int ordinal = 0; ordinal < SCHEMA.size(); ordinal++) {
+      String name = SCHEMA.apply(ordinal).name();
+      DataType type = SCHEMA.apply(ordinal).dataType();
+      if (folders.contains(name)) {
+        // Spark 3.5 mixes the two columns up unless they are spelt alike.
+        fields.set(ordinal, DataTypes.createStructField(folders.floor(name), type, true));
+        while (folders.contains(name)) {
+          name = otherName(name);
+        }
+        fields.add(DataTypes.createStructField(name, type, true));
       }
     }
-    return schema;
+    return DataTypes.createStructType(fields);
   }
 
   static String otherName(String name) {

@@ -60,7 +60,9 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
     }
     warnings.inferred(inAnyCase(options), columns.kind(), files);
     return Option.apply(
-        columns.kind().isTable() ? columns.finalSchema() : ArrayColumn.schema(files));
+        columns.kind().isTable()
+            ? columns.finalSchema()
+            : ArrayColumn.schema(files, session.sessionState().conf().caseSensitiveAnalysis()));
   }
 
   /** The error that Spark raises for any source, which programs catch, with the likely cause. */

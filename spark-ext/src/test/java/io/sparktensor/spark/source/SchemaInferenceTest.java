@@ -112,7 +112,7 @@ class SchemaInferenceTest {
         .map(row -> row.mkString(" "))
         .containsExactly("x 0 04", "x 1 05");
     for (Row row : inside.collectAsList()) {
-      assertThat(row.<Object>getAs("array_" + own)).isEqualTo(row.getAs(own));
+      assertThat(row.<Object>getAs("array_" + own)).isEqualTo(row.getAs(name));
     }
   }
 
