@@ -56,14 +56,16 @@ for codec, count in (("none", 20), ("snappy", 10)):
 
 WINDOWS_AND_LARGE_RESULTS = """
 spark.sql(
-    "SELECT id AS day, tensor_pad_to(tensor(array(array(id)), 'float32'), array(1000, 1000), id) AS t"
+    "SELECT id AS day,"
+    " tensor_pad_to(tensor(array(array(id)), 'float32'), array(1000, 1000), id) AS t"
     " FROM range(0, 300, 1, 1)"
 ).createTempView("grids")
 means = spark.sql(
     "SELECT day, tensor_item(tensor_max(tensor_mean_agg(t) OVER (ORDER BY day ROWS 2 PRECEDING)))"
     " FROM grids"
 )
-assert sorted(map(tuple, means.collect())) == [(0, 0), (1, 0.5)] + [(d, d - 1) for d in range(2, 300)]
+expected = [(0, 0), (1, 0.5)] + [(day, day - 1) for day in range(2, 300)]
+assert sorted(map(tuple, means.collect())) == expected
 
 def ones(length, dtype="uint8"):
     return f"tensor_pad_to(tensor(array(array(id)), '{dtype}'), array({length}, {length}), 1)"
@@ -76,15 +78,18 @@ for function, expression in {
     "tensor_pad_to": f"length({ones(30_000)}.data)",
     "tensor_flip": f"IF(id > 0, tensor_flip({ones(30_000)}), NULL)",
     "tensor_var_agg": f"tensor_var_agg({ones(6000)})",
-    "tensor_concat": f"tensor_concat(transform(array({ones(6000)}, {ones(1, 'int64')}), t -> tensor_reshape(t, -1)))",
+    "tensor_concat": f"tensor_concat(transform(array({ones(6000)}, {ones(1, 'int64')}),"
+    " t -> tensor_reshape(t, -1)))",
 }.items():
     try:
         spark.sql(f"SELECT {expression} FROM range(1, 2)").collect()
     except Exception as error:
-        assert re.search(function + r": .* takes \\d+ MiB, .* heap, which has \\d+ MiB", str(error)), error
+        refusal = function + r": .* takes \\d+ MiB, .* heap, which has \\d+ MiB"
+        assert re.search(refusal, str(error)), error
     else:
         raise AssertionError(expression)
-assert spark.sql(f"SELECT length({ones(12_000)}.data) FROM range(1, 2)").first()[0] == 144_000_000
+fitting = spark.sql(f"SELECT length({ones(12_000)}.data) FROM range(1, 2)")
+assert fitting.first()[0] == 144_000_000
 """
 
 

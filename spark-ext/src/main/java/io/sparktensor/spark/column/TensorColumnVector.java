@@ -3,12 +3,15 @@ package io.sparktensor.spark.column;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkException;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -91,7 +94,13 @@ public final class TensorColumnVector extends ReadOnlyVector {
   /** The task may end, and close this, while a consumer's own thread is here. */
   private synchronized byte[] copy(int row) {
     Heap.require(Objects.requireNonNull(types.apply(row)).bytes(), description);
-    TensorColumn tensors = column();
+    TensorColumn tensors;
+    try {
+      tensors = column();
+    } catch (TensorException e) {
+      // The reader may be inside try_tensor, which must not take a damaged file for a bad row.
+      throw ExceptionUtils.asRuntimeException(new SparkException(e.getMessage(), e));
+    }
     byte[] cell = new byte[tensors.bytes(row)];
     tensors.data().getBytes(tensors.offset(row), cell);
     return cell;

@@ -2,6 +2,7 @@ package io.sparktensor.spark.settings;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Finds the options of a read or a write that have no effect, and words the warning. */
@@ -12,17 +13,32 @@ public final class UnusedOptions {
    * Returns the options that nothing acts on. Names are compared in any case.
    *
    * @param own the source's options that apply
-   * @param sparks the options that Spark itself acts on
+   * @param sparks the options that Spark itself acts on; one that ends in a dot is a prefix
    */
   public static List<String> among(
       Collection<String> given, List<String> own, List<String> sparks) {
     return given.stream()
-        // Spark sets options of the first form itself, and passes the second on to Hadoop.
-        .filter(key -> !key.startsWith("__") && !key.contains("."))
+        .filter(key -> !isSetBySpark(key) && !isForHadoop(key))
         .filter(
-            key -> Stream.concat(own.stream(), sparks.stream()).noneMatch(key::equalsIgnoreCase))
+            key ->
+                Stream.concat(own.stream(), sparks.stream()).noneMatch(name -> matches(name, key)))
         .sorted()
         .toList();
+  }
+
+  private static boolean matches(String name, String key) {
+    return name.endsWith(".")
+        ? key.toLowerCase(Locale.ROOT).startsWith(name)
+        : name.equalsIgnoreCase(key);
+  }
+
+  private static boolean isSetBySpark(String key) {
+    return key.startsWith("__");
+  }
+
+  /** Spark copies every option to Hadoop's settings, where those of other formats lie unread. */
+  private static boolean isForHadoop(String key) {
+    return key.contains(".") && !key.matches("(?i)(parquet|orc|avro)\\..*");
   }
 
   /** {@code what} names the read or write, as in "a read of images". */

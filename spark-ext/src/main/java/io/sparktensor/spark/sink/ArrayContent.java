@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.catalyst.feed.SqlNumbers;
 import io.sparktensor.spark.catalyst.feed.TensorField;
+import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpyEncoding;
 import io.sparktensor.spark.format.write.NpzEncoding;
@@ -40,7 +41,7 @@ final class ArrayContent implements FileContent {
       DataType type = schema.apply(ordinal).dataType();
       SeenTypes types = new SeenTypes(format);
       TensorField tensors = null;
-      if (OutputFormat.isTensor(type)) {
+      if (TensorSchema.isReadable(type)) {
         tensors = new TensorField(schema, ordinal);
       } else {
         types.add(new TensorType(SqlNumbers.dtype(type), Shape.SCALAR));

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.catalyst.feed.TensorField;
+import io.sparktensor.spark.column.TensorSchema;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ final class ArrowContent implements FileContent {
     this.file = file;
     this.spills = spills;
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
-      if (OutputFormat.isTensor(schema.apply(ordinal).dataType())) {
+      if (TensorSchema.isReadable(schema.apply(ordinal).dataType())) {
         tensorColumns.add(
             new Column(
                 schema.apply(ordinal).name(),

@@ -54,7 +54,7 @@ final class ArrowReadBack {
 
   private static boolean isExact(DataType type, int depth) {
     // The reader checks a nested tensor and puts its fields in order; the writer does neither.
-    if (depth > MAX_DEPTH || OutputFormat.isTensor(type)) {
+    if (depth > MAX_DEPTH || TensorSchema.isReadable(type)) {
       return false;
     }
     if (type instanceof ArrayType array) {

@@ -40,10 +40,6 @@ enum OutputFormat {
     };
   }
 
-  static boolean isTensor(DataType type) {
-    return TensorSchema.isTensor(type) || TensorSchema.isTensorWithLongShape(type);
-  }
-
   void check(StructType schema) {
     if (this == NPY && schema.size() != 1) {
       throw new TensorException(
@@ -79,7 +75,7 @@ enum OutputFormat {
   }
 
   private void checkArrayType(DataType type) {
-    if (isTensor(type) || NumberColumns.holds(type)) {
+    if (TensorSchema.isReadable(type) || NumberColumns.holds(type)) {
       return;
     }
     String wayOut =

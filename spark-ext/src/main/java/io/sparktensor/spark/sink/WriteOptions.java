@@ -1,7 +1,9 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.spark.format.write.Compression;
+import io.sparktensor.spark.settings.UnusedOptions;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,15 +23,17 @@ record WriteOptions(OutputFormat format, Compression compression, String timeZon
   private static final String FORMAT = "format";
   private static final String COMPRESSION = "compression";
 
-  /** What Spark's batch and streaming writes take for themselves, in lower case. */
-  private static final Set<String> SPARK_OPTIONS =
-      Set.of(
+  private static final List<String> OWN = List.of(FORMAT, COMPRESSION);
+
+  /** What Spark's batch and streaming writes take for themselves. */
+  private static final List<String> SPARK_OPTIONS =
+      List.of(
           "path",
-          "maxrecordsperfile",
-          "partitionoverwritemode",
-          "timezone",
-          "checkpointlocation",
-          "queryname",
+          "maxRecordsPerFile",
+          "partitionOverwriteMode",
+          "timeZone",
+          "checkpointLocation",
+          "queryName",
           "retention");
 
   /** A stream prepares a write for each of its batches. */
@@ -67,24 +71,10 @@ record WriteOptions(OutputFormat format, Compression compression, String timeZon
 
   /** Warns of each option that neither this format, Spark nor Hadoop looks at. */
   static void warnOfUnused(Set<String> keys) {
-    for (String key : keys) {
-      if (!hasEffect(key.toLowerCase(Locale.ROOT))) {
-        warnOnce(
-            "option %s has no effect on a write; the tensor source's own are %s and %s"
-                .formatted(key, FORMAT, COMPRESSION));
-      }
+    List<String> unused = UnusedOptions.among(keys, OWN, SPARK_OPTIONS);
+    if (!unused.isEmpty()) {
+      warnOnce(UnusedOptions.warning(unused, "a write", OWN));
     }
-  }
-
-  private static boolean hasEffect(String key) {
-    boolean isSetBySpark = key.startsWith("__");
-    // Spark copies every option to the job's Hadoop configuration.
-    boolean isForHadoop = key.contains(".") && !key.matches("(parquet|orc|avro)\\..*");
-    return key.equals(FORMAT)
-        || key.equals(COMPRESSION)
-        || SPARK_OPTIONS.contains(key)
-        || isSetBySpark
-        || isForHadoop;
   }
 
   private static void warnOnce(String message) {

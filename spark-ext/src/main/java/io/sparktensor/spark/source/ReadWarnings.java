@@ -31,6 +31,7 @@ final class ReadWarnings {
           "ignoreCorruptFiles",
           "ignoreMissingFiles",
           "ignoreInvalidPartitionPaths",
+          "parquet.",
           FileFormat.OPTION_RETURNING_BATCH(),
           // For streams.
           "maxFilesPerTrigger",

@@ -30,6 +30,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   private final @Nullable UnsafeProjection toRow;
   private @Nullable ColumnarBatch batch;
   private int given;
+  private boolean closed;
 
   /** Takes {@code reader}. */
   SplitIterator(Scan scan, PartitionedFile split, SplitReader reader) {
@@ -46,9 +47,10 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
                     .toArray(DataType[]::new));
   }
 
+  /** A consumer's own thread may be here while the task ends and closes this. */
   @Override
-  public boolean hasNext() {
-    if (batch == null || given == batch.numRows()) {
+  public synchronized boolean hasNext() {
+    if (!closed && (batch == null || given == batch.numRows())) {
       closeBatch();
       batch = read();
       given = 0;
@@ -57,7 +59,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   }
 
   @Override
-  public Object next() {
+  public synchronized Object next() {
     if (!hasNext() || batch == null) {
       throw new NoSuchElementException();
     }
@@ -103,7 +105,8 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   }
 
   @Override
-  public void close() throws IOException {
+  public synchronized void close() throws IOException {
+    closed = true;
     try (reader) {
       closeBatch();
     }

@@ -120,7 +120,7 @@ class OrderingTest {
     List<Row> rows = new ArrayList<>();
     List<BigDecimal[]> values = new ArrayList<>();
     for (int id = 0; id < 2000; id++) {
-      DType dtype = DType.values()[random.nextInt(DType.values().length)];
+      DType dtype = List.of(DType.values()).get(random.nextInt(DType.values().length));
       BigDecimal[] elements = new BigDecimal[random.nextInt(4)];
       ByteBuffer data = ByteBuffer.allocate(32).order(ByteOrder.LITTLE_ENDIAN);
       for (int i = 0; i < elements.length; i++) {

@@ -404,5 +404,8 @@ class PlanTest {
     Dataset<Row> query = plain.sql("SELECT tensor_item(tensor_add(id, 1)) FROM range(2)");
     assertThat(rows(query)).containsExactly("1.0", "2.0");
     assertThat(operators(query)).containsExactly("Tensor", "Range");
+    // By their bytes, these would sort as 2.0, 0.5.
+    assertThat(rows(plain.sql("SELECT x FROM VALUES (2.0F), (0.5F) AS v(x) ORDER BY tensor(x)")))
+        .containsExactly("0.5", "2.0");
   }
 }

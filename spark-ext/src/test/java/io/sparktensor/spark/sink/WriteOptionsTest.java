@@ -151,9 +151,10 @@ class WriteOptionsTest {
         .option("parquet.block.size", 1024)
         .save(folder.toString());
 
-    String rest = " has no effect on a write; the tensor source's own are format and compression";
     assertThat(warnings())
-        .containsExactlyInAnyOrder("option header" + rest, "option parquet.block.size" + rest);
+        .containsExactly(
+            "options header, parquet.block.size have no effect on a write; beside Spark's options"
+                + " for files, it takes format, compression");
   }
 
   @Test

@@ -8,8 +8,10 @@ import io.sparktensor.spark.testing.OwnJvm;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
@@ -61,6 +63,30 @@ class FileSourceTest {
                         .option("recursiveFileLookup", true)
                         .load(folder.toString()))))
         .containsExactly(11, 31);
+  }
+
+  @Test
+  void tryTensorHidesNoDamagedFile() throws IOException {
+    spark
+        .sql("SELECT id AS index, tensor(sequence(id, 50000)) AS tensor FROM range(0, 2, 1, 1)")
+        .write()
+        .format("tensor")
+        .option("compression", "zstd")
+        .save(folder + "/written");
+    byte[] file =
+        Files.readAllBytes(Path.of(URI.create(reader().load(folder + "/written").inputFiles()[0])));
+    Arrays.fill(file, file.length / 4, file.length / 2, (byte) -1);
+    Files.write(folder.resolve("a.arrow"), file);
+    Dataset<Row> rows = reader().load(folder + "/a.arrow");
+    for (String column :
+        List.of(
+            "try_tensor(tensor_sum(tensor))",
+            "IF(index >= 0, try_tensor(tensor_sum(tensor)), NULL)",
+            "try_tensor(tensor_sum(coalesce(tensor_flip(tensor), tensor(0))))")) {
+      assertThat(Failures.messageOf(rows.selectExpr(column)::collect))
+          .as(column)
+          .contains("a.arrow");
+    }
   }
 
   @Test
