@@ -83,9 +83,7 @@ def measure(path: str, query: Query, tasks: int, source: str) -> Traffic:
     return Traffic(after.requests - before.requests, after.mebibytes - before.mebibytes)
 
 
-def check(
-    name: str, path: str, query: Query, limit: int = MAX_REQUESTS, source: str = "tensor"
-) -> int:
+def check(name: str, path: str, query: Query, source: str = "tensor") -> None:
     """Reads the file in one task and in several, then its first column alone."""
     first_column = Query(query.columns[:1], [row[:1] for row in query.rows])
     counts = [measure(path, query, 1, source), measure(path, query, TASKS, source)]
@@ -93,8 +91,7 @@ def check(
         counts.append(measure(path, first_column, 1, source))
     print(f"{name:<36}{''.join(map(str, counts))}", flush=True)
     requests = counts[0].requests
-    assert requests <= limit, f"{name}: {requests} requests, where the limit is {limit}"
-    return requests
+    assert source != "tensor" or requests <= MAX_REQUESTS, f"{name}: {requests} requests"
 
 
 def write(rows: DataFrame, source: str = "tensor", **options: str) -> str:
@@ -116,9 +113,8 @@ def check_what_spark_writes() -> None:
     rows = spark.read.format("tensor").load("values.npy").selectExpr("tensor AS t", "index AS id")
 
     parquet = write(rows, "parquet")
-    sparks = check("Parquet, by Spark's own reader", parquet, TABLE, sys.maxsize, "parquet")
-    # Spark's reader decodes the column id, with requests of its own.
-    check("Parquet", parquet, TABLE, max(MAX_REQUESTS, sparks))
+    check("Parquet, by Spark's own reader", parquet, TABLE, "parquet")
+    check("Parquet", parquet, TABLE)
     check("Parquet, the tensors alone", parquet, TENSORS_ALONE)
     for format in ["npy", "safetensors", "npz"]:
         check(format, write(rows.select("t"), format=format), ARRAY)

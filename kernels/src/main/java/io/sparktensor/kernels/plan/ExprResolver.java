@@ -31,7 +31,7 @@ public final class ExprResolver {
   }
 
   private final Columns columns;
-  private final Map<Expr, Formula> calls = new IdentityHashMap<>();
+  private final IdentityHashMap<Expr, Formula> calls = new IdentityHashMap<>();
 
   private ExprResolver(Columns columns) {
     this.columns = columns;

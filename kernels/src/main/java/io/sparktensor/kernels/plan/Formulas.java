@@ -17,7 +17,7 @@ final class Formulas {
   private final List<Set<Formula>> leaves = new ArrayList<>();
   private final Map<Formula, Formula> canonical = new LinkedHashMap<>();
 
-  private final Map<Formula, Formula> visited = new IdentityHashMap<>();
+  private final IdentityHashMap<Formula, Formula> visited = new IdentityHashMap<>();
 
   Formulas(List<Formula> formulas) {
     for (Formula formula : formulas) {

@@ -6,7 +6,6 @@ import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +16,7 @@ final class Hoisting {
   /** A result that is larger than its literals by more elements than this stays fused. */
   private static final long MAX_GROWTH = 1 << 24;
 
-  private final Map<Formula, Formula> hoisted = new IdentityHashMap<>();
+  private final IdentityHashMap<Formula, Formula> hoisted = new IdentityHashMap<>();
 
   private Hoisting() {}
 

@@ -142,9 +142,8 @@ class DifferentialTest {
     }
     // Only Spark divided by zero. SQL leaves the order of a filter's terms open, and a filter is
     // split around a call, so ours may never reach that row. Otherwise the error must be Spark's
-    // own
-    // fault, of computing a repeated expression ahead of its guard. The rows must be right either
-    // way.
+    // own fault, of computing a repeated expression ahead of its guard. The rows must be right
+    // either way.
     String setting =
         filtersByCall(both.plain(), template)
             ? "spark.sql.ansi.enabled"

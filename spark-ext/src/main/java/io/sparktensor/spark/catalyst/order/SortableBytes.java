@@ -82,7 +82,7 @@ final class SortableBytes {
     putHead(negative, EXPONENT_BIAS + exponent + Long.SIZE - 1 - zeros);
     long rest = magnitude << zeros << 1;
     do {
-      int seven = (int) (rest >>> Long.SIZE - 7);
+      int seven = (int) (rest >>> (Long.SIZE - 7));
       rest <<= 7;
       put((seven << 1 | (rest == 0 ? 0 : 1)) ^ (negative ? -1 : 0));
     } while (rest != 0);
