@@ -303,7 +303,8 @@ def _arrow(field: pa.Field, array: pa.Array) -> Column:
     if not is_tensor:
         numbers = array.to_numpy(zero_copy_only=False)
         return Column(numbers.dtype.name, (), numbers)
-    if getattr(field.type, "permutation", None):
+    permutation = getattr(field.type, "permutation", None) or []
+    if permutation != sorted(permutation):
         raise ValueError(f"column {field.name} has permuted axes; read and write it with Spark")
     lists = getattr(array, "storage", array)
     if extension == "arrow.fixed_shape_tensor":

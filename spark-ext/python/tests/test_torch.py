@@ -91,6 +91,15 @@ def test_a_compressed_file_is_not_held_in_memory(tmp_path, compression):
     assert next(iter(dataset))["id"].tolist() == [0, 1, 2]
 
 
+def test_axes_in_their_own_order_are_no_permutation(tmp_path):
+    values = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    table = pa.table({"t": pa.FixedShapeTensorArray.from_numpy_ndarray(values)})
+    pyarrow.feather.write_feather(table, tmp_path / "a")
+    [batch] = Dataset(tmp_path, shuffle=False)
+
+    np.testing.assert_array_equal(batch["t"], values)
+
+
 @pytest.mark.parametrize("name", ["name", "index", "path"])
 def test_a_partition_may_have_the_name_of_a_column_of_sparks_reader(spark, tmp_path, name):
     df = spark.range(0, 2, 1, 1).selectExpr("id", f"id + 5 AS {name}")

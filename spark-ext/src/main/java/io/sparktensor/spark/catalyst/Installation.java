@@ -7,6 +7,7 @@ import io.sparktensor.spark.catalyst.expression.FunctionHelp;
 import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.catalyst.order.CompareTensorsByValue;
 import io.sparktensor.spark.catalyst.plan.TensorRule;
+import io.sparktensor.spark.catalyst.version.Internals;
 import io.sparktensor.spark.catalyst.version.Release;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.lang.reflect.Field;
@@ -52,15 +53,18 @@ public final class Installation {
     addFunctions(session.sessionState().functionRegistry());
     DevicesFunction.addTo(session.sessionState().tableFunctionRegistry());
     addPlanning(session);
-    addOrdering(session.sessionState());
+    addOrdering(session);
   }
 
   /** A running session offers no way to add a rule ahead of the optimiser, so this sets a field. */
-  private static void addOrdering(SessionState state) {
+  private static void addOrdering(SparkSession session) {
+    SessionState state = session.sessionState();
     synchronized (BY_VALUE) {
       if (state.planNormalizationRules().contains(BY_VALUE)) {
         return;
       }
+      // Caches and streams run in clones of the session, which take their rules from here.
+      Internals.extensions(session).injectPlanNormalizationRule(clone -> BY_VALUE);
       try {
         Field rules = SessionState.class.getDeclaredField("planNormalizationRules");
         rules.setAccessible(true);

@@ -7,6 +7,7 @@ import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.column.statistics.DoubleStatistics;
 import org.apache.parquet.column.statistics.FloatStatistics;
+import org.apache.parquet.column.statistics.LongStatistics;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.filter2.predicate.FilterPredicate;
 import org.apache.parquet.filter2.predicate.LogicalInverseRewriter;
@@ -14,6 +15,7 @@ import org.apache.parquet.filter2.statisticslevel.StatisticsFilter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFilters;
@@ -54,6 +56,7 @@ final class ParquetPushdown {
     if (!ParquetSettings.isFromParquetMr(metadata)) {
       groups.forEach(group -> group.getColumns().forEach(ParquetPushdown::allowForNaN));
     }
+    groups.forEach(group -> group.getColumns().forEach(ParquetPushdown::allowForRounding));
     return groups.stream()
         .filter(
             group ->
@@ -73,6 +76,17 @@ final class ParquetPushdown {
       floats.setMinMax(floats.getMin(), Float.NaN);
     } else if (statistics instanceof DoubleStatistics doubles && doubles.hasNonNullValue()) {
       doubles.setMinMax(doubles.getMin(), Double.NaN);
+    }
+  }
+
+  /** For a column of milliseconds, Spark rounds the filter's own timestamp down to one. */
+  private static void allowForRounding(ColumnChunkMetaData chunk) {
+    if (chunk.getPrimitiveType().getLogicalTypeAnnotation()
+            instanceof LogicalTypeAnnotation.TimestampLogicalTypeAnnotation time
+        && time.getUnit() == LogicalTypeAnnotation.TimeUnit.MILLIS
+        && chunk.getStatistics() instanceof LongStatistics bounds
+        && bounds.hasNonNullValue()) {
+      bounds.setMinMax(Math.min(bounds.getMin(), bounds.getMin() - 1), bounds.getMax());
     }
   }
 }

@@ -26,6 +26,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.collection.immutable.Seq;
 
 /**
@@ -84,6 +86,8 @@ class DifferentialTest {
     both.set("spark.sql.parquet.columnarReaderBatchSize", "200000");
     both.set("spark.sql.files.minPartitionNum", "1");
     both.set("spark.sql.shuffle.partitions", "1");
+    // Or size(NULL) would change with the ANSI mode, which compare() may turn off.
+    both.set("spark.sql.legacy.sizeOfNull", "false");
     both.each(
         spark -> {
           DataFrameReader tensors = spark.read().format("tensor");
@@ -123,6 +127,15 @@ class DifferentialTest {
     long first = Long.getLong("queries.first", 0);
     return LongStream.range(first, first + Long.getLong("queries.count", 200))
         .mapToObj(seed -> DynamicTest.dynamicTest("seed " + seed, () -> compare(both, seed)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"parquets", "own_parquets", "arrows"})
+  void otherColumnsKeepTheirNullsAndTheirGuards(String table) {
+    String query =
+        "SELECT array_compact(xs), $call(t) FROM %s WHERE n <> 0 AND total / n BETWEEN 1 AND 3 AND id < 2";
+    assertThat(Queries.rows(sessions().lifting().sql(expand(query.formatted(table), 0))))
+        .containsExactly("(1, 3) 4");
   }
 
   private static void compare(BothWays both, long seed) {

@@ -70,6 +70,8 @@ class OrderingTest {
           SELECT id FROM (SELECT id, dense_rank() OVER (ORDER BY t DESC) AS r FROM norms) WHERE r = 1 | 3
           SELECT rank() OVER (ORDER BY x) FROM VALUES (tensor(1)), (tensor(1.0)), (tensor(2)) AS v(x) | 1; 1; 3
           SELECT $(array_max(a)), $(array_min(a)), transform(sort_array(a, false), x -> $(x)), transform(array_sort(a), x -> $(x)) FROM (SELECT concat(collect_list(t), array(NULL)) AS a FROM norms) | 10.0 0.5 (10.0, 2.0, 0.5, null) (0.5, 2.0, 10.0, null)
+          SELECT $(mode(t, true)), $(mode() WITHIN GROUP (ORDER BY t DESC)) FROM norms          | 0.5 10.0
+          SELECT DISTINCT $(mode(t, true) OVER ()) FROM norms                                   | 0.5
           SELECT sort_array(collect_list(struct(t, id))).id FROM norms                          | (4, 2, 1, 3)
           SELECT tensor_to_array(tensor_stack_agg(tensor(id), t), 'int') FROM norms             | (2, 1, 3)
           SELECT tensor(0.5) < tensor(2.0), tensor(array(1, 2)) < tensor(array(1, 2, -1))       | true true

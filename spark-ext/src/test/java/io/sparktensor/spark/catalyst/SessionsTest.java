@@ -102,6 +102,10 @@ class SessionsTest {
         Tensors.install(spark);
         assertThat(spark.newSession().catalog().functionExists("tensor_sum")).isFalse();
         assertAnswers(copy(spark), folder + "/first", true);
+        // Spark fills a cache in a clone of the session. By its bytes, 2.0 would come first.
+        String least = "SELECT x FROM VALUES (2.0F), (0.5F) AS v(x) ORDER BY tensor(x) LIMIT 1";
+        assertThat(Queries.rows(spark.sql(least).cache())).containsExactly("0.5");
+        assertThat(Queries.rows(copy(spark).sql(least + " OFFSET 1"))).containsExactly("2.0");
       }
       SparkSession.Builder withKryo =
           builder(folder)

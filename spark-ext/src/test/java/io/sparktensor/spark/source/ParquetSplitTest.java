@@ -282,6 +282,22 @@ class ParquetSplitTest {
   }
 
   @Test
+  void aBoundBetweenTwoMillisecondsLosesNoRow() {
+    String path = folder.resolve("times").toString();
+    spark.conf().set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MILLIS");
+    spark.range(0, 3, 1, 3).selectExpr("id", "timestamp_millis(id) AS at").write().parquet(path);
+    Map.of("<", List.of(0L, 1L), "<>", List.of(0L, 1L, 2L), ">=", List.of(2L))
+        .forEach(
+            (operator, ids) ->
+                assertThat(
+                        read(Path.of(path))
+                            .where("at " + operator + " timestamp_micros(1500)")
+                            .collectAsList())
+                    .map(row -> row.getLong(0))
+                    .containsExactlyInAnyOrderElementsOf(ids));
+  }
+
+  @Test
   void encryptionIsNamedAndCostsNoOtherColumn() throws IOException {
     byte[] key = "0123456789abcdef".getBytes(StandardCharsets.US_ASCII);
     ColumnPath leaf = ColumnPath.get("x", "list", "element");

@@ -29,11 +29,14 @@ import org.apache.spark.sql.catalyst.expressions.RankLike;
 import org.apache.spark.sql.catalyst.expressions.SortArray;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.WindowExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MaxBy;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MinBy;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Mode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.ArrayType;
@@ -71,6 +74,21 @@ public final class CompareTensorsByValue extends Rule<LogicalPlan> {
     }
     if (call instanceof AggregateFunction && ordersBySecondArgument(call)) {
       return withKeyAt(1, call);
+    }
+    if (call instanceof AggregateExpression aggregate
+        && aggregate.aggregateFunction() instanceof Mode mode
+        && holdsTensor(mode)) {
+      // Ties are broken by the order of what is counted.
+      return valueOf(
+          aggregate.mapChildren(
+              child ->
+                  child instanceof Mode
+                      ? child.mapChildren(CompareTensorsByValue::withKey)
+                      : child));
+    }
+    if (call instanceof WindowExpression window
+        && window.windowFunction() instanceof GetStructField mode) {
+      return valueOf(new WindowExpression(mode.child(), window.windowSpec()));
     }
     if (call instanceof Max max && holdsTensor(call)) {
       return new MaxBy(max.child(), SortKey.of(max.child()));
@@ -113,23 +131,23 @@ public final class CompareTensorsByValue extends Rule<LogicalPlan> {
     return call.withNewChildren(Scala.seq(children));
   }
 
-  /** Makes each element that is not NULL a pair of its key and itself. */
   private static Expression withKeys(Expression array) {
-    return mapElements(
-        array,
-        element -> {
-          Expression pair =
-              new CreateNamedStruct(
-                  Scala.seq(
-                      List.of(
-                          Literal$.MODULE$.apply("key"),
-                          SortKey.of(element),
-                          Literal$.MODULE$.apply("value"),
-                          element)));
-          return element.nullable()
-              ? new If(new IsNull(element), new Literal(null, pair.dataType()), pair)
-              : pair;
-        });
+    return mapElements(array, CompareTensorsByValue::withKey);
+  }
+
+  /** Makes a value that is not NULL a pair of its key and itself. */
+  private static Expression withKey(Expression value) {
+    Expression pair =
+        new CreateNamedStruct(
+            Scala.seq(
+                List.of(
+                    Literal$.MODULE$.apply("key"),
+                    SortKey.of(value),
+                    Literal$.MODULE$.apply("value"),
+                    value)));
+    return value.nullable()
+        ? new If(new IsNull(value), new Literal(null, pair.dataType()), pair)
+        : pair;
   }
 
   private static Expression valueOf(Expression pair) {

@@ -3,6 +3,7 @@ package io.sparktensor.spark.catalyst.version;
 import io.sparktensor.spark.column.TensorColumnVector;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
@@ -27,6 +28,10 @@ public final class Internals {
   /** A Spark Connect client has a class of the same name, but no Catalyst. */
   public static boolean isClassic(SparkSession session) {
     return session.getClass().getResource("SparkSessionExtensions.class") != null;
+  }
+
+  public static SparkSessionExtensions extensions(SparkSession session) {
+    return session.extensions();
   }
 
   public static Column column(Expression expression) {

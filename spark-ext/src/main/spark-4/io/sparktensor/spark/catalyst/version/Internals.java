@@ -2,6 +2,7 @@ package io.sparktensor.spark.catalyst.version;
 
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -25,6 +26,10 @@ public final class Internals {
   /** Goes by name, because a Spark Connect client lacks the classic classes. */
   public static boolean isClassic(SparkSession session) {
     return session.getClass().getName().equals("org.apache.spark.sql.classic.SparkSession");
+  }
+
+  public static SparkSessionExtensions extensions(SparkSession session) {
+    return ((org.apache.spark.sql.classic.SparkSession) session).extensions();
   }
 
   public static Column column(Expression expression) {
