@@ -66,7 +66,11 @@ public final class WindowInputExec extends Bases.ForSparkPlan {
   }
 
   @Override
-  public Seq<Seq<SortOrder>> requiredChildOrdering() {
+  @SuppressWarnings({
+    "unchecked",
+    "rawtypes"
+  }) // the inner kind of Seq differs between Scala versions
+  public Seq requiredChildOrdering() {
     return Scala.immutable(window().requiredChildOrdering());
   }
 
