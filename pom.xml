@@ -40,6 +40,8 @@
          gpu-core serves every Spark, so it may use only what Arrow 12 to 19 have. -->
     <arrow.version>18.3.0</arrow.version>
     <janino.version>3.1.9</janino.version>
+    <!-- Most test code runs too briefly to repay the optimising compiler. -->
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <!-- Tests that need OpenCL or the corpus skip without them, unless these are true. -->
     <require.opencl>false</require.opencl>
     <require.oclgrind>false</require.oclgrind>
@@ -123,8 +125,7 @@
             <forkCount>2</forkCount>
             <!-- The longest classes start early, so that both JVMs end together. -->
             <runOrder>reversealphabetical</runOrder>
-            <!-- Most test code runs too briefly to repay the optimising compiler. The examples use it. -->
-            <argLine>-Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
+            <argLine>-Xmx3g -XX:+UseParallelGC ${test.jit} -XX:ReservedCodeCacheSize=256m "@${maven.multiModuleProjectDirectory}/conf/jvm.options"</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <require.opencl>${require.opencl}</require.opencl>
@@ -198,6 +199,13 @@
         <changelist>-spark4.2</changelist>
         <spark.target>target/spark-4.2</spark.target>
         <maven.deploy.skip>true</maven.deploy.skip>
+      </properties>
+    </profile>
+    <!-- Has the optimising compiler take each generated kernel within its first few rounds. -->
+    <profile>
+      <id>optimising-jit</id>
+      <properties>
+        <test.jit>-XX:TieredStopAtLevel=4 -XX:CompileCommand=quiet -XX:CompileCommand=CompileThresholdScaling,Generated*::*,0.001 -XX:CompileCommand=BackgroundCompilation,Generated*::*,false</test.jit>
       </properties>
     </profile>
     <!-- mvn -Plint verify: the formatter's check and Error Prone on all code, NullAway on the source. -->

@@ -15,7 +15,6 @@
   <description>Tensor functions, their operator and the tensor data source for Spark SQL.</description>
 
   <properties>
-    <twelvemonkeys.version>3.13.1</twelvemonkeys.version>
     <maven.deploy.skip>false</maven.deploy.skip>
   </properties>
 
@@ -24,21 +23,17 @@
       <groupId>io.sparktensor</groupId>
       <artifactId>spark-tensor-gpu-core</artifactId>
       <version>${project.parent.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.twelvemonkeys.imageio</groupId>
-      <artifactId>imageio-bmp</artifactId>
-      <version>${twelvemonkeys.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.twelvemonkeys.imageio</groupId>
-      <artifactId>imageio-tiff</artifactId>
-      <version>${twelvemonkeys.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.ngengine</groupId>
-      <artifactId>image-webp-decoder</artifactId>
-      <version>1.3.0</version>
+      <!-- Spark has its own. -->
+      <exclusions>
+        <exclusion>
+          <groupId>com.github.luben</groupId>
+          <artifactId>zstd-jni</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.tukaani</groupId>
+          <artifactId>xz</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.brotli</groupId>

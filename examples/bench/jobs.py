@@ -68,10 +68,12 @@ def finish_stats(sums: DataFrame) -> DataFrame:
 def stored_vectors(spark: SparkSession) -> Column:
     """What sparktensor.functions makes of a NumPy array, without that package's dependencies."""
     vectors = data.stored_vectors()
-    constants = session.java(spark).io.sparktensor.spark.catalyst.expression.ConstantColumns
-    shape = F.array(*map(F.lit, vectors.shape))
-    values = Column(constants.of(vectors.tobytes()))
-    return F.call_function("tensor_from_bytes", values, F.lit(vectors.dtype.name), shape)
+    functions = session.java(spark).io.sparktensor.spark.TensorFunctions
+    no_options = session.java(spark).java.util.ArrayList().toArray()
+    shape = list(vectors.shape)
+    return Column(
+        functions.tensor_from_bytes(vectors.tobytes(), vectors.dtype.name, shape, no_options)
+    )
 
 
 def search(rows: DataFrame) -> DataFrame:

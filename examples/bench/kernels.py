@@ -91,6 +91,6 @@ class Kernels:
 
     def _time_ours(self) -> None:
         cases = [case.argument() for case in self._cases]
-        process = self._java("kernels.KernelBenchmark", self._runner.options.device, *cases)
+        process = self._java("KernelBenchmark", self._runner.options.device, *cases)
         for entry in entries(process):
             self._runner.results.record(f"{self._cases[entry.pop('case')].key}/ours", entry)

@@ -17,7 +17,7 @@ Operand = Column | str | float | Sequence[Any] | NDArray[Any] | np.generic | Non
 Value = Operand | bytes
 Text = Column | str | np.dtype[Any] | type | None
 
-_CONSTANT_COLUMNS = "io.sparktensor.spark.catalyst.expression.ConstantColumns"
+_FUNCTIONS = "io.sparktensor.spark.TensorFunctions"
 _MAX_LITERAL_BYTES = 64 << 10  # as in the jar
 
 
@@ -52,19 +52,25 @@ def operand(argument: Operand) -> Column:
     if not isinstance(argument, np.ndarray | np.generic):
         return value(argument)
     array = canonical(argument)
-    return call("tensor_from_bytes", _data(array.tobytes()), text(array.dtype), value(array.shape))
+    data = array.tobytes()
+    large = _from_bytes_in_jar(data, array) if len(data) > _MAX_LITERAL_BYTES else None
+    if large is not None:
+        return large
+    return call("tensor_from_bytes", F.lit(data), text(array.dtype), value(array.shape))
 
 
-def _data(data: bytes) -> Column:
+def _from_bytes_in_jar(data: bytes, array: NDArray[Any]) -> Column | None:
     """Hands large bytes straight to the jar, so that no text of a column or a plan spells them."""
-    if len(data) <= _MAX_LITERAL_BYTES or is_remote():
-        return F.lit(data)
+    if is_remote():
+        return None
     from pyspark import SparkContext  # which a Connect-only client lacks
 
     jvm: Any = SparkContext._jvm
     if jvm is None or not _has_jar(jvm):
-        return F.lit(data)
-    return Column(getattr(jvm, _CONSTANT_COLUMNS).of(data))
+        return None
+    no_options = jvm.java.util.ArrayList().toArray()
+    from_bytes = getattr(jvm, _FUNCTIONS).tensor_from_bytes
+    return Column(from_bytes(data, array.dtype.name, list(array.shape), no_options))
 
 
 def operands(argument: Operand) -> Column:

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from sparktensor import from_numpy, view
 from sparktensor import functions as T
 
-RULE = "io.sparktensor.spark.catalyst.plan.TensorRule"
+RULE = "io.sparktensor.spark.rule.TensorRule"
 ROWS = np.arange(24, dtype=np.int64).reshape(6, 4)
 
 

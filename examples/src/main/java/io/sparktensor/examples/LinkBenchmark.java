@@ -1,10 +1,10 @@
 package io.sparktensor.examples;
 
 import io.sparktensor.gpu.Engine;
+import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -18,11 +18,8 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarBinaryVector;
-import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.Schema;
 
@@ -153,21 +150,10 @@ public final class LinkBenchmark {
     }
 
     void fill() {
+      int height = direction.inputHeight();
       StructVector tensors = (StructVector) input.getVector("t");
-      ListVector shapes = (ListVector) tensors.getChild("shape");
-      IntVector lengths = (IntVector) shapes.getDataVector();
-      VarBinaryVector data = (VarBinaryVector) tensors.getChild("data");
-      data.allocateNew(BATCH_BYTES / HEIGHT * direction.inputHeight(), ROWS);
-      for (int row = 0; row < ROWS; row++) {
-        tensors.setIndexDefined(row);
-        ((VarCharVector) tensors.getChild("dtype"))
-            .setSafe(row, "float32".getBytes(StandardCharsets.UTF_8));
-        int start = shapes.startNewValue(row);
-        lengths.setSafe(start, direction.inputHeight());
-        lengths.setSafe(start + 1, WIDTH);
-        shapes.endValue(row, 2);
-        data.setSafe(row, row(row, direction.inputHeight(), 1));
-      }
+      ArrowInputs.fill(
+          tensors, DType.FLOAT32, new int[] {height, WIDTH}, ROWS, row -> row(row, height, 1));
       input.setRowCount(ROWS);
     }
 

@@ -1,8 +1,10 @@
 package io.sparktensor.examples;
 
 import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -11,8 +13,12 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.sparktensor.gpu.Device;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The modules' arrows: examples, spark-ext, gpu-core, kernels, each using only those after it. */
@@ -55,7 +61,7 @@ class ArchitectureTest {
         .that()
         .resideOutsideOfPackage("io.sparktensor.gpu.opencl")
         .and()
-        .haveNameNotMatching(".*\\.format\\.image\\.TurboJpeg(\\$.*)?")
+        .haveNameNotMatching(".*\\.image\\.TurboJpeg(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.jocl..", "com.sun.jna..")
@@ -67,9 +73,6 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAPackage(EXAMPLES)
-        .and()
-        // The public API cannot time a kernel apart from its transfers.
-        .resideOutsideOfPackage("io.sparktensor.examples.kernels")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
@@ -82,7 +85,7 @@ class ArchitectureTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {KERNELS, GPU_CORE})
+  @ValueSource(strings = {KERNELS, GPU_CORE, SPARK_EXT})
   void aModulesPackagesHaveNoCycles(String module) {
     slices()
         .matching("io.sparktensor.(**)")
@@ -91,5 +94,51 @@ class ArchitectureTest {
         // Device is a plain value. It is public, so it sits beside the Engine that uses the rest.
         .ignoreDependency(alwaysTrue(), belongToAnyOf(Device.class))
         .check(CODE.that(resideInAPackage(module)));
+  }
+
+  @Test
+  void formatsUseNothingOfSparks() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.sparktensor.spark.format..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.spark..", "scala..", "io.sparktensor.spark.shim..")
+        .check(CODE);
+  }
+
+  /**
+   * Packages between two arrows are of one level. None may use the module's root, or a level before
+   * its own.
+   */
+  @ParameterizedTest
+  @CsvSource({
+    "spark, install > rule > widerows > exec > source sink > expression > row > settings > shim > format",
+    "gpu, diagnosis > runtime > step > aggregate image npy > opencl jvm choice backend batch memory bytes"
+  })
+  void packagesUseOnlyThoseBelowThem(String module, String order) {
+    String root = "io.sparktensor." + module;
+    List<String> above = new ArrayList<>(List.of(root));
+    for (String level : order.split(" > ", -1)) {
+      String[] packages =
+          Stream.of(level.split(" ", -1))
+              .map(name -> root + "." + name + "..")
+              .toArray(String[]::new);
+      noClasses()
+          .that()
+          .resideInAnyPackage(packages)
+          .should()
+          .dependOnClassesThat(
+              resideInAnyPackage(above.toArray(String[]::new))
+                  .and(not(belongToAnyOf(Device.class))))
+          .check(CODE);
+      above.addAll(List.of(packages));
+    }
+    classes()
+        .that()
+        .resideInAPackage(root + "..")
+        .should()
+        .resideInAnyPackage(above.toArray(String[]::new))
+        .check(CODE);
   }
 }

@@ -3,15 +3,20 @@ package io.sparktensor.gpu;
 import io.sparktensor.gpu.batch.ArrowBatch;
 import io.sparktensor.gpu.batch.ArrowTensors;
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Evaluator;
+import io.sparktensor.gpu.runtime.Metric;
 import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.plan.ExprResolver;
 import io.sparktensor.kernels.plan.Formula;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
@@ -67,18 +72,34 @@ public final class Engine {
    * Computes an expression for each row. Its columns are the vectors of {@code inputs}, which are
    * borrowed: tensors, numbers, text, binary, or lists of integers for settings such as axes.
    *
-   * @return a tensor column named {@code result}, in {@code allocator}; the caller closes it
+   * @return a column named {@code result}, in {@code allocator}; the caller closes it. It holds
+   *     tensors, or for {@code tensor_topk} the two tensor columns {@code values} and {@code
+   *     indices}
    * @throws io.sparktensor.kernels.TensorException for bad input, or a result past 2 GiB
    */
   public StructVector run(Expr expr, VectorSchemaRoot inputs, BufferAllocator allocator) {
-    try (ArrowBatch batch = new ArrowBatch(inputs, context.memory())) {
-      Formula formula = ExprResolver.resolve(expr, batch::input);
-      try (TensorColumn result =
-          new Evaluator(context, List.of(formula), Options.DEFAULT, Metrics.NONE)
-              .evaluate(batch)
-              .get(0)) {
-        return ArrowTensors.write(result, "result", allocator, context.memory());
-      }
+    return run(expr, inputs, allocator, time -> {});
+  }
+
+  /**
+   * As the other {@code run}, and tells {@code kernelTime} how long the kernels took by the
+   * device's clock, without their transfers.
+   */
+  public StructVector run(
+      Expr expr,
+      VectorSchemaRoot inputs,
+      BufferAllocator allocator,
+      Consumer<Duration> kernelTime) {
+    LongAdder nanos = new LongAdder();
+    Metrics metrics = (metric, amount) -> nanos.add(metric == Metric.KERNEL_NANOS ? amount : 0);
+    try (Scope scope = new Scope()) {
+      ArrowBatch batch = scope.own(new ArrowBatch(inputs, context.memory()));
+      List<Formula> formulas = ExprResolver.resolve(expr, batch::input);
+      List<TensorColumn> parts =
+          new Evaluator(context, formulas, Options.WHOLE_BATCH, metrics).evaluate(batch);
+      parts.forEach(scope::own);
+      kernelTime.accept(Duration.ofNanos(nanos.sum()));
+      return ArrowTensors.write(parts, "result", allocator, context.memory());
     }
   }
 }

@@ -204,7 +204,7 @@ class EngineMemoryTest {
         ArrowBatch batch =
             new ArrowBatch(VectorSchemaRoot.of(input), Devices.select(device).memory())) {
       batch.input("t", Parameter.Kind.TENSOR);
-      return ((TensorColumn) batch.feeds().get(0)).address(0)
+      return ((TensorColumn) batch.columns().get(0)).address(0)
           == input.getChild("data").getDataBufferAddress();
     }
   }

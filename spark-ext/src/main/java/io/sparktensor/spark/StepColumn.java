@@ -1,6 +1,6 @@
 package io.sparktensor.spark;
 
-import io.sparktensor.spark.catalyst.version.Bases;
+import io.sparktensor.spark.shim.Bases;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

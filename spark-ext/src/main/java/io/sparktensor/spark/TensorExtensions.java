@@ -1,7 +1,7 @@
 package io.sparktensor.spark;
 
-import io.sparktensor.spark.catalyst.Installation;
-import io.sparktensor.spark.catalyst.version.SparkVersion;
+import io.sparktensor.spark.install.Installation;
+import io.sparktensor.spark.shim.SparkVersion;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.BoxedUnit;

@@ -1,8 +1,8 @@
 package io.sparktensor.spark;
 
-import io.sparktensor.spark.catalyst.Installation;
-import io.sparktensor.spark.catalyst.version.SparkVersion;
+import io.sparktensor.spark.install.Installation;
 import io.sparktensor.spark.settings.TaskSettings;
+import io.sparktensor.spark.shim.SparkVersion;
 import java.util.Collections;
 import java.util.List;
 import java.util.TreeSet;

@@ -28,7 +28,8 @@ final class SmokeFiles {
   void read() throws IOException {
     Path inputs = Files.createDirectories(folder.resolve("inputs"));
     Path resources = repository.resolve("spark-ext/src/test/resources");
-    try (FileSystem samples = FileSystems.newFileSystem(resources.resolve("images/samples.zip"))) {
+    Path images = repository.resolve("gpu-core/src/test/resources/images/samples.zip");
+    try (FileSystem samples = FileSystems.newFileSystem(images)) {
       for (String name : List.of("RGB.png", "RGB.png.RGB.npy", "RGB.tiff", "RGBA.webp")) {
         Files.copy(samples.getPath(name), inputs.resolve(name));
       }

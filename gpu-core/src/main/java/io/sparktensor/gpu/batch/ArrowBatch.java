@@ -22,7 +22,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.Types.MinorType;
 
-/** Feeds the vectors of an Arrow batch, which it borrows, as the parameters that name them need. */
+/** Gives the vectors of an Arrow batch, which it borrows, as the parameters that name them need. */
 public final class ArrowBatch implements Batch {
   private static final Map<MinorType, DType> NUMBERS =
       Map.of(
@@ -36,7 +36,7 @@ public final class ArrowBatch implements Batch {
 
   private final VectorSchemaRoot root;
   private final HostMemory memory;
-  private final List<Feed> feeds = new ArrayList<>();
+  private final List<BatchColumn> columns = new ArrayList<>();
   private final Map<List<Object>, Formula> inputs = new HashMap<>();
 
   public ArrowBatch(VectorSchemaRoot root, HostMemory memory) {
@@ -50,8 +50,8 @@ public final class ArrowBatch implements Batch {
   }
 
   @Override
-  public List<Feed> feeds() {
-    return feeds;
+  public List<BatchColumn> columns() {
+    return columns;
   }
 
   /** Adds a column as an input, once for each kind of use. */
@@ -64,18 +64,18 @@ public final class ArrowBatch implements Batch {
   }
 
   private Formula add(FieldVector vector, Parameter.Kind kind) {
-    int ordinal = feeds.size();
+    int ordinal = columns.size();
     DType number = NUMBERS.get(vector.getMinorType());
     if (kind.isSetting()) {
-      feeds.add(settings(vector));
+      columns.add(settings(vector));
       return new Formula.ValueInput(ordinal);
     }
     if (kind == Parameter.Kind.TENSOR && vector instanceof StructVector tensors) {
-      feeds.add(ArrowInput.tensors(tensors, rows(), memory));
+      columns.add(ArrowInput.tensors(tensors, rows(), memory));
       return new Formula.TensorInput(ordinal);
     }
     if (kind == Parameter.Kind.BYTES && vector instanceof VarBinaryVector cells) {
-      feeds.add(ArrowInput.binary(cells, rows(), memory));
+      columns.add(ArrowInput.binary(cells, rows(), memory));
       return new Formula.TensorInput(ordinal);
     }
     boolean digested =
@@ -88,12 +88,12 @@ public final class ArrowBatch implements Batch {
               + " cannot be used as "
               + kind.name().toLowerCase(Locale.ROOT));
     }
-    feeds.add(numbers(vector));
+    columns.add(numbers(vector));
     return new Formula.NumberInput(ordinal, number == null ? DType.INT64 : number);
   }
 
-  private ValueColumn settings(FieldVector vector) {
-    ValueColumn column = new ValueColumn();
+  private ObjectColumn settings(FieldVector vector) {
+    ObjectColumn column = new ObjectColumn();
     for (int row = 0; row < rows(); row++) {
       column.append(vector.isNull(row) ? null : ExprResolver.setting(vector.getObject(row)));
     }

@@ -37,10 +37,10 @@ final class ArrowInput {
   }
 
   static TensorColumn tensors(StructVector struct, int rows, HostMemory memory) {
-    if (!(struct.getChild("dtype") instanceof VarCharVector dtypes
-        && struct.getChild("shape") instanceof ListVector shapes
+    if (!(struct.getChild(ArrowTensors.DTYPE) instanceof VarCharVector dtypes
+        && struct.getChild(ArrowTensors.SHAPE) instanceof ListVector shapes
         && shapes.getDataVector() instanceof IntVector lengths
-        && struct.getChild("data") instanceof VarBinaryVector data)) {
+        && struct.getChild(ArrowTensors.DATA) instanceof VarBinaryVector data)) {
       throw new TensorException(
           "column " + struct.getField() + " is not " + ArrowTensors.field(struct.getName()));
     }
@@ -163,7 +163,7 @@ final class ArrowInput {
     }
     ArrowBuf borrowed =
         new ArrowBuf(ReferenceManager.NO_OP, null, end, buffer.memoryAddress() - lead);
-    return new TensorColumn(borrowed, types.length, types, offsets);
+    return new TensorColumn(borrowed, new ColumnLayout(types.length, types, offsets));
   }
 
   private TensorColumn copy(HostMemory memory, long expectedBytes) {

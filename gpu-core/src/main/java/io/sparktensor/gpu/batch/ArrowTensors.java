@@ -7,6 +7,7 @@ import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.ir.TensorType;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
@@ -23,6 +24,10 @@ import org.apache.arrow.vector.types.pojo.FieldType;
 
 /** The Arrow form of a tensor column, and results written in it. */
 public final class ArrowTensors {
+  public static final String DTYPE = "dtype";
+  public static final String SHAPE = "shape";
+  public static final String DATA = "data";
+
   private ArrowTensors() {}
 
   public static Field field(String name) {
@@ -31,29 +36,45 @@ public final class ArrowTensors {
         name,
         FieldType.nullable(ArrowType.Struct.INSTANCE),
         List.of(
-            Field.nullable("dtype", ArrowType.Utf8.INSTANCE),
-            new Field("shape", FieldType.nullable(ArrowType.List.INSTANCE), List.of(length)),
-            Field.nullable("data", ArrowType.Binary.INSTANCE)));
+            Field.nullable(DTYPE, ArrowType.Utf8.INSTANCE),
+            new Field(SHAPE, FieldType.nullable(ArrowType.List.INSTANCE), List.of(length)),
+            Field.nullable(DATA, ArrowType.Binary.INSTANCE)));
   }
 
   /**
-   * Borrows the column, whose buffer the vector may go on sharing. The caller closes the vector.
+   * Writes one tensor column, or two as the values and indices of a top k. Borrows them, though the
+   * vector may go on sharing their buffers. The caller closes the vector.
    */
   public static StructVector write(
-      TensorColumn column, String name, BufferAllocator allocator, HostMemory memory) {
+      List<TensorColumn> parts, String name, BufferAllocator allocator, HostMemory memory) {
+    boolean isPair = parts.size() > 1;
+    Field field =
+        isPair
+            ? new Field(
+                name,
+                FieldType.nullable(ArrowType.Struct.INSTANCE),
+                List.of(field("values"), field("indices")))
+            : field(name);
     try (Scope scope = new Scope()) {
-      StructVector struct = scope.own((StructVector) field(name).createVector(allocator));
-      writeTypes(column, struct);
-      writeData(column, (VarBinaryVector) struct.getChild("data"), memory);
-      struct.setValueCount(column.rows());
+      StructVector result = scope.own((StructVector) field.createVector(allocator));
+      for (int part = 0; part < parts.size(); part++) {
+        StructVector tensors = isPair ? (StructVector) result.getChildByOrdinal(part) : result;
+        writeTypes(parts.get(part), tensors);
+        writeData(parts.get(part), (VarBinaryVector) tensors.getChild(DATA), memory);
+      }
+      TensorColumn first = parts.get(0);
+      IntStream.range(0, first.rows())
+          .filter(row -> !first.isNull(row))
+          .forEach(result::setIndexDefined);
+      result.setValueCount(first.rows());
       scope.release();
-      return struct;
+      return result;
     }
   }
 
   private static void writeTypes(TensorColumn column, StructVector struct) {
-    VarCharVector dtypes = (VarCharVector) struct.getChild("dtype");
-    ListVector shapes = (ListVector) struct.getChild("shape");
+    VarCharVector dtypes = (VarCharVector) struct.getChild(DTYPE);
+    ListVector shapes = (ListVector) struct.getChild(SHAPE);
     IntVector lengths = (IntVector) shapes.getDataVector();
     DType named = null;
     byte[] name = {};
@@ -109,7 +130,7 @@ public final class ArrowTensors {
   /** Unlike a transfer of ownership, this obeys the allocator's limit and tells its listener. */
   private static ArrowBuf share(TensorColumn column, int bytes, BufferAllocator allocator) {
     try (Scope scope = new Scope()) {
-      TensorColumn shared = scope.own(column.retain());
+      TensorColumn shared = scope.own(column.view(column));
       ArrowBuf cells =
           allocator.wrapForeignAllocation(
               new ForeignAllocation(bytes, shared.data().memoryAddress()) {

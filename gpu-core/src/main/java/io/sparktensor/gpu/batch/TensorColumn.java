@@ -1,60 +1,27 @@
 package io.sparktensor.gpu.batch;
 
-import io.sparktensor.kernels.ir.TensorType;
-import java.util.Objects;
+import io.sparktensor.gpu.memory.Heap;
+import io.sparktensor.kernels.ir.HeapTensor;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.apache.arrow.memory.ArrowBuf;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Tensors that lie in row order in one Arrow buffer, each at a multiple of its element size. The
- * column holds one reference to the buffer until it is closed.
+ * Tensors that lie in one Arrow buffer, each at a multiple of its element size. They lie in row
+ * order, perhaps with gaps. The column holds one reference to the buffer until it is closed.
  */
-public final class TensorColumn implements Feed {
+public final class TensorColumn extends ColumnLayout {
   private final ArrowBuf data;
-  private final int rows;
-  private final @Nullable TensorType[] types;
-  private final int[] offsets;
   private boolean closed;
 
-  /** Takes one reference to {@code data}, and the arrays. A NULL row has no type. */
-  public TensorColumn(ArrowBuf data, int rows, @Nullable TensorType[] types, int[] offsets) {
+  /** Takes one reference to {@code data}. */
+  public TensorColumn(ArrowBuf data, ColumnLayout layout) {
+    super(layout, 0, layout.rows());
     this.data = data;
-    this.rows = rows;
-    this.types = types;
-    this.offsets = offsets;
-  }
-
-  public int rows() {
-    return rows;
-  }
-
-  @Override
-  public boolean isNull(int row) {
-    return types[row] == null;
-  }
-
-  /** Drops a row, before the column is handed on. */
-  public void setNull(int row) {
-    types[row] = null;
-  }
-
-  public TensorType type(int row) {
-    return Objects.requireNonNull(types[row]);
-  }
-
-  /** Returns where a row starts in {@link #data}. For a NULL row, where the row before it ended. */
-  public int offset(int row) {
-    return offsets[row];
-  }
-
-  /** Returns the length of a row's data, or 0 for a NULL. */
-  public int bytes(int row) {
-    TensorType type = types[row];
-    return type == null ? 0 : type.bytes();
   }
 
   public long address(int row) {
-    return data.memoryAddress() + offsets[row];
+    return data.memoryAddress() + offset(row);
   }
 
   /** Returns the buffer, which the caller borrows. */
@@ -62,13 +29,30 @@ public final class TensorColumn implements Feed {
     return data;
   }
 
+  /** Returns a row's data in place, as a little-endian buffer. */
+  public ByteBuffer elements(int row) {
+    return data.nioBuffer(offset(row), bytes(row)).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Copies a row that is not NULL to the heap. {@code what} names it if it does not fit. */
+  public HeapTensor copy(int row, String what) {
+    byte[] bytes = Heap.allocate(bytes(row), what);
+    data.getBytes(offset(row), bytes);
+    return new HeapTensor(type(row), bytes);
+  }
+
   /**
-   * Returns the same rows, without a copy, as a column that outlives this one. The caller closes
+   * Returns other rows of the same buffer, as a column that outlives this one. The caller closes
    * it.
    */
-  public TensorColumn retain() {
+  public TensorColumn view(ColumnLayout layout) {
     data.getReferenceManager().retain();
-    return new TensorColumn(data, rows, types, offsets);
+    return new TensorColumn(data, layout);
+  }
+
+  @Override
+  public TensorColumn slice(int from, int rows) {
+    return view(super.slice(from, rows));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sparktensor.gpu.batch;
 
 import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.TensorType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -73,14 +74,17 @@ public final class TensorColumnBuilder implements AutoCloseable {
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  public void append(HeapTensor tensor) {
+    appendMany(tensor.type(), 1).put(tensor.data());
+  }
+
   /** Copies in all the rows of a column, which it borrows. */
   public void appendAll(TensorColumn column) {
     for (int row = 0; row < column.rows(); row++) {
       if (column.isNull(row)) {
         appendNull();
       } else {
-        appendMany(column.type(row), 1)
-            .put(column.data().nioBuffer(column.offset(row), column.bytes(row)));
+        appendMany(column.type(row), 1).put(column.elements(row));
       }
     }
   }
@@ -116,7 +120,7 @@ public final class TensorColumnBuilder implements AutoCloseable {
   public TensorColumn build() {
     ArrowBuf built = data == null ? memory.allocate(0) : data;
     data = null;
-    return new TensorColumn(built, rows, types, offsets);
+    return new TensorColumn(built, new ColumnLayout(rows, types, offsets));
   }
 
   /** Releases rows that were never built. */

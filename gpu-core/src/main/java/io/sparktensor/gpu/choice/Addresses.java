@@ -1,6 +1,6 @@
 package io.sparktensor.gpu.choice;
 
-import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.backend.DeviceInfo;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -33,13 +33,13 @@ final class Addresses {
   }
 
   /** Tells whether {@code address} means the GPU at {@code place}. */
-  boolean names(String address, int place, List<Listing> devices) {
-    Listing device = devices.get(place);
+  boolean names(String address, int place, List<DeviceInfo> devices) {
+    DeviceInfo device = devices.get(place);
     String text = address.strip().toLowerCase(Locale.ROOT);
     if (text.matches("[0-9]+")) {
       if (device.uuid() == null || uuidByIndex().isEmpty()) {
         // The number cannot be looked up, but a lone GPU leaves no doubt.
-        return devices.stream().filter(Listing::isGpu).count() == 1;
+        return devices.stream().filter(DeviceInfo::isGpu).count() == 1;
       }
       text = uuidByIndex().getOrDefault(text, "");
     }
@@ -47,7 +47,7 @@ final class Addresses {
     if (!pci.matches()) {
       return device.uuid() != null && bare(text).equals(bare(device.uuid()));
     }
-    Predicate<Listing> isThere = each -> isAt(each, pci.group(1), pci.group(2));
+    Predicate<DeviceInfo> isThere = each -> isAt(each, pci.group(1), pci.group(2));
     // Without a domain, two GPUs can have the same address.
     return isThere.test(device)
         && devices.stream()
@@ -56,7 +56,7 @@ final class Addresses {
             == 1;
   }
 
-  private static boolean isAt(Listing device, @Nullable String domain, String slot) {
+  private static boolean isAt(DeviceInfo device, @Nullable String domain, String slot) {
     Matcher own = PCI.matcher(Objects.requireNonNullElse(device.pciAddress(), ""));
     return own.matches()
         && own.group(2).equals(slot)

@@ -1,10 +1,10 @@
 package io.sparktensor.gpu.diagnosis;
 
-import io.sparktensor.gpu.backend.Listing;
-import io.sparktensor.gpu.choice.Advice;
-import io.sparktensor.gpu.choice.Choice;
-import io.sparktensor.gpu.choice.Chooser;
-import io.sparktensor.gpu.choice.Request;
+import io.sparktensor.gpu.backend.DeviceInfo;
+import io.sparktensor.gpu.choice.DeviceChoice;
+import io.sparktensor.gpu.choice.DeviceChooser;
+import io.sparktensor.gpu.choice.DeviceRequest;
+import io.sparktensor.gpu.choice.SetupAdvice;
 import io.sparktensor.gpu.opencl.Discovery;
 import io.sparktensor.gpu.opencl.OpenClDevice;
 import io.sparktensor.gpu.opencl.Probe;
@@ -51,14 +51,14 @@ public final class Diagnosis {
           "These arguments are not understood: " + String.join(" ", arguments) + "\n" + USAGE);
       return MISUSED;
     }
-    Request request =
+    DeviceRequest request =
         arguments.isEmpty()
-            ? Request.of("auto")
-            : new Request(arguments.get(0), arguments.subList(1, arguments.size()), 0);
+            ? DeviceRequest.of("auto")
+            : new DeviceRequest(arguments.get(0), arguments.subList(1, arguments.size()), 0);
     return report(request, Discovery.devices(), out);
   }
 
-  private static int report(Request request, Discovery.Found found, PrintStream out) {
+  private static int report(DeviceRequest request, Discovery.Found found, PrintStream out) {
     List<Boolean> sound = new ArrayList<>();
     for (OpenClDevice device : found.devices()) {
       sound.add(describe(sound.size(), device, out));
@@ -66,19 +66,20 @@ public final class Diagnosis {
     found.problems().forEach(problem -> out.println("OpenCL: " + problem + "."));
 
     boolean asksForJvm = request.wanted().equals("jvm");
-    Choice choice = asksForJvm ? Choice.JVM : new Chooser(found.listings()).choose(request);
+    DeviceChoice choice =
+        asksForJvm ? DeviceChoice.JVM : new DeviceChooser(found.listings()).choose(request);
     boolean mayUseJvm = asksForJvm || request.wanted().equals("auto");
     String outcome =
         choice.isFound() ? "uses device " + choice.device() : mayUseJvm ? "uses the JVM" : "fails";
     out.printf(
         "%nspark.tensor.device=%s %s, because %s.%n", request.setting(), outcome, choice.reason());
-    Advice.on(found).forEach(out::println);
+    SetupAdvice.on(found).forEach(out::println);
     return (choice.isFound() ? sound.get(choice.device()) : mayUseJvm) ? 0 : FAILED;
   }
 
   /** Returns whether the device passed its check. */
   private static boolean describe(int place, OpenClDevice device, PrintStream out) {
-    Listing listing = device.listing();
+    DeviceInfo listing = device.listing();
     out.printf("Device %s: %s%n", place, listing.name());
     String kind = listing.isDiscreteGpu() ? "GPU" : listing.isGpu() ? "integrated GPU" : "CPU";
     out.printf("  %s, %s MiB, %s%n", kind, listing.memoryBytes() >> 20, listing.platform());
@@ -103,18 +104,18 @@ public final class Diagnosis {
   }
 
   private static int printResources(Discovery.Found found, PrintStream out, PrintStream errors) {
-    List<Listing> gpus =
+    List<DeviceInfo> gpus =
         found.listings().stream()
             .filter(device -> device.isGpu() && device.isUsable() && device.address() != null)
             .toList();
     List<String> addresses =
-        Chooser.preferDiscrete(gpus, gpu -> gpu).stream()
+        DeviceChooser.preferDiscrete(gpus, gpu -> gpu).stream()
             .map(device -> "\"" + device.address() + "\"")
             .distinct()
             .toList();
     if (addresses.isEmpty()) {
       errors.println("No usable GPU with a UUID or a PCI address was found.");
-      Advice.on(found).forEach(errors::println);
+      SetupAdvice.on(found).forEach(errors::println);
       return FAILED;
     }
     out.println("{\"name\": \"gpu\", \"addresses\": [" + String.join(", ", addresses) + "]}");

@@ -38,7 +38,7 @@ public final class SelfCheck {
   /** Sums the columns of a mirrored square that holds 0, 1, 2 and so on. */
   private static void run(Context context) {
     Expr mirrored = Expr.call("tensor_flip", Expr.column("square"), 1);
-    Formula sums =
+    List<Formula> sums =
         ExprResolver.resolve(
             Expr.call("tensor_sum", Expr.call("tensor_cast", mirrored, "float64"), 0),
             (name, kind) -> new Formula.TensorInput(0));
@@ -51,9 +51,7 @@ public final class SelfCheck {
       Batch batch = scope.own(Batch.of(1, List.of(square.build())));
       TensorColumn result =
           scope.own(
-              new Evaluator(context, List.of(sums), Options.DEFAULT, Metrics.NONE)
-                  .evaluate(batch)
-                  .get(0));
+              new Evaluator(context, sums, Options.DEFAULT, Metrics.NONE).evaluate(batch).get(0));
       for (int column = 0; column < SIDE; column++) {
         double sum = result.data().getDouble((long) column * Double.BYTES);
         long expected = SIDE * (SIDE * (SIDE - 1L) / 2 + SIDE - 1 - column);

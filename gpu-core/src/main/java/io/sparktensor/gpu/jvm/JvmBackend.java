@@ -10,6 +10,7 @@ import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
+import java.lang.reflect.Executable;
 import java.util.Arrays;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.SimpleCompiler;
@@ -18,7 +19,7 @@ import org.codehaus.janino.SimpleCompiler;
 public final class JvmBackend implements Backend {
   private record Compiled(Program program, JavaKernels kernels) implements Executable {}
 
-  private record Copy(long address) implements Resident {
+  private record ConstantCopy(long address) implements Resident {
     @Override
     public void close() {
       NativeMemory.free(address);
@@ -58,7 +59,7 @@ public final class JvmBackend implements Backend {
 
   @Override
   public Resident keep(Job.Read bytes) {
-    Copy copy = new Copy(NativeMemory.allocate(bytes.bytes()));
+    ConstantCopy copy = new ConstantCopy(NativeMemory.allocate(bytes.bytes()));
     NativeMemory.copy(bytes.host().memoryAddress() + bytes.start(), copy.address(), bytes.bytes());
     return copy;
   }
@@ -80,7 +81,7 @@ public final class JvmBackend implements Backend {
             .kernels()
             .run(
                 launch.kernel(),
-                addresses[0],
+                addresses[launch.table()],
                 launch.base(),
                 launch.rows(),
                 launch.items(),
@@ -94,7 +95,7 @@ public final class JvmBackend implements Backend {
 
   private long address(Job.Buffer buffer, Scope scope) {
     if (buffer instanceof Job.Kept kept) {
-      return ((Copy) kept.resident()).address();
+      return ((ConstantCopy) kept.resident()).address();
     }
     if (buffer instanceof Job.Read read) {
       return read.host().memoryAddress() + read.start();

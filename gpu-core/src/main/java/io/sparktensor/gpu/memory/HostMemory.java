@@ -56,7 +56,7 @@ public final class HostMemory {
   private final SlabPool<HostSlab> ordinary =
       pool(HostMemory::allocateOrdinary, ORDINARY_KEPT_BYTES);
   private final @Nullable SlabPool<HostSlab> pinned;
-  private final Shares shares = new Shares();
+  private final PinnedQuota shares = new PinnedQuota();
 
   /** For a device that works on the host's memory in place. */
   public HostMemory() {
@@ -111,7 +111,7 @@ public final class HostMemory {
     if (pinned == null || bytes > SlabPool.MAX_MAPPED_SLAB) {
       return null;
     }
-    Shares.Claim claim = owned.own(shares.claim(SlabPool.slabSize(bytes), pinned.limit()));
+    PinnedQuota.Claim claim = owned.own(shares.claim(SlabPool.slabSize(bytes), pinned.limit()));
     SlabPool<HostSlab>.Lease lease;
     try {
       lease = claim.isGranted() ? pinned.tryLease(bytes) : null;

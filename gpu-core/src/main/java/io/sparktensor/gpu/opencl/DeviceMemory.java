@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeviceMemory implements SlabPool.Source<cl_mem> {
   /** A buffer that outlasts jobs. */
-  record Kept(cl_mem buffer, Driver driver, Scope owned) implements Backend.Resident {
+  record ConstantBuffer(cl_mem buffer, Driver driver, Scope owned) implements Backend.Resident {
     @Override
     public boolean isLost() {
       return driver.isLost();
@@ -41,7 +41,7 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
   private final Lock turn = new ReentrantLock(true);
 
   /** The bytes that each job in flight has reserved, oldest first. */
-  private final Map<Flight, Long> reserved = new LinkedHashMap<>();
+  private final Map<SubmittedJob, Long> reserved = new LinkedHashMap<>();
 
   private long reservedBytes;
   private long keptBytes;
@@ -63,7 +63,7 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
   }
 
   /** Makes room for buffers of these sizes, until the flight is {@linkplain #forget forgotten}. */
-  void reserve(Flight flight, LongStream sizes) {
+  void reserve(SubmittedJob flight, LongStream sizes) {
     long bytes = sizes.map(SlabPool::slabSize).sum();
     makeRoom(
         bytes,
@@ -76,7 +76,9 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
   private void makeRoom(long bytes, Runnable take) {
     turn.lock();
     try {
-      for (Flight oldest = tryTake(bytes, take); oldest != null; oldest = tryTake(bytes, take)) {
+      for (SubmittedJob oldest = tryTake(bytes, take);
+          oldest != null;
+          oldest = tryTake(bytes, take)) {
         oldest.land();
       }
     } finally {
@@ -85,7 +87,7 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
   }
 
   /** Returns null if there was room, and else the flight that is in the way. */
-  private synchronized @Nullable Flight tryTake(long bytes, Runnable take) {
+  private synchronized @Nullable SubmittedJob tryTake(long bytes, Runnable take) {
     long most = limits.alone(deviceSize());
     if (bytes > most) {
       throw new DeviceException(
@@ -105,7 +107,7 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
     return null;
   }
 
-  synchronized void forget(Flight flight) {
+  synchronized void forget(SubmittedJob flight) {
     reservedBytes -= Objects.requireNonNull(reserved.remove(flight));
   }
 
@@ -125,14 +127,14 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
   }
 
   /** The caller closes the buffer. */
-  Kept keep(long bytes) {
+  ConstantBuffer keep(long bytes) {
     long size = SlabPool.slabSize(bytes);
     Scope owned = new Scope();
     try (Scope unlessKept = new Scope()) {
       unlessKept.own(owned).own(context.use());
       makeRoom(size, () -> countKept(size));
       owned.own((AutoCloseable) () -> countKept(-size));
-      Kept kept = new Kept(lease(bytes, owned), context.driver, owned);
+      ConstantBuffer kept = new ConstantBuffer(lease(bytes, owned), context.driver, owned);
       unlessKept.release();
       return kept;
     }
@@ -148,12 +150,12 @@ final class DeviceMemory implements SlabPool.Source<cl_mem> {
 
   /** Ends the jobs of a lost context, and from now on keeps no buffer. */
   void retire() {
-    List<Flight> flights;
+    List<SubmittedJob> flights;
     synchronized (this) {
       pool.setLimit(0);
       flights = List.copyOf(reserved.keySet());
     }
-    flights.forEach(Flight::land);
+    flights.forEach(SubmittedJob::land);
   }
 
   /** Returns what jobs hold, which leaves out the constants. */

@@ -1,7 +1,7 @@
 package io.sparktensor.gpu.opencl;
 
 import io.sparktensor.gpu.backend.DeviceException;
-import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.backend.DeviceInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -18,7 +18,7 @@ public final class Discovery {
    * @param problems why there are no devices, or fewer than there should be
    */
   public record Found(List<OpenClDevice> devices, List<String> problems, boolean lacksLoader) {
-    public List<Listing> listings() {
+    public List<DeviceInfo> listings() {
       return devices.stream().map(OpenClDevice::listing).toList();
     }
   }

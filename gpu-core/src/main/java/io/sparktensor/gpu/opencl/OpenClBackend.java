@@ -9,6 +9,7 @@ import io.sparktensor.gpu.memory.HostSlab;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
+import java.lang.reflect.Executable;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.jocl.CL;
@@ -28,7 +29,7 @@ public final class OpenClBackend implements Backend {
   private final OpenClDevice device;
   private final boolean asGpu;
   private final HostMemory hostMemory;
-  private final Reopening reopening;
+  private final ContextFactory reopening;
   private volatile Limits limits;
   private volatile @Nullable Opened opened;
 
@@ -37,7 +38,7 @@ public final class OpenClBackend implements Backend {
     this.device = device;
     this.asGpu = asGpu;
     this.limits = limits;
-    this.reopening = new Reopening(device);
+    this.reopening = new ContextFactory(device);
     this.hostMemory = asGpu ? new HostMemory(this::pin, limits.pinned(size())) : new HostMemory();
     open();
   }
@@ -138,7 +139,7 @@ public final class OpenClBackend implements Backend {
   public Resident keep(Job.Read bytes) {
     Opened on = current();
     try (Scope unlessKept = new Scope()) {
-      DeviceMemory.Kept kept = unlessKept.own(on.memory().keep(bytes.bytes()));
+      DeviceMemory.ConstantBuffer kept = unlessKept.own(on.memory().keep(bytes.bytes()));
       try (Queues.Loan loan = on.context().queues.borrow()) {
         loan.record(
             event -> Transfers.upload(kept.driver(), loan.queue, kept.buffer(), bytes, event));
@@ -152,7 +153,7 @@ public final class OpenClBackend implements Backend {
   @Override
   public Running start(Job job) {
     Opened on = current();
-    Flight flight = new Flight();
+    SubmittedJob flight = new SubmittedJob();
     flight.start(job, !asGpu, on.context(), on.memory());
     return flight;
   }

@@ -1,6 +1,6 @@
 package io.sparktensor.gpu.opencl;
 
-import io.sparktensor.gpu.backend.Listing;
+import io.sparktensor.gpu.backend.DeviceInfo;
 import io.sparktensor.kernels.schedule.Schedule;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,7 +22,7 @@ public final class OpenClDevice {
   final cl_platform_id platform;
   final cl_device_id id;
   final boolean dividesExactly;
-  private final Listing listing;
+  private final DeviceInfo listing;
 
   OpenClDevice(cl_platform_id platform, String platformName, cl_device_id id) {
     this.platform = platform;
@@ -32,7 +32,7 @@ public final class OpenClDevice {
     long floats = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
     dividesExactly = (floats & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     listing =
-        new Listing(
+        new DeviceInfo(
             Driver.text(ask(CL.CL_DEVICE_NAME)),
             platformName,
             isGpu,
@@ -43,7 +43,7 @@ public final class OpenClDevice {
             unsuitable(extensions, floats, isGpu));
   }
 
-  public Listing listing() {
+  public DeviceInfo listing() {
     return listing;
   }
 

@@ -123,7 +123,7 @@ final class OpenClProgram implements Backend.Executable {
     // Holding the lock also keeps this program from being collected meanwhile.
     synchronized (this) {
       int index = 0;
-      set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(0)));
+      set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(launch.table())));
       for (int number : new int[] {launch.base(), launch.rows(), launch.items()}) {
         set(kernel, index++, Sizeof.cl_int, Pointer.to(new int[] {number}));
       }

@@ -52,7 +52,7 @@ public final class Probe {
         inputs.putDouble(i * Double.BYTES, i);
       }
       loan.unmap(buffer, inputs);
-      Job.Launch launch = new Job.Launch(program, 0, 0, 1, ELEMENTS, List.of());
+      Job.Launch launch = new Job.Launch(program, 0, 0, 0, 1, ELEMENTS, List.of());
       loan.record(event -> program.enqueue(loan.queue, launch, List.of(buffer), event));
       ByteBuffer results = loan.map(buffer, CL.CL_MAP_READ, bytes).order(ByteOrder.LITTLE_ENDIAN);
       double[] values = new double[ELEMENTS];

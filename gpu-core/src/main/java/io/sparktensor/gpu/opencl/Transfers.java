@@ -25,12 +25,16 @@ final class Transfers {
 
   static void upload(
       Driver driver, cl_command_queue queue, cl_mem buffer, Job.Read host, cl_event event) {
-    driver.check("clEnqueueWriteBuffer", () -> call(WRITE, queue, buffer, host, event));
+    driver.check(
+        "clEnqueueWriteBuffer",
+        () -> call(WRITE, queue, buffer, pointer(host), host.bytes(), event));
   }
 
   static void download(
       Driver driver, cl_command_queue queue, cl_mem buffer, Job.Write host, cl_event event) {
-    driver.check("clEnqueueReadBuffer", () -> call(READ, queue, buffer, host, event));
+    driver.check(
+        "clEnqueueReadBuffer",
+        () -> call(READ, queue, buffer, pointer(host), host.wanted(), event));
   }
 
   static Pointer pointer(Job.Buffer host) {
@@ -42,11 +46,15 @@ final class Transfers {
   }
 
   private static int call(
-      MethodHandle copy, cl_command_queue queue, cl_mem buffer, Job.Buffer host, cl_event event) {
+      MethodHandle copy,
+      cl_command_queue queue,
+      cl_mem buffer,
+      Pointer host,
+      long bytes,
+      cl_event event) {
     try {
       return (int)
-          copy.invokeExact(
-              queue, buffer, false, 0L, host.bytes(), pointer(host), 0, (cl_event[]) null, event);
+          copy.invokeExact(queue, buffer, false, 0L, bytes, host, 0, (cl_event[]) null, event);
     } catch (RuntimeException | Error e) {
       throw e;
     } catch (Throwable e) {

@@ -11,26 +11,23 @@ public final class Context {
   private final Device device;
   private final Backend backend;
   private final ProgramCache programs;
-  private final Residents residents;
+  private final DeviceConstantCache constants;
   private final @Nullable Context fallback;
 
   public Context(Device device, Backend backend) {
     this.device = device;
     this.backend = backend;
     this.programs = new ProgramCache(device.name(), backend);
-    this.residents = new Residents(backend);
+    this.constants = new DeviceConstantCache(backend);
     this.fallback = null;
   }
 
-  /**
-   * Shares all of {@code gpu}, but leaves {@code jvm} the batches that are not worth the trip, or
-   * that the GPU cannot compute.
-   */
+  /** Shares all of {@code gpu}, but leaves {@code jvm} the batches that the GPU cannot compute. */
   public Context(Context gpu, @Nullable Context jvm) {
     this.device = gpu.device;
     this.backend = gpu.backend;
     this.programs = gpu.programs;
-    this.residents = gpu.residents;
+    this.constants = gpu.constants;
     this.fallback = jvm;
   }
 
@@ -50,7 +47,7 @@ public final class Context {
 
   /** Frees the memory that only saves time. */
   public void freeCaches() {
-    residents.dropIdle();
+    constants.dropIdle();
     backend.freeIdle();
   }
 
@@ -76,8 +73,8 @@ public final class Context {
     return backend;
   }
 
-  Residents residents() {
-    return residents;
+  DeviceConstantCache constants() {
+    return constants;
   }
 
   ProgramCache programs() {

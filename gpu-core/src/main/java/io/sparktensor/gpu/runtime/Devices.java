@@ -2,12 +2,12 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.backend.DeviceInfo;
 import io.sparktensor.gpu.backend.Limits;
-import io.sparktensor.gpu.backend.Listing;
-import io.sparktensor.gpu.choice.Advice;
-import io.sparktensor.gpu.choice.Choice;
-import io.sparktensor.gpu.choice.Chooser;
-import io.sparktensor.gpu.choice.Request;
+import io.sparktensor.gpu.choice.DeviceChoice;
+import io.sparktensor.gpu.choice.DeviceChooser;
+import io.sparktensor.gpu.choice.DeviceRequest;
+import io.sparktensor.gpu.choice.SetupAdvice;
 import io.sparktensor.gpu.jvm.JvmBackend;
 import io.sparktensor.gpu.opencl.Discovery;
 import io.sparktensor.gpu.opencl.OpenClBackend;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the device for a request, and keeps one context for each device. */
 public final class Devices {
-  public static final String OPENCL_AS_GPU = Request.OPENCL_AS_GPU;
+  public static final String OPENCL_AS_GPU = DeviceRequest.OPENCL_AS_GPU;
 
   /** The context that a request got, and why. */
-  public record Selection(Context context, Choice choice) {}
+  public record Selection(Context context, DeviceChoice choice) {}
 
-  private static final Map<Request, Selection> SELECTIONS = new ConcurrentHashMap<>();
+  private static final Map<DeviceRequest, Selection> SELECTIONS = new ConcurrentHashMap<>();
   private static final Map<Object, Context> CONTEXTS = new ConcurrentHashMap<>();
   private static volatile Limits limits = Limits.DEFAULT;
   private static Discovery.@Nullable Found found;
-  private static @Nullable Chooser chooser;
+  private static @Nullable DeviceChooser chooser;
 
   private Devices() {}
 
@@ -41,16 +41,16 @@ public final class Devices {
    * @throws TensorException if there is no such device
    */
   public static Context select(String setting) {
-    return select(Request.of(setting)).context();
+    return select(DeviceRequest.of(setting)).context();
   }
 
   /** As {@link #select(String)}, within the GPUs that a cluster manager has given. */
-  public static Selection select(Request request) {
+  public static Selection select(DeviceRequest request) {
     Selection known = SELECTIONS.get(request);
     return known != null ? known : selectOnce(request);
   }
 
-  private static synchronized Selection selectOnce(Request request) {
+  private static synchronized Selection selectOnce(DeviceRequest request) {
     return SELECTIONS.computeIfAbsent(request, Devices::choose);
   }
 
@@ -66,7 +66,7 @@ public final class Devices {
 
   /** Tells whether {@code opencl} would find a device. */
   public static boolean hasOpenCl() {
-    return found().listings().stream().anyMatch(Listing::isUsable);
+    return found().listings().stream().anyMatch(DeviceInfo::isUsable);
   }
 
   /** Returns the host and device bytes that are out on lease in this JVM. */
@@ -77,14 +77,14 @@ public final class Devices {
         .sum();
   }
 
-  private static Selection choose(Request request) {
+  private static Selection choose(DeviceRequest request) {
     if (request.wanted().equals("jvm")) {
-      return new Selection(jvm(), Choice.JVM);
+      return new Selection(jvm(), DeviceChoice.JVM);
     }
     if (chooser == null) {
-      chooser = new Chooser(found().listings());
+      chooser = new DeviceChooser(found().listings());
     }
-    Choice choice = chooser.choose(request);
+    DeviceChoice choice = chooser.choose(request);
     boolean auto = request.wanted().equals("auto");
     String lack = choice.reason();
     if (choice.isFound()) {
@@ -97,14 +97,14 @@ public final class Devices {
       }
     }
     String details =
-        "%s. %s %s".formatted(lack, inventory(), String.join(" ", Advice.on(found()))).strip();
+        "%s. %s %s".formatted(lack, inventory(), String.join(" ", SetupAdvice.on(found()))).strip();
     if (!auto) {
       throw new TensorException("cannot use device '%s': %s".formatted(request.setting(), details))
           .in("spark.tensor.device");
     }
     System.getLogger(Devices.class.getName())
         .log(System.Logger.Level.WARNING, "Tensors are computed on the JVM, because " + details);
-    return new Selection(jvm(), new Choice(Choice.NONE, lack));
+    return new Selection(jvm(), new DeviceChoice(DeviceChoice.NONE, lack));
   }
 
   private static Context jvm() {
@@ -117,7 +117,7 @@ public final class Devices {
   }
 
   private static Context open(OpenClDevice device, boolean forceGpu) {
-    Listing listing = device.listing();
+    DeviceInfo listing = device.listing();
     boolean asGpu = forceGpu || listing.isGpu();
     Device.Kind kind = listing.isGpu() ? Device.Kind.GPU : Device.Kind.CPU;
     return CONTEXTS.computeIfAbsent(
@@ -129,13 +129,13 @@ public final class Devices {
   }
 
   private static String inventory() {
-    List<Listing> devices = found().listings();
+    List<DeviceInfo> devices = found().listings();
     String problems = String.join("; ", found().problems());
     if (devices.isEmpty()) {
       return "OpenCL is not available: " + problems + ".";
     }
     return devices.stream()
-        .map(Listing::toString)
+        .map(DeviceInfo::toString)
         .collect(
             Collectors.joining(
                 ", ", "OpenCL lists ", problems.isEmpty() ? "." : "; " + problems + "."));

@@ -11,6 +11,11 @@ import java.io.Serializable;
 public record Options(long batchBytes, long specializeAfterBytes) implements Serializable {
   public static final Options DEFAULT = new Options(8 << 20, 256 << 20);
 
-  /** Bounds the row table where tensors are tiny or empty. */
-  public static final int MAX_BATCH_ROWS = 1 << 16;
+  /** Asks for each batch in one job, which refuses results past 2 GiB. */
+  public static final Options WHOLE_BATCH =
+      new Options(Long.MAX_VALUE, DEFAULT.specializeAfterBytes);
+
+  boolean isWholeBatch() {
+    return batchBytes == Long.MAX_VALUE;
+  }
 }

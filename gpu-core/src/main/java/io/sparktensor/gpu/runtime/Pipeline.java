@@ -1,11 +1,9 @@
 package io.sparktensor.gpu.runtime;
 
-import io.sparktensor.gpu.backend.DeviceException;
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.gpu.step.StepList;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -13,170 +11,80 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Streams one task's batches through a device, in pieces cut by bytes. On a GPU the next piece
- * uploads and computes while the caller reads this one. An error, whether a row's or the source's,
- * is thrown only when the caller reaches it. If the device fails, the pieces that the caller has
- * not seen are cut and computed again. Not thread-safe.
+ * Streams one task's batches through a list of steps. Each step cuts its own pieces, and frees a
+ * value when it is the last to read it. Not thread-safe.
  */
 public final class Pipeline<B extends Batch> implements AutoCloseable {
   /** The results of rows {@code from} to {@code from + rows} of a batch, counted from 0. */
   public record Piece<B>(B batch, int from, int rows, List<TensorColumn> outputs) {}
 
-  private static final int PIECES_IN_FLIGHT = 2;
-
-  /** A piece that was started. The last piece of a batch owns the batch. */
-  private record Started<B extends Batch>(B batch, int from, Work work) implements AutoCloseable {
-    boolean endsBatch() {
-      return from + work.rows() == batch.rows();
-    }
-
-    @Override
-    public void close() {
-      try (Scope scope = new Scope()) {
-        if (endsBatch()) {
-          scope.own(batch);
-        }
-        scope.own(work);
-      }
-    }
-  }
-
-  private final Evaluator evaluator;
+  private final StepList steps;
   private final Supplier<@Nullable B> source;
-  private final Deque<Started<B>> started = new ArrayDeque<>();
+  private final Supplier<@Nullable BatchValues> pieces;
+  private final Scope streams = new Scope();
+  private final Scope lent = new Scope();
 
-  /** The batches with rows that no piece has taken: in the first, those from {@link #nextRow}. */
-  private final Deque<B> waiting = new ArrayDeque<>();
+  /** The batches that have been read. The caller has seen {@link #seen} rows of the first. */
+  private final Deque<B> batches = new ArrayDeque<>();
 
-  private @Nullable Started<B> lent;
-  private Work.@Nullable Refusal refusal;
-  private int nextRow;
-  private boolean ended;
-  private @Nullable RuntimeException sourceFailure;
+  private int seen;
 
   /** Takes each batch that {@code source} gives, until it gives null. */
-  public Pipeline(
-      Context context,
-      List<Formula> outputs,
-      Options options,
-      Metrics metrics,
-      Supplier<@Nullable B> source) {
-    this.evaluator = new Evaluator(context, outputs, options, metrics);
+  public Pipeline(Evaluator evaluator, Supplier<@Nullable B> source) {
+    this.steps = evaluator.steps;
     this.source = source;
+    Supplier<@Nullable BatchValues> last = this::read;
+    for (Evaluator.StepGroup group : evaluator.groups) {
+      last = streams.own(new PieceStream(group.runner(), group.needed(), last));
+    }
+    this.pieces = last;
+  }
+
+  private @Nullable BatchValues read() {
+    for (B batch = source.get(); batch != null; batch = source.get()) {
+      if (batch.rows() > 0) {
+        batches.add(batch);
+        BatchValues values = new BatchValues(batch.rows(), steps.values());
+        for (int input = 0; input < steps.inputs(); input++) {
+          values.put(input, batch.columns().get(input).slice(0, batch.rows()));
+        }
+        return values;
+      }
+      batch.close();
+    }
+    return null;
   }
 
   /** Returns the next piece, which the caller borrows until the next call, or null at the end. */
   public @Nullable Piece<B> next() {
-    if (refusal != null) {
-      throw refusal.error();
-    }
-    if (lent != null) {
-      Started<B> used = lent;
-      lent = null;
-      used.close();
-    }
-    Started<B> piece = finishNext();
-    if (piece == null) {
-      if (sourceFailure != null) {
-        throw sourceFailure;
-      }
+    lent.close();
+    BatchValues values = pieces.get();
+    if (values == null) {
       return null;
     }
-    lent = piece;
-    if (refusal != null && refusal.row() == 0) {
-      throw refusal.error();
+    B batch = batches.element();
+    int from = seen;
+    seen += values.rows();
+    if (seen == batch.rows()) {
+      lent.own(batches.remove());
+      seen = 0;
     }
-    int rows = refusal == null ? piece.work().rows() : refusal.row();
-    return new Piece<>(piece.batch(), piece.from(), rows, piece.work().outputs());
-  }
-
-  private @Nullable Started<B> finishNext() {
-    while (true) {
-      try {
-        if (started.isEmpty() && !startNext()) {
-          return null;
-        }
-        startAhead();
-        refusal = evaluator.await(started.element().work());
-        return started.remove();
-      } catch (DeviceException e) {
-        rewind();
-        evaluator.recover(e);
-      }
-    }
-  }
-
-  private void startAhead() {
-    try {
-      if (evaluator.canWorkAhead() && started.size() < PIECES_IN_FLIGHT) {
-        startNext();
-      }
-    } catch (TensorException | DeviceException e) {
-      // Its rows still wait, so it is tried again when the caller reaches them.
-    }
-  }
-
-  /** Returns false if there are no more rows. */
-  private boolean startNext() {
-    while (waiting.isEmpty() && !ended) {
-      read();
-    }
-    B batch = waiting.peek();
-    if (batch == null) {
-      return false;
-    }
-    Started<B> piece = new Started<>(batch, nextRow, evaluator.start(batch, nextRow));
-    started.add(piece);
-    nextRow += piece.work().rows();
-    if (piece.endsBatch()) {
-      waiting.remove();
-      nextRow = 0;
-    }
-    return true;
-  }
-
-  private void read() {
-    try {
-      B batch = source.get();
-      if (batch == null) {
-        ended = true;
-      } else if (batch.rows() == 0) {
-        batch.close();
-      } else {
-        waiting.add(batch);
-      }
-    } catch (RuntimeException e) {
-      sourceFailure = e;
-      ended = true;
-    }
-  }
-
-  /** Drops the pieces that were started, and makes their rows wait again. */
-  private void rewind() {
-    while (!started.isEmpty()) {
-      Started<B> piece = started.removeLast();
-      if (piece.endsBatch()) {
-        waiting.push(piece.batch());
-      }
-      nextRow = piece.from();
-      piece.work().close();
-    }
+    lent.own(values);
+    return new Piece<>(
+        batch,
+        from,
+        values.rows(),
+        steps.results().stream().map(value -> (TensorColumn) values.get(value)).toList());
   }
 
   /** Waits for what is in flight, and releases everything. */
   @Override
   public void close() {
-    ended = true;
-    // A scope closes newest first, and a batch must outlive each of its pieces.
-    try (Scope scope = new Scope()) {
-      waiting.forEach(scope::own);
-      started.descendingIterator().forEachRemaining(scope::own);
-      if (lent != null) {
-        scope.own(lent);
-      }
-      lent = null;
-      waiting.clear();
-      started.clear();
+    try (Scope open = new Scope();
+        lent;
+        streams) {
+      batches.forEach(open::own);
+      batches.clear();
     }
   }
 }

@@ -1,2 +1,2 @@
-/** Internal: device choice, cutting by bytes, the row table, the program cache and overlap. */
+/** Internal: runs a list of steps, with batches cut by bytes, overlap, retry and caches. */
 package io.sparktensor.gpu.runtime;

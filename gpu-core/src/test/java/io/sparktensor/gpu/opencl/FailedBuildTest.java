@@ -99,7 +99,8 @@ class FailedBuildTest {
   private void stream(Context context, Options options, DType... dtypes) {
     Iterator<DType> remaining = List.of(dtypes).iterator();
     Supplier<Batch> batches = () -> remaining.hasNext() ? ones(context, remaining.next()) : null;
-    try (Pipeline<Batch> pipeline = new Pipeline<>(context, NORM, options, metrics, batches)) {
+    try (Pipeline<Batch> pipeline =
+        new Pipeline<>(new Evaluator(context, NORM, options, metrics), batches)) {
       for (DType dtype : dtypes) {
         Cell norm = Cell.read(pipeline.next().outputs().get(0), 0);
         assertThat(norm.get(0)).as("%s", dtype).isEqualTo(LENGTH);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Evaluator;
 import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.gpu.runtime.Pipeline;
@@ -61,10 +62,11 @@ final class Workload {
     int row = 0;
     try (Pipeline<Batch> pipeline =
         new Pipeline<>(
-            context,
-            FORMULAS,
-            new Options((long) pieceRows * (ROW_BYTES + Long.BYTES), Long.MAX_VALUE),
-            metrics,
+            new Evaluator(
+                context,
+                FORMULAS,
+                new Options((long) pieceRows * (ROW_BYTES + Long.BYTES), Long.MAX_VALUE),
+                metrics),
             () -> firsts.hasNext() ? Runs.batch(context, rows(firsts.next(), batchRows)) : null)) {
       for (Pipeline.Piece<Batch> piece = pipeline.next(); piece != null; piece = pipeline.next()) {
         assertThat(piece.from()).isEqualTo(row % batchRows);

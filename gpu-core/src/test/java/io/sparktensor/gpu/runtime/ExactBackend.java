@@ -10,6 +10,7 @@ import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Plan;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
+import java.lang.reflect.Executable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -86,11 +87,11 @@ final class ExactBackend implements Backend {
     for (long at = 0; at < buffer.bytes(); at++) {
       host.setByte(at, UNWRITTEN);
     }
-    return new Job.Write(host, buffer.bytes());
+    return new Job.Write(host, buffer.bytes(), buffer.bytes());
   }
 
   private Job separated(Job job, Plan plan) {
-    ArrowBuf table = ((Job.Read) job.buffers().get(0)).host();
+    ArrowBuf table = ((Job.Read) job.buffers().get(job.launches().get(0).table())).host();
     int base = job.launches().get(0).base();
     List<Job.Buffer> buffers = new ArrayList<>(job.buffers());
     Map<Region, Integer> moved = new HashMap<>();
@@ -101,7 +102,7 @@ final class ExactBackend implements Backend {
       if (region.kind() == Region.Kind.SCRATCH) {
         buffers.add(new Job.Scratch(scratchEnd(plan, i) - plan.scratchOffset(i)));
       } else if (region.kind() == Region.Kind.CONSTANT
-          && Residents.inTable(constants.get(region.index())) != null) {
+          && DeviceConstantCache.inTable(constants.get(region.index())) != null) {
         buffers.add(
             new Job.Read(table, table.getLong(word), constants.get(region.index()).type().bytes()));
       } else {
@@ -130,6 +131,7 @@ final class ExactBackend implements Backend {
     return new Job.Launch(
         launch.executable(),
         launch.kernel(),
+        launch.table(),
         launch.base(),
         launch.rows(),
         launch.items(),

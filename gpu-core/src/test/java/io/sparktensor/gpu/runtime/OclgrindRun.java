@@ -48,12 +48,12 @@ final class OclgrindRun {
           "HEAP",
           "ROUNDS",
           "NETWORK",
-          "TiledProduct[tiling=Tiling[height=64, width=64, sharedAcross=0",
-          "TiledProduct[tiling=Tiling[height=64, width=64, sharedAcross=2",
-          "TiledProduct[tiling=Tiling[height=128",
-          "BlockedProduct[tiling=Tiling[height=32, width=64, sharedAcross=0",
-          "BlockedProduct[tiling=Tiling[height=32, width=64, sharedAcross=2",
-          "BlockedProduct[tiling=Tiling[height=32, width=512",
+          "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=0",
+          "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=2",
+          "TiledProduct[tiling=ProductTiles[height=128",
+          "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=0",
+          "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=2",
+          "BlockedProduct[tiling=ProductTiles[height=32, width=512",
           "LoopNest[outputs=1, strands=1]",
           "LoopNest[outputs=1, strands=4]",
           "LoopNest[outputs=3",
@@ -115,7 +115,9 @@ final class OclgrindRun {
       ExactBackend backend, Context context, List<Formula> formulas, Cell row) {
     Planner planner = new Planner(backend.target(), formulas);
     try (Batch batch = Runs.batch(context, List.of(row))) {
-      Plan plan = planner.plan(new BatchRows(batch), 0);
+      BatchValues values = new BatchValues(1, 1);
+      values.put(0, batch.columns().get(0));
+      Plan plan = planner.plan(values, 0);
       backend.separateNext(plan, planner.constants());
       return plan;
     }

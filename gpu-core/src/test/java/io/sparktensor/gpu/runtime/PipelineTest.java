@@ -40,10 +40,7 @@ class PipelineTest {
   private static Pipeline<Batch> pipeline(Context context, List<List<Cell>> batches) {
     Iterator<List<Cell>> remaining = batches.iterator();
     return new Pipeline<>(
-        context,
-        List.of(Runs.formula(PADDED)),
-        THREE_ROWS,
-        Metrics.NONE,
+        new Evaluator(context, List.of(Runs.formula(PADDED)), THREE_ROWS, Metrics.NONE),
         () -> remaining.hasNext() ? Runs.batch(context, remaining.next()) : null);
   }
 

@@ -39,10 +39,7 @@ class RefusalsTest {
     Iterator<List<Cell>> batches = List.of(INDICES, INDICES).iterator();
     try (Pipeline<Batch> pipeline =
         new Pipeline<>(
-            context,
-            List.of(LOOKUP),
-            Options.DEFAULT,
-            Metrics.NONE,
+            new Evaluator(context, List.of(LOOKUP), Options.DEFAULT, Metrics.NONE),
             () -> batches.hasNext() ? Runs.batch(context, batches.next()) : null)) {
       Pipeline.Piece<Batch> piece = pipeline.next();
       assertThat(piece.rows()).isEqualTo(1);

@@ -22,7 +22,7 @@ public final class Runs {
   private Runs() {}
 
   public static Formula formula(Expr expr) {
-    return ExprResolver.resolve(expr, (name, kind) -> new Formula.TensorInput(0));
+    return ExprResolver.resolve(expr, (name, kind) -> new Formula.TensorInput(0)).get(0);
   }
 
   public static Batch batch(Context context, List<Cell> cells) {

@@ -138,15 +138,15 @@ public abstract class JavaKernels {
   }
 
   public static long offerEntry(long entries, int count, long key, int position) {
-    return JavaSorting.offer(entries, count, key, position);
+    return JavaSorter.offer(entries, count, key, position);
   }
 
   public static void sortHeap(long entries, int count) {
-    JavaSorting.sort(entries, count);
+    JavaSorter.sort(entries, count);
   }
 
   public static long entryPosition(long entries, int index) {
-    return JavaSorting.position(entries, index);
+    return JavaSorter.position(entries, index);
   }
 
   public static int rowOfItem(long table, int first, int stride, int rows, int item) {

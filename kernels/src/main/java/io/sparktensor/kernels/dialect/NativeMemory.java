@@ -22,6 +22,20 @@ public final class NativeMemory {
     UNSAFE.copyMemory(from, to, bytes);
   }
 
+  /** As {@link #copy} for 1, 2, 4 or 8 bytes, without the cost of its call. */
+  public static void copyElement(long from, long to, int bytes) {
+    switch (bytes) {
+      case 1 -> UNSAFE.putByte(to, UNSAFE.getByte(from));
+      case 2 -> UNSAFE.putShort(to, UNSAFE.getShort(from));
+      case 4 -> UNSAFE.putInt(to, UNSAFE.getInt(from));
+      default -> UNSAFE.putLong(to, UNSAFE.getLong(from));
+    }
+  }
+
+  public static void putByte(long address, byte value) {
+    UNSAFE.putByte(address, value);
+  }
+
   private static Unsafe findUnsafe() {
     try {
       Field field = Unsafe.class.getDeclaredField("theUnsafe");

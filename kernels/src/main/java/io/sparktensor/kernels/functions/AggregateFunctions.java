@@ -4,7 +4,8 @@ import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.SKIP_NAN;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
-import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Declaration.Trait;
+import io.sparktensor.kernels.functions.Implementation.Aggregate;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Extremes;
@@ -13,6 +14,7 @@ import io.sparktensor.kernels.ops.Partials;
 import io.sparktensor.kernels.ops.Reduction;
 import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 
 /**
@@ -30,43 +32,43 @@ final class AggregateFunctions {
   static final List<Declaration> ALL =
       List.of(
           statistic(
-              "sum",
+              Aggregate.SUM,
               "Adds a group's rows, element by element. Integers give int64 or uint64, and wrap.",
               "int64[2] [4, 10]",
               T,
               SKIP_NAN),
           statistic(
-              "mean",
+              Aggregate.MEAN,
               "Averages a group's rows, element by element. Floats keep their dtype; the rest give float64.",
               "float64[2] [2.0, 5.0]",
               T,
               SKIP_NAN),
           statistic(
-              "min",
+              Aggregate.MIN,
               "Gives the least of a group's rows, element by element.",
               "int32[2] [1, 2]",
               T,
               SKIP_NAN),
           statistic(
-              "max",
+              Aggregate.MAX,
               "Gives the greatest of a group's rows, element by element.",
               "int32[2] [3, 8]",
               T,
               SKIP_NAN),
           statistic(
-              "count",
+              Aggregate.COUNT,
               "Counts, as int64, the rows of a group in which each element is not NaN.",
               "int64[2] [2, 2]",
               T),
-          spread("var", "variance", "[1.0, 9.0]"),
-          spread("std", "standard deviation", "[1.0, 3.0]"),
-          aggregate(
-              function("tensor_stack_agg", T, ORDER, PAD_VALUE)
-                  .doc(
-                      "Stacks a group's rows along a new axis 0, sorted by order. Two rows with equal order are an error. Rows of different lengths need pad_value, which fills each axis at its end.")
-                  .example(
-                      "(SELECT tensor_to_string(tensor_stack_agg(t, day, 0)) FROM VALUES (2, array(3)), (1, array(1, 2)) AS data(day, t))",
-                      "int32[2, 2] [[1, 2], [3, 0]]")));
+          spread(Aggregate.VAR, "variance", "[1.0, 9.0]"),
+          spread(Aggregate.STD, "standard deviation", "[1.0, 3.0]"),
+          function("tensor_stack_agg", T, ORDER, PAD_VALUE)
+              .doc(
+                  "Stacks a group's rows along a new axis 0, sorted by order. Two rows with equal order are an error. Rows of different lengths need pad_value, which fills each axis at its end.")
+              .example(
+                  "(SELECT tensor_to_string(tensor_stack_agg(t, day, 0)) FROM VALUES (2, array(3)), (1, array(1, 2)) AS data(day, t))",
+                  "int32[2, 2] [[1, 2], [3, 0]]")
+              .as(Implementation.Builtin.STACK));
 
   /** Each folds axis 0 of some rows that were stacked. */
   static final List<Declaration> PARTIALS =
@@ -77,17 +79,17 @@ final class AggregateFunctions {
           partial("least", Extremes::min),
           partial("greatest", Extremes::max),
           function("partial_squares", T, SKIP_NAN, TOTAL, PRESENT)
-              .internal()
+              .with(Trait.INTERNAL)
               .as(a -> Partials.squares(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())),
           function("partial_residual", T, SKIP_NAN, TOTAL, PRESENT)
-              .internal()
+              .with(Trait.INTERNAL)
               .as(a -> Partials.residual(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())));
 
   private AggregateFunctions() {}
 
-  private static Declaration spread(String name, String what, String result) {
+  private static Declaration spread(Aggregate kind, String what, String result) {
     return statistic(
-        name,
+        kind,
         "Gives the "
             + what
             + " of a group's rows, element by element, dividing by the count less ddof, in the dtype of tensor_mean_agg.",
@@ -98,26 +100,22 @@ final class AggregateFunctions {
   }
 
   private static Declaration statistic(
-      String name, String doc, String result, Parameter<?>... parameters) {
-    return aggregate(
-        function("tensor_" + name + "_agg", parameters)
-            .doc(doc)
-            .example(
-                "(SELECT tensor_to_string(tensor_"
-                    + name
-                    + "_agg(t)) FROM VALUES (array(1, 2)), (array(3, 8)) AS data(t))",
-                result));
-  }
-
-  private static Declaration aggregate(Declaration.Builder declared) {
-    return declared.as(
-        arguments -> {
-          throw new TensorException("it combines rows, so it needs Spark");
-        });
+      Aggregate kind, String doc, String result, Parameter<?>... parameters) {
+    String name = "tensor_" + kind.name().toLowerCase(Locale.ROOT) + "_agg";
+    return function(name, parameters)
+        .doc(doc)
+        .example(
+            "(SELECT tensor_to_string("
+                + name
+                + "(t)) FROM VALUES (array(1, 2)), (array(3, 8)) AS data(t))",
+            result)
+        .as(kind);
   }
 
   private static Declaration partial(String name, Function<Reduction, Node> operation) {
-    return function("partial_" + name, T, SKIP_NAN).internal().as(a -> operation.apply(rows(a)));
+    return function("partial_" + name, T, SKIP_NAN)
+        .with(Trait.INTERNAL)
+        .as(a -> operation.apply(rows(a)));
   }
 
   private static Reduction rows(Arguments a) {

@@ -34,7 +34,17 @@ public final class Catalog {
 
   /** Returns the functions that users can call. */
   public static List<Declaration> all() {
-    return BY_NAME.values().stream().filter(function -> !function.internal()).toList();
+    return BY_NAME.values().stream()
+        .filter(function -> !function.has(Declaration.Trait.INTERNAL))
+        .toList();
+  }
+
+  /** Returns the function that is computed in this way. */
+  public static Declaration of(Implementation implementation) {
+    return BY_NAME.values().stream()
+        .filter(function -> function.implementation().equals(implementation))
+        .findAny()
+        .orElseThrow();
   }
 
   public static Declaration get(String name) {

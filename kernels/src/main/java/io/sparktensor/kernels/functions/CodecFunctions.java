@@ -5,6 +5,8 @@ import static io.sparktensor.kernels.functions.Parameters.DATA;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.functions.Declaration.Result;
+import io.sparktensor.kernels.functions.Declaration.Trait;
+import io.sparktensor.kernels.functions.Implementation.Codec;
 import java.util.List;
 
 /** Functions between tensors and the bytes of files. */
@@ -21,7 +23,8 @@ final class CodecFunctions {
               .example(
                   "tensor_to_string(tensor_decode_image(tensor_encode_image(tensor(array(array(7, 9)), 'uint8'))))",
                   "uint8[1, 2, 3] [[[7, 7, 7], [9, 9, 9]]]")
-              .onHost(),
+              .with(Trait.EXPANDS)
+              .as(Codec.DECODE_IMAGE),
           function("tensor_encode_image", T, FORMAT)
               .giving(Result.BYTES)
               .doc(
@@ -29,18 +32,18 @@ final class CodecFunctions {
               .example(
                   "hex(substring(tensor_encode_image(tensor(array(array(7, 9)), 'uint8'), 'jpeg'), 1, 3))",
                   "FFD8FF")
-              .onHost(),
+              .as(Codec.ENCODE_IMAGE),
           function("tensor_decode_npy", DATA)
               .doc("Reads the bytes of a .npy file, as numpy.load does. It never unpickles.")
               .example(
                   "tensor_to_string(tensor_decode_npy(tensor_encode_npy(tensor(array(1, 2), 'int16'))))",
                   "int16[2] [1, 2]")
-              .onHost(),
+              .as(Codec.DECODE_NPY),
           function("tensor_encode_npy", T)
               .giving(Result.BYTES)
               .doc("Gives the bytes of a .npy file, as numpy.save does.")
               .example("length(tensor_encode_npy(tensor(array(1, 2), 'int16')))", "132")
-              .onHost());
+              .as(Codec.ENCODE_NPY));
 
   private CodecFunctions() {}
 }

@@ -8,6 +8,7 @@ import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.functions.Declaration.Result;
+import io.sparktensor.kernels.functions.Declaration.Trait;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ops.Conversions;
 import io.sparktensor.kernels.ops.Operand;
@@ -27,6 +28,7 @@ final class ConversionFunctions {
   static final List<Declaration> ALL =
       List.of(
           function("tensor", VALUES, OPTIONAL_DTYPE)
+              .with(Trait.READS_DECIMALS)
               .doc(
                   "Builds a tensor from a number or nested arrays. Without dtype, the SQL type gives it, and a decimal gives float64. With dtype, an array column is converted as by tensor_cast. Decimals of scale 0 keep every digit or are an error: give them a literal integer dtype that holds them.")
               .example(
@@ -39,6 +41,7 @@ final class ConversionFunctions {
                               Objects.requireNonNullElse(
                                   a.find(OPTIONAL_DTYPE), a.get(VALUES).dtype()))),
           function("tensor_from_bytes", DATA, DTYPE, SHAPE, ORDER)
+              .with(Trait.KEEPS_BYTES)
               .doc(
                   "Reads little-endian bytes as a tensor: row-major, or column-major with order 'F'.")
               .example(

@@ -1,8 +1,9 @@
 package io.sparktensor.kernels.functions;
 
-import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Node;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -10,9 +11,6 @@ import java.util.function.Function;
  *
  * @param example a SQL expression
  * @param exampleResult what the example gives, cast to a string
- * @param onHost whether Spark runs it on the JVM, a value at a time, and it has no kernel
- * @param internal whether only our own operators call it
- * @param operation gives the {@linkplain Result#parts parts} of the result
  */
 public record Declaration(
     String name,
@@ -21,9 +19,20 @@ public record Declaration(
     String doc,
     String example,
     String exampleResult,
-    boolean onHost,
-    boolean internal,
-    Function<Arguments, List<Node>> operation) {
+    Set<Trait> traits,
+    Implementation implementation) {
+
+  /** What a planner must know of a function, beyond its signature. */
+  public enum Trait {
+    /** Only our own operators call it. */
+    INTERNAL,
+    /** Its result can be far larger than its arguments, and their shapes do not show that. */
+    EXPANDS,
+    /** Its second argument is a dtype, which SQL's decimals in its first are read as. */
+    READS_DECIMALS,
+    /** Given only bytes, a dtype and a shape, its result has those same bytes. */
+    KEEPS_BYTES
+  }
 
   /** How the tensor that the operation computes is handed to the caller. */
   public enum Result {
@@ -55,16 +64,15 @@ public record Declaration(
     }
   }
 
-  /** Tells whether it combines the rows of a group, which is Spark's part, and has no operation. */
-  public boolean isAggregate() {
-    return AggregateFunctions.ALL.contains(this);
+  public boolean has(Trait trait) {
+    return traits.contains(trait);
   }
 
   /**
    * Tells whether a call gives a tensor that kernels compute, and so fuses with calls around it.
    */
   public boolean fuses() {
-    return result == Result.TENSOR && !onHost && !isAggregate();
+    return result == Result.TENSOR && implementation instanceof Implementation.Fused;
   }
 
   /** Returns the parameters as the reference shows them: {@code tensor_flip(t [, axes])}. */
@@ -95,7 +103,7 @@ public record Declaration(
     private final String name;
     private final List<Parameter<?>> parameters;
     private Result result = Result.TENSOR;
-    private boolean internal;
+    private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
     private String doc = "";
     private String example = "";
     private String exampleResult = "";
@@ -121,8 +129,8 @@ public record Declaration(
       return this;
     }
 
-    Builder internal() {
-      this.internal = true;
+    Builder with(Trait trait) {
+      traits.add(trait);
       return this;
     }
 
@@ -131,23 +139,12 @@ public record Declaration(
     }
 
     Declaration asParts(Function<Arguments, List<Node>> operation) {
-      return new Declaration(
-          name, parameters, result, doc, example, exampleResult, false, internal, operation);
+      return as(new Implementation.Fused(operation));
     }
 
-    Declaration onHost() {
+    Declaration as(Implementation implementation) {
       return new Declaration(
-          name,
-          parameters,
-          result,
-          doc,
-          example,
-          exampleResult,
-          true,
-          internal,
-          arguments -> {
-            throw new TensorException("it has no kernel, so it needs Spark");
-          });
+          name, parameters, result, doc, example, exampleResult, traits, implementation);
     }
   }
 }

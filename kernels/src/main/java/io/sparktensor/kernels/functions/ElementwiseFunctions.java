@@ -9,7 +9,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Term;
 import io.sparktensor.kernels.ops.Arithmetic;
 import io.sparktensor.kernels.ops.Comparisons;
-import io.sparktensor.kernels.ops.Comparisons.Order;
+import io.sparktensor.kernels.ops.Comparisons.Relation;
 import io.sparktensor.kernels.ops.Lookups;
 import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.Unary;
@@ -82,26 +82,29 @@ final class ElementwiseFunctions {
               "int32[3] [2, 2, 3]",
               (a, b) -> Comparisons.extreme(a, b, Term::max)),
           comparison(
-              "eq", "=", "false, true, false", (a, b) -> Comparisons.compare(a, b, Order::equal)),
+              "eq",
+              "=",
+              "false, true, false",
+              (a, b) -> Comparisons.compare(a, b, Relation::equal)),
           comparison(
               "ne",
               "!=",
               "true, false, true",
               (a, b) -> Comparisons.compare(a, b, order -> order.equal().not())),
           comparison(
-              "lt", "<", "true, false, false", (a, b) -> Comparisons.compare(a, b, Order::less)),
+              "lt", "<", "true, false, false", (a, b) -> Comparisons.compare(a, b, Relation::less)),
           comparison(
               "le",
               "<=",
               "true, true, false",
-              (a, b) -> Comparisons.compare(a, b, Order::lessOrEqual)),
+              (a, b) -> Comparisons.compare(a, b, Relation::lessOrEqual)),
           comparison(
-              "gt", ">", "false, false, true", (a, b) -> Comparisons.compare(b, a, Order::less)),
+              "gt", ">", "false, false, true", (a, b) -> Comparisons.compare(b, a, Relation::less)),
           comparison(
               "ge",
               ">=",
               "false, true, true",
-              (a, b) -> Comparisons.compare(b, a, Order::lessOrEqual)),
+              (a, b) -> Comparisons.compare(b, a, Relation::lessOrEqual)),
           binary(
               "bitwise_and",
               "Gives the bits that integers share; for bool, logical and.",

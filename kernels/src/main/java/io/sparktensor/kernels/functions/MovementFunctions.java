@@ -11,7 +11,7 @@ import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.kernels.ops.Cropping;
+import io.sparktensor.kernels.ops.Crops;
 import io.sparktensor.kernels.ops.Movement;
 import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.Arrays;
@@ -53,7 +53,7 @@ final class MovementFunctions {
               .example(
                   "tensor_to_array(tensor_center_crop(tensor(array(1, 2, 3, 4, 5)), array(2)), 'int')",
                   "[2, 3]")
-              .as(a -> Cropping.centerCrop(a.get(T), a.get(LENGTHS), a.axes(AXES))),
+              .as(a -> Crops.centerCrop(a.get(T), a.get(LENGTHS), a.axes(AXES))),
           function("tensor_random_crop", T, LENGTHS, KEY, SEED, AXES)
               .doc(
                   "Crops as tensor_center_crop does, from a random start on each axis. The draws depend only on key, seed and the axes as written, so an image and its mask get the same crop.")
@@ -61,7 +61,7 @@ final class MovementFunctions {
                   "tensor_random_crop(tensor(sequence(1, 9)), array(4), key => 7).shape", "[4]")
               .as(
                   a ->
-                      Cropping.randomCrop(
+                      Crops.randomCrop(
                           a.get(T), a.get(LENGTHS), a.get(KEY), a.get(SEED), a.axes(AXES))),
           function("tensor_slice", T, STARTS, ENDS, AXES, STEPS)
               .doc(
@@ -71,7 +71,7 @@ final class MovementFunctions {
                   "[1, 4, 7]")
               .as(
                   a ->
-                      Cropping.slice(
+                      Crops.slice(
                           a.get(T), a.get(STARTS), a.get(ENDS), a.axes(AXES), a.find(STEPS))),
           function("tensor_transpose", T, AXES)
               .doc(

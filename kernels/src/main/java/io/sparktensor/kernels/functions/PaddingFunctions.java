@@ -9,18 +9,18 @@ import static io.sparktensor.kernels.functions.Parameters.VALUE;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.kernels.ops.Padding;
+import io.sparktensor.kernels.ops.Pads;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Functions that lengthen axes. */
 final class PaddingFunctions {
-  private static final Parameter<Padding.Widths> WIDTHS =
+  private static final Parameter<Pads.Widths> WIDTHS =
       new Parameter<>("widths", Parameter.Kind.PAIRS, PaddingFunctions::widths);
-  private static final Parameter<Padding.Mode> MODE =
-      Parameters.choice("mode", Padding.Mode.class).or("constant");
-  private static final Parameter<Padding.Longer> LONGER =
-      Parameters.choice("longer", Padding.Longer.class).or("error");
+  private static final Parameter<Pads.Mode> MODE =
+      Parameters.choice("mode", Pads.Mode.class).or("constant");
+  private static final Parameter<Pads.Longer> LONGER =
+      Parameters.choice("longer", Pads.Longer.class).or("error");
   private static final Parameter<Long> MULTIPLE =
       Parameters.integer("multiple", 1, Shape.MAX_ELEMENTS);
 
@@ -32,33 +32,28 @@ final class PaddingFunctions {
               .example(
                   "tensor_to_array(tensor_pad(tensor(array(1, 2, 3)), array(array(2, 1)), 'reflect'), 'int')",
                   "[3, 2, 1, 2, 3, 2]")
-              .as(
-                  a ->
-                      Padding.pad(
-                          a.get(T), a.get(WIDTHS), a.get(MODE), a.get(VALUE), a.axes(AXES))),
+              .as(a -> Pads.pad(a.get(T), a.get(WIDTHS), a.get(MODE), a.get(VALUE), a.axes(AXES))),
           function("tensor_pad_to", T, LENGTHS, VALUE, LONGER)
               .doc(
                   "Pads the leading axes at their ends to the lengths in shape; -1 keeps an axis. A longer axis is an error, unless longer is 'trim' or 'keep'. So is a value that the dtype cannot hold.")
               .example(
                   "tensor_to_array(tensor_pad_to(tensor(array(1, 2)), array(4), -1), 'int')",
                   "[1, 2, -1, -1]")
-              .as(a -> Padding.padTo(a.get(T), a.get(LENGTHS), a.get(VALUE), a.get(LONGER))),
+              .as(a -> Pads.padTo(a.get(T), a.get(LENGTHS), a.get(VALUE), a.get(LONGER))),
           function("tensor_pad_to_multiple", T, AXIS, MULTIPLE, VALUE)
               .doc("Pads one axis at its end until its length is a multiple of multiple.")
               .example(
                   "tensor_to_array(tensor_pad_to_multiple(tensor(array(1, 2, 3)), 0, 2), 'int')",
                   "[1, 2, 3, 0]")
-              .as(
-                  a ->
-                      Padding.padToMultiple(a.get(T), a.get(AXIS), a.get(MULTIPLE), a.get(VALUE))));
+              .as(a -> Pads.padToMultiple(a.get(T), a.get(AXIS), a.get(MULTIPLE), a.get(VALUE))));
 
   private PaddingFunctions() {}
 
-  private static Padding.Widths widths(Object value) {
+  private static Pads.Widths widths(Object value) {
     if (value instanceof Long width) {
-      return new Padding.Widths(List.of(new Padding.Pair(width, width)), true);
+      return new Pads.Widths(List.of(new Pads.Pair(width, width)), true);
     }
-    List<Padding.Pair> pairs = new ArrayList<>();
+    List<Pads.Pair> pairs = new ArrayList<>();
     for (Object entry : value instanceof List<?> list ? list : List.of(value)) {
       if (!(entry instanceof List<?> pair
           && pair.size() == 2
@@ -69,8 +64,8 @@ final class PaddingFunctions {
                 + entry
                 + " where a (before, after) pair should be; write array(array(1, 2)) for one axis");
       }
-      pairs.add(new Padding.Pair(before, after));
+      pairs.add(new Pads.Pair(before, after));
     }
-    return new Padding.Widths(pairs, false);
+    return new Pads.Widths(pairs, false);
   }
 }

@@ -10,7 +10,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Interpolation;
 import io.sparktensor.kernels.ops.RandomBox;
-import io.sparktensor.kernels.ops.Resizing;
+import io.sparktensor.kernels.ops.Resizes;
 import java.util.Arrays;
 import java.util.List;
 
@@ -37,7 +37,7 @@ final class ResizeFunctions {
                   "[0.0, 1.0, 3.0, 4.0]")
               .as(
                   a ->
-                      Resizing.resize(
+                      Resizes.resize(
                           a.get(T),
                           a.get(SIZE),
                           a.get(METHOD),
@@ -60,7 +60,7 @@ final class ResizeFunctions {
                   "[4, 4, 3]")
               .as(
                   a ->
-                      Resizing.randomResizedCrop(
+                      Resizes.randomResizedCrop(
                           a.get(T),
                           a.get(CROP_SIZE),
                           new RandomBox(
@@ -107,7 +107,7 @@ final class ResizeFunctions {
         .or(List.of(low, high));
   }
 
-  private static RandomBox.Range range(Parameters.Reals bounds) {
-    return new RandomBox.Range(bounds.values()[0], bounds.values()[1]);
+  private static RandomBox.Interval range(Parameters.Reals bounds) {
+    return new RandomBox.Interval(bounds.values()[0], bounds.values()[1]);
   }
 }

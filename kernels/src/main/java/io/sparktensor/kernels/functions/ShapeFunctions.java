@@ -8,14 +8,15 @@ import static io.sparktensor.kernels.functions.Parameters.T;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Declaration.Result;
+import io.sparktensor.kernels.functions.Declaration.Trait;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Casts;
 import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Operand;
-import io.sparktensor.kernels.ops.Reshaping;
-import io.sparktensor.kernels.ops.Splitting;
+import io.sparktensor.kernels.ops.Reshapes;
+import io.sparktensor.kernels.ops.Splits;
 import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.Arrays;
 import java.util.List;
@@ -39,12 +40,12 @@ final class ShapeFunctions {
           function("tensor_squeeze", T, AXES)
               .doc("Removes the given axes, which must have length 1; by default, all of length 1.")
               .example("tensor_squeeze(tensor(array(array(1, 2, 3)))).shape", "[3]")
-              .as(a -> Reshaping.squeeze(a.get(T), a.axes(AXES))),
+              .as(a -> Reshapes.squeeze(a.get(T), a.axes(AXES))),
           function("tensor_unsqueeze", T, NEW_AXES)
               .doc(
                   "Inserts axes of length 1, as numpy.expand_dims does: axes are their places in the result.")
               .example("tensor_unsqueeze(tensor(array(1, 2, 3)), array(0, -1)).shape", "[1, 3, 1]")
-              .as(a -> Reshaping.unsqueeze(a.get(T), a.get(NEW_AXES))),
+              .as(a -> Reshapes.unsqueeze(a.get(T), a.get(NEW_AXES))),
           function("tensor_concat", TENSORS, FIRST_AXIS)
               .doc(
                   "Joins an array of tensors along an axis that they all have, as numpy.concatenate does. A NULL among them gives NULL. A written array(a, b, ...) of up to "
@@ -60,7 +61,7 @@ final class ShapeFunctions {
               .example(
                   "tensor_to_array(tensor_windows(tensor(sequence(1, 5)), 3, 2), 'int', 2)",
                   "[[1, 2, 3], [3, 4, 5]]")
-              .as(a -> Splitting.windows(a.get(T), a.get(SIZE), a.get(STEP), a.axes(AXES))),
+              .as(a -> Splits.windows(a.get(T), a.get(SIZE), a.get(STEP), a.axes(AXES))),
           function("tensor_unstack", T, FIRST_AXIS)
               .giving(Result.UNSTACKED)
               .doc(
@@ -68,15 +69,15 @@ final class ShapeFunctions {
               .example(
                   "tensor_to_array(tensor_unstack(tensor(array(array(1, 2), array(3, 4))), 1)[0], 'int')",
                   "[1, 3]")
-              .as(a -> Splitting.unstack(a.get(T), a.get(FIRST_AXIS))),
+              .as(a -> Splits.unstack(a.get(T), a.get(FIRST_AXIS))),
           function("tensor_tiles", T, TILE, TILE_STEP, PAD_VALUE)
               .giving(Result.TILES)
+              .with(Trait.EXPANDS)
               .doc(
                   "Cuts the leading axes into tiles, as a SQL array of struct(origin, tile) for explode or inline; -1 in shape keeps an axis. An origin has an entry for each of shape. Origins go in row-major order from 0 by step, which is shape by default, until a tile reaches the end. Tiles at the edge are smaller, unless there is a pad_value to fill them with.")
               .example("tensor_tiles(tensor(sequence(1, 5)), array(2)).origin", "[[0], [2], [4]]")
               .asParts(
-                  a ->
-                      Splitting.tiles(a.get(T), a.get(TILE), a.find(TILE_STEP), a.find(PAD_VALUE))),
+                  a -> Splits.tiles(a.get(T), a.get(TILE), a.find(TILE_STEP), a.find(PAD_VALUE))),
           function("tensor_nonzero", T)
               .giving(Result.INDICES)
               .doc(

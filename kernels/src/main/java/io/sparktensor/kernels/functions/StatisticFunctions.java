@@ -12,7 +12,7 @@ import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.Lookups;
 import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.Reduction;
-import io.sparktensor.kernels.ops.Sorting;
+import io.sparktensor.kernels.ops.Sorts;
 import io.sparktensor.kernels.ops.Sums;
 import java.util.List;
 
@@ -20,7 +20,7 @@ import java.util.List;
 final class StatisticFunctions {
   private static final Parameter<Operand> INDICES = Parameters.operand("indices");
   private static final Parameter<Operand> Q =
-      new Parameter<>("q", Parameter.Kind.TENSOR, q -> Sorting.checkedQuantiles((Operand) q));
+      new Parameter<>("q", Parameter.Kind.TENSOR, q -> Sorts.checkedQuantiles((Operand) q));
   private static final Parameter<Long> LENGTH =
       Parameters.integer("length", 0, TensorType.MAX_BYTES / Long.BYTES);
   private static final Parameter<Long> K = Parameters.integer("k", 0, Long.MAX_VALUE);
@@ -49,7 +49,7 @@ final class StatisticFunctions {
                   "float64[2] [2.5, 4.0]")
               .as(
                   a ->
-                      Sorting.quantile(
+                      Sorts.quantile(
                           new Reduction(
                               a.get(T),
                               a.axes(AXES).orAll(a.get(T).shape()),
@@ -70,7 +70,7 @@ final class StatisticFunctions {
               .example(
                   "tensor_to_string(tensor_topk(tensor(array(5, 9, 1, 9)), 3).indices)",
                   "int64[3] [1, 3, 0]")
-              .asParts(a -> Sorting.top(a.get(T), a.get(K), a.get(LAST_AXIS), a.get(LARGEST))));
+              .asParts(a -> Sorts.top(a.get(T), a.get(K), a.get(LAST_AXIS), a.get(LARGEST))));
 
   private StatisticFunctions() {}
 }

@@ -118,14 +118,14 @@ public final class Term {
       result =
           arguments.isEmpty()
               ? leaves.apply(this)
-              : IndexFolding.simplify(new Term(op, type, replaced, number, detail));
+              : IndexSimplifier.simplify(new Term(op, type, replaced, number, detail));
       done.put(this, result);
     }
     return result;
   }
 
   private static Term of(Op op, Scalar type, Term... arguments) {
-    return IndexFolding.simplify(new Term(op, type, List.of(arguments), 0, ""));
+    return IndexSimplifier.simplify(new Term(op, type, List.of(arguments), 0, ""));
   }
 
   private Term with(Op op, Scalar result, Term other) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Comparing and choosing, element by element. */
 public final class Comparisons {
   /** How two elements compare. Beside a NaN, neither holds. */
-  public record Order(Term less, Term equal) {
+  public record Relation(Term less, Term equal) {
     public Term lessOrEqual() {
       return less.or(equal);
     }
@@ -24,7 +24,7 @@ public final class Comparisons {
 
   private Comparisons() {}
 
-  public static Node compare(Operand a, Operand b, Function<Order, Term> holds) {
+  public static Node compare(Operand a, Operand b, Function<Relation, Term> holds) {
     List<Node> sides = Movement.broadcastAll(comparable(a, b));
     Node x = sides.get(0);
     Node y = sides.get(1);
@@ -44,7 +44,7 @@ public final class Comparisons {
     return List.of(a.as(dtype), b.as(dtype));
   }
 
-  static Order order(DType left, Term storedLeft, DType right, Term storedRight) {
+  static Relation order(DType left, Term storedLeft, DType right, Term storedRight) {
     Term x = Casts.value(left, storedLeft);
     Term y = Casts.value(right, storedRight);
     if (x.type() != y.type()) {
@@ -52,11 +52,11 @@ public final class Comparisons {
       y = y.to(Scalar.LONG);
     }
     if (left != DType.UINT64 && right != DType.UINT64) {
-      return new Order(x.less(y), x.equalTo(y));
+      return new Relation(x.less(y), x.equalTo(y));
     }
     Term yHigh = isPastInt64(right, y);
     Term sameHalf = isPastInt64(left, x).equalTo(yHigh);
-    return new Order(sameHalf.select(x.less(y), yHigh), sameHalf.and(x.equalTo(y)));
+    return new Relation(sameHalf.select(x.less(y), yHigh), sameHalf.and(x.equalTo(y)));
   }
 
   private static Term isPastInt64(DType dtype, Term value) {

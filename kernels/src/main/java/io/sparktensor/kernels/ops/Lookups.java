@@ -88,11 +88,9 @@ public final class Lookups {
       Node pairs = equal(Reindex.reshaping(candidates, Shape.ofLongs(count, 1)), values);
       found = Extremes.any(new Reduction(pairs, Axes.of(0).orAll(pairs.shape()), false, false));
     } else {
-      Node sorted = at(candidates, new Sort(Sorting.equalityKeys(candidates), 0, (int) count));
+      Node sorted = at(candidates, new Sort(Sorts.equalityKeys(candidates), 0, (int) count));
       found =
-          equal(
-              at(sorted, search(Sorting.equalityKeys(sorted), Sorting.equalityKeys(values))),
-              values);
+          equal(at(sorted, search(Sorts.equalityKeys(sorted), Sorts.equalityKeys(values))), values);
     }
     return Reindex.reshaping(found, sides.get(0).shape());
   }
@@ -124,7 +122,7 @@ public final class Lookups {
 
   private static Node equal(Node a, Node b) {
     return Comparisons.compare(
-        new Operand.Strong(a), new Operand.Strong(b), Comparisons.Order::equal);
+        new Operand.Strong(a), new Operand.Strong(b), Comparisons.Relation::equal);
   }
 
   /** Counts each of the values 0 to {@code length - 1} among all elements. */

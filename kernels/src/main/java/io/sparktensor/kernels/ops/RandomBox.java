@@ -13,7 +13,7 @@ public final class RandomBox {
   private static final int ATTEMPTS = 10;
 
   /** The bounds of a draw. */
-  public record Range(double low, double high) {
+  public record Interval(double low, double high) {
     double at(double fraction) {
       return low + (high - low) * fraction;
     }
@@ -21,16 +21,16 @@ public final class RandomBox {
 
   record Box(long top, long left, long height, long width) {}
 
-  private final Range scale;
-  private final Range ratio;
-  private final Range logRatio;
+  private final Interval scale;
+  private final Interval ratio;
+  private final Interval logRatio;
   private final List<Draws.Uniform> draws = new ArrayList<>();
 
   /** {@code scale} bounds the box's share of the area, and {@code ratio} its width over height. */
-  public RandomBox(WeakNumber key, WeakNumber seed, Range scale, Range ratio) {
+  public RandomBox(WeakNumber key, WeakNumber seed, Interval scale, Interval ratio) {
     this.scale = scale;
     this.ratio = ratio;
-    this.logRatio = new Range(StrictMath.log(ratio.low()), StrictMath.log(ratio.high()));
+    this.logRatio = new Interval(StrictMath.log(ratio.low()), StrictMath.log(ratio.high()));
     for (int draw = 0; draw < 2 * ATTEMPTS + 2; draw++) {
       draws.add(Draws.uniform(FUNCTION, key, seed, draw));
     }

@@ -40,7 +40,7 @@ final class Taps {
   private final Term widening;
 
   /** {@code dtype} is the float that positions and weights are computed in. */
-  Taps(Shape shape, Stretch stretch, Interpolation method, boolean antialias, DType dtype) {
+  Taps(Shape shape, ResizedAxis stretch, Interpolation method, boolean antialias, DType dtype) {
     this.method = method;
     this.antialias = antialias;
     this.dtype = dtype;
@@ -55,7 +55,7 @@ final class Taps {
   }
 
   /** Returns the most elements that a window can hold, whichever part of the axis is read. */
-  static int count(Shape shape, Stretch stretch, Interpolation method, boolean antialias) {
+  static int count(Shape shape, ResizedAxis stretch, Interpolation method, boolean antialias) {
     long length = shape.length(stretch.axis());
     long outputs = stretch.outputs();
     long width = 2L * method.radius();
@@ -98,7 +98,7 @@ final class Taps {
   private Node unit(@Nullable Node totals) {
     Shape shape = Shape.of(outputs);
     Term output = Term.axis(0);
-    Node nearest = computed(shape, weight(output, Stretch.nearest(scale, length, output)));
+    Node nearest = computed(shape, weight(output, ResizedAxis.nearest(scale, length, output)));
     Node peaks = totals == null ? nearest : Elementwise.of(dtype, nearest, totals, Term::over);
     return new Reduce(
         DType.INT32,
@@ -144,7 +144,7 @@ final class Taps {
 
   /** The window is cut off at the part's ends. */
   private Term widenedWeight(Term output, Term at) {
-    Term centre = Stretch.centre(scale, output);
+    Term centre = ResizedAxis.centre(scale, output);
     Term half = Term.real(real, 0.5);
     Term from = windowStart(output).max(Term.index(0));
     Term below = centre.plus(support()).plus(half).to(Scalar.INDEX).min(length);
@@ -172,7 +172,7 @@ final class Taps {
   /** Returns where an output's window starts in the part, which may be before its start. */
   private Term windowStart(Term output) {
     if (antialias) {
-      Term edge = Stretch.centre(scale, output).minus(support());
+      Term edge = ResizedAxis.centre(scale, output).minus(support());
       return edge.plus(Term.real(real, 0.5)).to(Scalar.INDEX);
     }
     Term before = Term.math("floor", position(output)).to(Scalar.INDEX);
@@ -185,7 +185,7 @@ final class Taps {
 
   /** Returns an output's middle where element i lies at i, rounded once as by PyTorch's FMA. */
   private Term position(Term output) {
-    Term centre = Stretch.centre(scale.to(Scalar.DOUBLE), output);
+    Term centre = ResizedAxis.centre(scale.to(Scalar.DOUBLE), output);
     return centre.minus(Term.real(Scalar.DOUBLE, 0.5)).to(real);
   }
 

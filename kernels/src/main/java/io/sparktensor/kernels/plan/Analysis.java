@@ -1,7 +1,6 @@
 package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Rows;
@@ -40,8 +39,8 @@ public final class Analysis {
 
   /** Checks each literal argument on its own, and the whole call if it holds only literals. */
   public static void check(Formula.Call call) {
-    Formulas.requireDepth(call);
-    List<Parameter<?>> parameters = Catalog.get(call.function()).parameters();
+    FormulaSet.requireDepth(call);
+    List<Parameter<?>> parameters = call.declaration().parameters();
     for (int i = 0; i < parameters.size(); i++) {
       checkAlone(call.function(), parameters.get(i), call.arguments().get(i));
     }
@@ -74,7 +73,7 @@ public final class Analysis {
   }
 
   static Node trace(Formula constant) {
-    Formulas formulas = new Formulas(List.of(constant));
+    FormulaSet formulas = new FormulaSet(List.of(constant));
     return new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class))
         .output(formulas.outputs().get(0));
   }

@@ -5,7 +5,9 @@ import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -37,8 +39,22 @@ public final class ExprResolver {
     this.columns = columns;
   }
 
-  public static Formula resolve(Expr expr, Columns columns) {
-    return new ExprResolver(columns).argument(expr, Parameter.Kind.TENSOR, 0);
+  /** Returns a formula for each tensor of the result: one, or the values and indices of a top k. */
+  public static List<Formula> resolve(Expr expr, Columns columns) {
+    ExprResolver resolver = new ExprResolver(columns);
+    return expr.isColumn()
+        ? List.of(resolver.argument(expr, Parameter.Kind.TENSOR, 0))
+        : parts(resolver.shared(expr, 0));
+  }
+
+  private static List<Formula> parts(Formula result) {
+    if (result instanceof Formula.Try attempt) {
+      return parts(attempt.output()).stream().<Formula>map(Formula.Try::new).toList();
+    }
+    return result instanceof Formula.Call call
+            && call.declaration().result() == Declaration.Result.TOP
+        ? List.of(call, new Formula.Part(call, 1))
+        : List.of(result);
   }
 
   /** An expression that is used twice is resolved once. */
@@ -54,10 +70,7 @@ public final class ExprResolver {
   private Formula call(Expr expr, int depth) {
     Declaration declaration = Catalog.get(expr.name());
     try {
-      if (declaration.result() != Declaration.Result.TENSOR) {
-        throw new TensorException(
-            "it gives a SQL value, so it needs Spark; read the result's data instead");
-      }
+      requireRunnable(declaration);
       if (expr.arguments().size() > declaration.parameters().size()) {
         throw new TensorException("too many arguments for " + declaration.signature());
       }
@@ -80,6 +93,12 @@ public final class ExprResolver {
         throw new TensorException(
             named.keySet() + " is given twice, or is not in " + declaration.signature());
       }
+      if (declaration.implementation() == Implementation.Builtin.TRY) {
+        return new Formula.Try(arguments.get(0));
+      }
+      if (arguments.stream().anyMatch(argument -> parts(argument).size() > 1)) {
+        throw new TensorException("an argument gives both values and indices; run it on its own");
+      }
       Formula.Call call = new Formula.Call(expr.name(), arguments);
       Analysis.check(call);
       return call;
@@ -88,8 +107,25 @@ public final class ExprResolver {
     }
   }
 
+  private static void requireRunnable(Declaration function) {
+    Implementation implementation = function.implementation();
+    if (function.result() != Declaration.Result.TENSOR
+        && function.result() != Declaration.Result.TOP) {
+      throw new TensorException(
+          "it gives a SQL value, so it needs Spark; read the result's data instead");
+    }
+    if (implementation instanceof Implementation.Aggregate
+        || implementation == Implementation.Builtin.STACK) {
+      throw new TensorException("it combines rows, so it needs Spark");
+    }
+    if (implementation instanceof Implementation.Builtin
+        && implementation != Implementation.Builtin.TRY) {
+      throw new TensorException("it needs Spark; to read a step twice, pass the same Expr twice");
+    }
+  }
+
   private Formula argument(@Nullable Object value, Parameter.Kind kind, int depth) {
-    Formulas.requireDepth(depth);
+    FormulaSet.requireDepth(depth);
     if (value == null) {
       return new Formula.Null();
     }
@@ -182,7 +218,8 @@ public final class ExprResolver {
     }
     Shape shape = Shape.of(lengths.stream().mapToInt(Integer::intValue).toArray());
     return new Formula.TensorLiteral(
-        new TensorType(real ? DType.FLOAT64 : DType.INT64, shape), data.array(), true);
+        new HeapTensor(new TensorType(real ? DType.FLOAT64 : DType.INT64, shape), data.array()),
+        true);
   }
 
   private static Object requireEntry(@Nullable Object entry) {

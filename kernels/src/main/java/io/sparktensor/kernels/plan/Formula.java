@@ -2,7 +2,10 @@ package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.functions.Catalog;
+import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.functions.Parameter;
+import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.TensorType;
 import java.io.Serializable;
@@ -42,24 +45,19 @@ public sealed interface Formula extends Serializable {
   /** The result of {@code source}, a call of literals alone, which is computed once. */
   record Computed(TensorType type, Formula source, Object key) implements Constant {}
 
-  /**
-   * A constant tensor, which takes {@code data}. A weak one is a literal array of plain numbers.
-   */
+  /** A constant tensor. A weak one is a literal array of plain numbers. */
   final class TensorLiteral implements Constant {
     private static final long serialVersionUID = 1L;
 
-    private final TensorType type;
-    private final byte[] data;
+    private final HeapTensor tensor;
     private final boolean weak;
     private final int hash;
     private @Nullable String digest;
 
-    public TensorLiteral(TensorType type, byte[] data, boolean weak) {
-      type.requireBytes(data.length);
-      this.type = type;
-      this.data = data;
+    public TensorLiteral(HeapTensor tensor, boolean weak) {
+      this.tensor = tensor;
       this.weak = weak;
-      this.hash = sample(data);
+      this.hash = sample(tensor.data());
     }
 
     private static int sample(byte[] data) {
@@ -74,7 +72,8 @@ public sealed interface Formula extends Serializable {
     public synchronized Object key() {
       if (digest == null) {
         try {
-          digest = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data));
+          digest =
+              HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(tensor.data()));
         } catch (NoSuchAlgorithmException e) {
           throw new IllegalStateException("every JVM has SHA-256", e);
         }
@@ -84,11 +83,11 @@ public sealed interface Formula extends Serializable {
 
     @Override
     public TensorType type() {
-      return type;
+      return tensor.type();
     }
 
     public ByteBuffer data() {
-      return ByteBuffer.wrap(data).asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
+      return tensor.elements().asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
     }
 
     public boolean weak() {
@@ -99,8 +98,8 @@ public sealed interface Formula extends Serializable {
     public boolean equals(@Nullable Object other) {
       return other instanceof TensorLiteral literal
           && weak == literal.weak
-          && type.equals(literal.type)
-          && Arrays.equals(data, literal.data);
+          && type().equals(literal.type())
+          && Arrays.equals(tensor.data(), literal.tensor.data());
     }
 
     @Override
@@ -136,7 +135,9 @@ public sealed interface Formula extends Serializable {
     }
   }
 
-  /** An output that is NULL in the rows where it fails. It is never an argument. */
+  /**
+   * A tensor that is NULL in the rows where it fails. A {@link Planner} takes it only as an output.
+   */
   record Try(Formula output) implements Formula {
     @Override
     public List<Formula> arguments() {
@@ -164,11 +165,17 @@ public sealed interface Formula extends Serializable {
       // Mixed, since a plain sum of a repeated argument loses a low bit at each step.
       this.hash = Integer.rotateLeft(31 * function.hashCode() + arguments.hashCode(), 13);
       this.depth = 1 + Formula.super.depth();
-      this.constant = Formula.super.isConstant();
+      this.constant =
+          declaration().implementation() instanceof Implementation.Fused
+              && Formula.super.isConstant();
     }
 
     public String function() {
       return function;
+    }
+
+    public Declaration declaration() {
+      return Catalog.get(function);
     }
 
     @Override
@@ -227,10 +234,15 @@ public sealed interface Formula extends Serializable {
     return arguments().stream().mapToInt(Formula::depth).max().orElse(0);
   }
 
-  /** Tells whether this reads no input and holds no NULL. */
+  /** Returns the input that this reads, or -1 if it is not one. */
+  default int ordinal() {
+    return -1;
+  }
+
+  /** Tells whether kernels can compute this without a row: it reads no input and holds no NULL. */
   default boolean isConstant() {
     return !(this instanceof Null)
-        && Planner.ordinal(this) < 0
+        && ordinal() < 0
         && arguments().stream().allMatch(Formula::isConstant);
   }
 }

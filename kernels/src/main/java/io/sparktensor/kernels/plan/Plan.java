@@ -33,7 +33,6 @@ public final class Plan {
   private final long[] scratchOffsets;
   private long scratchBytes;
   private long outputBytes;
-  private double jvmNanos;
 
   Plan(
       Blueprint blueprint,
@@ -53,7 +52,6 @@ public final class Plan {
       Blueprint.Pass pass = blueprint.passes().get(kernel);
       Stage stage = pass.stage();
       items[kernel] = Math.toIntExact(pass.schedule().items(pass.number(), stage, sizes).number());
-      jvmNanos += pass.number() == 0 ? Effort.nanos(stage, sizes) : 0;
       if (pass.number() == 0 && pass.schedule().hasPartials()) {
         reserve(stage.partials(), pass.schedule().partialBytes(stage, sizes));
       }
@@ -96,11 +94,6 @@ public final class Plan {
 
   public long outputBytes() {
     return outputBytes;
-  }
-
-  /** Returns about how long a row takes on the JVM, whatever this plan is for. */
-  public double jvmNanos() {
-    return jvmNanos;
   }
 
   /** Returns how many items a kernel has for each row. */

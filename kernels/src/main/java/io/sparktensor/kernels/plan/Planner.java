@@ -32,43 +32,32 @@ public final class Planner {
   private static final Object A_NUMBER = new Object();
 
   /** One structure's stages, and the blueprints that its sizes have called for. */
-  private record Fused(Fusion fusion, Map<List<Schedule>, Blueprint> blueprints) {}
+  private record FusedStages(Fusion fusion, Map<List<Schedule>, Blueprint> blueprints) {}
 
   private final Target target;
-  private final Formulas formulas;
+  private final FormulaSet formulas;
   private final List<Formula.Constant> constants;
   private final BitSet lenient = new BitSet();
   private final Formula[] inputs;
   private final Map<List<@Nullable Object>, Plan> plans = new RecentlyUsed<>(MAX_PLANS);
-  private final Map<Graph.Structure, Fused> structures = new RecentlyUsed<>(MAX_STRUCTURES);
+  private final Map<Graph.Structure, FusedStages> structures = new RecentlyUsed<>(MAX_STRUCTURES);
   private final @Nullable Object[] signature;
   private final List<@Nullable Object> signatureView;
   private @Nullable Plan previous;
 
   public Planner(Target target, List<Formula> outputs) {
     this.target = target;
-    this.formulas = Hoisting.apply(new Formulas(outputs));
+    this.formulas = HoistConstants.apply(new FormulaSet(outputs));
     for (int i = 0; i < outputs.size(); i++) {
       lenient.set(i, outputs.get(i) instanceof Formula.Try);
     }
     this.constants = formulas.all(Formula.Constant.class);
     this.inputs =
         formulas.all(Formula.class).stream()
-            .filter(leaf -> ordinal(leaf) >= 0)
+            .filter(leaf -> leaf.ordinal() >= 0)
             .toArray(Formula[]::new);
     this.signature = new Object[inputs.length];
     this.signatureView = Arrays.asList(signature);
-  }
-
-  /** Returns the input that a leaf reads, or -1. */
-  static int ordinal(Formula leaf) {
-    if (leaf instanceof Formula.TensorInput input) {
-      return input.ordinal();
-    }
-    if (leaf instanceof Formula.NumberInput input) {
-      return input.ordinal();
-    }
-    return leaf instanceof Formula.ValueInput input ? input.ordinal() : -1;
   }
 
   /** Returns the constant tensors, numbered as the plans' constant regions are. */
@@ -136,11 +125,11 @@ public final class Planner {
         .anyMatch(
             leaf ->
                 leaf instanceof Formula.Null
-                    || (ordinal(leaf) >= 0 && rows.isNull(ordinal(leaf), row)));
+                    || (leaf.ordinal() >= 0 && rows.isNull(leaf.ordinal(), row)));
   }
 
   private static @Nullable Object signaturePart(Formula input, Rows rows, int row) {
-    int ordinal = ordinal(input);
+    int ordinal = input.ordinal();
     if (rows.isNull(ordinal, row)) {
       return null;
     }
@@ -178,9 +167,9 @@ public final class Planner {
     }
     Graph graph = new Graph(computed);
     long[] parameters = graph.parameters();
-    Fused fused =
+    FusedStages fused =
         structures.computeIfAbsent(
-            graph.structure(), any -> new Fused(new Fusion(graph), new HashMap<>()));
+            graph.structure(), any -> new FusedStages(new Fusion(graph), new HashMap<>()));
     Sizes sizes = Sizes.constant(fused.fusion().graph(), parameters);
     List<Schedule> schedules =
         fused.fusion().stages().stream().map(stage -> target.schedule(stage, sizes)).toList();

@@ -9,8 +9,8 @@ import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
+import io.sparktensor.kernels.schedule.KernelScope;
 import io.sparktensor.kernels.schedule.Schedule;
-import io.sparktensor.kernels.schedule.Walk;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -63,14 +63,14 @@ final class ProgramWriter {
       Schedule schedule = pass.schedule();
       int lanes = schedule.lanes(pass.number());
       int groupSize = blueprint.target() == Target.OPENCL_GPU ? Schedule.GROUP_SIZE : 1;
-      Walk.Located start;
+      KernelScope.Located start;
       if (schedule.span() > 1) {
         start =
-            new Walk.Located(
+            new KernelScope.Located(
                 walk(Term.index(0)), code.evaluate(Scalar.INDEX, "(int) (id / " + groupSize + ")"));
       } else if (groupSize == 1) {
         Term row = code.evaluate(Scalar.INDEX, "(int) id");
-        start = new Walk.Located(walk(row), Term.index(0));
+        start = new KernelScope.Located(walk(row), Term.index(0));
       } else {
         if (lanes == 1) {
           code.line("if (id >= items) return;");
@@ -81,11 +81,11 @@ final class ProgramWriter {
       return new Program.Kernel(regions, schedule.span(), lanes, groupSize);
     }
 
-    private Walk.Located locate(Term item) {
+    private KernelScope.Located locate(Term item) {
       if (constants != null) {
         Term perRow =
             pass.schedule().items(pass.number(), pass.stage(), Sizes.constant(graph, constants));
-        return new Walk.Located(walk(item.over(perRow)), item.remainder(perRow));
+        return new KernelScope.Located(walk(item.over(perRow)), item.remainder(perRow));
       }
       Term firstItem = Term.index(blueprint.firstItemWord(number));
 
@@ -93,10 +93,11 @@ final class ProgramWriter {
           Term.intrinsic(
               "rowOfItem", Scalar.INDEX, TABLE, BASE.plus(firstItem), words, Dialect.ROWS, item);
       Term entry = BASE.plus(row.times(words));
-      return new Walk.Located(walk(row), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
+      return new KernelScope.Located(
+          walk(row), item.minus(word(entry.plus(firstItem), Scalar.INDEX)));
     }
 
-    private Walk walk(Term rowNumber) {
+    private KernelScope walk(Term rowNumber) {
       Term entry = BASE.plus(rowNumber.times(words));
       Term parameters = word(entry.plus(Term.index(Blueprint.PARAMETERS_WORD)), Scalar.INDEX);
       Sizes sizes =
@@ -105,7 +106,7 @@ final class ProgramWriter {
               : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type));
       Composer.Row row = new TableRow(rowNumber, entry);
       Composer composer = new Composer(blueprint.fusion(), pass.stage(), sizes, row);
-      return new Walk(code, pass.stage(), sizes, composer, row, this::locate);
+      return new KernelScope(code, pass.stage(), sizes, composer, row, this::locate);
     }
 
     private final class TableRow implements Composer.Row {

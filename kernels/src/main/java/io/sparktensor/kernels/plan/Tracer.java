@@ -2,8 +2,8 @@ package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Arguments;
-import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.ir.Input;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Rows;
@@ -80,13 +80,14 @@ final class Tracer {
   }
 
   private List<Operand> call(Formula.Call call) {
-    Declaration declaration = Catalog.get(call.function());
+    Declaration declaration = call.declaration();
     List<@Nullable Object> values = new ArrayList<>();
     for (Formula argument : call.arguments()) {
       values.add(argument(argument, call.function()));
     }
     try {
-      return declaration.operation().apply(new Arguments(declaration, values)).stream()
+      Implementation.Fused kernel = (Implementation.Fused) declaration.implementation();
+      return kernel.operation().apply(new Arguments(declaration, values)).stream()
           .<Operand>map(Operand.Strong::new)
           .toList();
     } catch (TensorException e) {

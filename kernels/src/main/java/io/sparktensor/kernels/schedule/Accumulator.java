@@ -7,11 +7,11 @@ import java.util.List;
 
 /** A fold's state in variables. */
 final class Accumulator {
-  private final Walk walk;
+  private final KernelScope walk;
   private final Fold fold;
   private final List<Code.Variable> variables;
 
-  Accumulator(Walk walk, Fold fold, List<Term> initial) {
+  Accumulator(KernelScope walk, Fold fold, List<Term> initial) {
     this.walk = walk;
     this.fold = fold;
     this.variables = initial.stream().map(walk.code()::variable).toList();

@@ -10,7 +10,7 @@ import io.sparktensor.kernels.ir.Term;
  * A matrix product on a CPU. A tile's sums are arrays; four rows of the right side at a time are
  * copied into arrays too, and added to each line's sums in a loop that compilers vectorise.
  */
-record BlockedProduct(Tiling tiling) implements Schedule {
+record BlockedProduct(ProductTiles tiling) implements Schedule {
   private static final int DEPTH = 4;
 
   @Override
@@ -29,7 +29,7 @@ record BlockedProduct(Tiling tiling) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     if (span() > 1) {
       emit(walk, tiling.tile(walk, item));
     } else {
@@ -38,18 +38,20 @@ record BlockedProduct(Tiling tiling) implements Schedule {
     }
   }
 
-  private void emit(Walk walk, Tiling.Tile tile) {
+  private void emit(KernelScope walk, ProductTiles.Tile tile) {
     Code code = walk.code();
     Scalar type = Scalar.holding(walk.stage().root().dtype());
     Term first = tile.firstColumn();
     Term width =
-        Line.columns(walk.stage(), walk.sizes()).minus(first).min(Term.index(tiling.width()));
+        ProductLine.columns(walk.stage(), walk.sizes())
+            .minus(first)
+            .min(Term.index(tiling.width()));
     Code.Array sums = code.array(type, tiling.height(), tiling.width());
     Code.Array right = code.array(type, DEPTH, tiling.width());
-    Line any = tile.line().apply(Term.index(0));
+    ProductLine any = tile.line().apply(Term.index(0));
     code.loop(
         Term.index(0),
-        Line.depth(walk.stage(), walk.sizes()),
+        ProductLine.depth(walk.stage(), walk.sizes()),
         Term.index(DEPTH),
         k -> {
           code.loop(
@@ -63,14 +65,16 @@ record BlockedProduct(Tiling tiling) implements Schedule {
           code.loop(
               tile.lines(),
               i -> {
-                Line line = tile.line().apply(i);
+                ProductLine line = tile.line().apply(i);
                 code.loop(
                     width,
                     j -> {
                       Term sum = code.get(sums, i, j);
                       for (int step = 0; step < DEPTH; step++) {
                         Term at = Term.index(step);
-                        sum = Line.multiplyAdd(line.left(k.plus(at)), code.get(right, at, j), sum);
+                        sum =
+                            ProductLine.multiplyAdd(
+                                line.left(k.plus(at)), code.get(right, at, j), sum);
                       }
                       code.set(sums, sum, i, j);
                     });
@@ -79,7 +83,7 @@ record BlockedProduct(Tiling tiling) implements Schedule {
     code.loop(
         tile.lines(),
         i -> {
-          Line line = tile.line().apply(i);
+          ProductLine line = tile.line().apply(i);
           code.loop(width, j -> line.store(first.plus(j), code.get(sums, i, j)));
         });
   }

@@ -27,24 +27,26 @@ public final class CpuSchedules {
   public static Schedule choose(Stage stage, Sizes sizes) {
     Node root = stage.root();
     if (root instanceof Product) {
-      long columns = Line.columns(stage, sizes).number();
+      long columns = ProductLine.columns(stage, sizes).number();
       int width = columns <= 2 * NARROW_TILE ? NARROW_TILE : WIDE_TILE;
       return columns < MIN_TILED_COLUMNS
-          ? new Serial(new ProductPerOutput())
-          : new BlockedProduct(Tiling.of(TILE_LINES, width, stage, sizes));
+          ? new SerialItems(new ProductPerOutput())
+          : new BlockedProduct(ProductTiles.of(TILE_LINES, width, stage, sizes));
     }
     if (root instanceof Scan) {
-      return new Serial(new ScanLanes(1));
+      return new SerialItems(new ScanLanes(1));
     }
     if (root instanceof Sort) {
-      return new Serial(SortLanes.HEAP);
+      return new SerialItems(SortLanes.HEAP);
     }
-    return root instanceof Histogram ? new Serial(new Tally()) : loopNest(stage, sizes);
+    return root instanceof Histogram
+        ? new SerialItems(new HistogramSchedule())
+        : loopNest(stage, sizes);
   }
 
   private static Schedule loopNest(Stage stage, Sizes sizes) {
     Reduce reduce = stage.reduce();
-    if (reduce == null || reduce.axes().mask() == 0 || stage.weight() > Jam.MAX_WEIGHT) {
+    if (reduce == null || reduce.axes().mask() == 0 || stage.weight() > UnrolledFold.MAX_WEIGHT) {
       return new LoopNest(1, 1);
     }
     if (reduce.axes().has(reduce.axes().shape().rank() - 1)) {

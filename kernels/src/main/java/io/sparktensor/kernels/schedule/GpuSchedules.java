@@ -58,7 +58,7 @@ public final class GpuSchedules {
           : SortLanes.NETWORK;
     }
     if (root instanceof Histogram) {
-      return new Tally();
+      return new HistogramSchedule();
     }
     Reduce reduce = stage.reduce();
     return reduce == null ? pointwise(stage, sizes) : reduction(stage, reduce, sizes);
@@ -70,13 +70,14 @@ public final class GpuSchedules {
     int last = lengths.size() - 1;
     return read >= 0
             && read != last
-            && Math.min(lengths.get(read).number(), lengths.get(last).number()) >= Tiled.SIDE / 2
-        ? new Tiled(read)
+            && Math.min(lengths.get(read).number(), lengths.get(last).number())
+                >= TiledTranspose.SIDE / 2
+        ? new TiledTranspose(read)
         : new Pointwise();
   }
 
   private static Schedule product(Stage stage, Sizes sizes) {
-    long shorter = Line.columns(stage, sizes).number();
+    long shorter = ProductLine.columns(stage, sizes).number();
     if (((Product) stage.root()).right() == Product.Right.PER_ROW) {
       shorter =
           Math.min(shorter, sizes.lengths(stage.root()).get(stage.root().rank() - 2).number());
@@ -89,7 +90,7 @@ public final class GpuSchedules {
         shorter >= 2 * LARGE_TILE && stage.root().dtype().bytes() == 4
             ? LARGE_TILE
             : LARGE_TILE / 2;
-    return new TiledProduct(Tiling.of(size, size, stage, sizes));
+    return new TiledProduct(ProductTiles.of(size, size, stage, sizes));
   }
 
   private static Schedule reduction(Stage stage, Reduce reduce, Sizes sizes) {

@@ -41,13 +41,13 @@ record GroupPerOutput(int width) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Reduce reduce = Objects.requireNonNull(walk.stage().reduce());
     emit(walk, item, walk.foldedLength(reduce), (output, i) -> walk.step(reduce, output, i));
   }
 
   /** Folds the {@code length} states that {@code part} gives for an output. */
-  void emit(Walk walk, Term item, Term length, BiFunction<Position, Term, List<Term>> part) {
+  void emit(KernelScope walk, Term item, Term length, BiFunction<Position, Term, List<Term>> part) {
     Code code = walk.code();
     Term lane = code.evaluate(Scalar.INDEX, "(int) get_local_id(0) % " + width);
     Composer.Folder together =
@@ -63,7 +63,7 @@ record GroupPerOutput(int width) implements Schedule {
     code.when(live.and(lane.equalTo(Term.index(0))), () -> walk.store(item, element));
   }
 
-  private List<Term> mergeLanes(Walk walk, Reduce reduce, Term lane, List<Term> own) {
+  private List<Term> mergeLanes(KernelScope walk, Reduce reduce, Term lane, List<Term> own) {
     Code code = walk.code();
     SharedStates shared = new SharedStates(code, own);
     Term self = code.placeInGroup();

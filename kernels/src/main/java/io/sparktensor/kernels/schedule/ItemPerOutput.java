@@ -20,13 +20,13 @@ record ItemPerOutput(int outputs) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Reduce reduce = Objects.requireNonNull(walk.stage().reduce());
     Term size = walk.sizes().elements(walk.stage().root());
     Term stride = items(pass, walk.stage(), walk.sizes());
     IntFunction<Term> flat = i -> item.plus(stride.times(Term.index(i)));
     List<Term> elements =
-        Jam.roots(
+        UnrolledFold.roots(
             walk,
             outputs,
             i -> walk.rootAt(flat.apply(i).min(size.minus(Term.index(1)))),

@@ -10,11 +10,11 @@ import java.util.List;
 
 /** The elements along one axis of a stage's root and of its source, which differ in length only. */
 final class Lane {
-  private final Walk walk;
+  private final KernelScope walk;
   private final int axis;
   private final Position start;
 
-  Lane(Walk walk, int axis, Term number) {
+  Lane(KernelScope walk, int axis, Term number) {
     this.walk = walk;
     this.axis = axis;
     this.start = Position.ofFlat(across(walk.stage(), walk.sizes(), axis), number);

@@ -36,7 +36,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Node root = walk.stage().root();
     List<Term> lengths = walk.sizes().lengths(root);
     Consumer<Position> body =
@@ -57,7 +57,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
   }
 
   /** Places past the end of the last axis repeat its last element. */
-  private void jammed(Walk walk, List<Term> lengths, List<Term> outer) {
+  private void jammed(KernelScope walk, List<Term> lengths, List<Term> outer) {
     List<Term> folded = walk.sizes().folded(Objects.requireNonNull(walk.stage().reduce()));
     Term length = lengths.get(lengths.size() - 1);
     Consumer<Term> from =
@@ -65,7 +65,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
           IntFunction<Position> place =
               i -> at(lengths, outer, first.plus(Term.index(i)).min(length.minus(Term.index(1))));
           List<Term> elements =
-              Jam.roots(walk, outputs, place, body -> plainly(walk.code(), folded, body));
+              UnrolledFold.roots(walk, outputs, place, body -> plainly(walk.code(), folded, body));
           for (int i = 0; i < outputs; i++) {
             walk.store(place.apply(i).flat(), elements.get(i));
           }
@@ -90,7 +90,7 @@ record LoopNest(int outputs, int strands) implements Schedule {
     code.loop(Term.index(0), lengths.get(0), one, i -> body.accept(Position.ofFlat(lengths, i)));
   }
 
-  private List<Term> fold(Walk walk, Reduce reduce, Position output) {
+  private List<Term> fold(KernelScope walk, Reduce reduce, Position output) {
     Code code = walk.code();
     Composer composer = walk.composer();
     List<Term> folded = walk.sizes().folded(reduce);

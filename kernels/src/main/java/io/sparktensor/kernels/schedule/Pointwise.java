@@ -27,7 +27,7 @@ record Pointwise() implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Node root = walk.stage().root();
     List<Term> lengths = walk.sizes().lengths(root);
     if (!walk.composer().needsCoordinates(root) && divides(walk.sizes().elements(root))) {
@@ -53,7 +53,7 @@ record Pointwise() implements Schedule {
     return Position.ofCoordinates(lengths, coordinates);
   }
 
-  private static void neighbours(Walk walk, Term item, IntFunction<Position> place) {
+  private static void neighbours(KernelScope walk, Term item, IntFunction<Position> place) {
     Code code = walk.code();
     StringJoiner elements = new StringJoiner(", ");
     for (int i = 0; i < ELEMENTS; i++) {
@@ -68,7 +68,7 @@ record Pointwise() implements Schedule {
                 elements));
   }
 
-  private void apart(Walk walk, Term item) {
+  private void apart(KernelScope walk, Term item) {
     Term size = walk.sizes().elements(walk.stage().root());
     Term stride = items(0, walk.stage(), walk.sizes());
     List<Runnable> stores = new ArrayList<>();

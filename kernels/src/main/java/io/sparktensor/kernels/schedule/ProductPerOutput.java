@@ -14,17 +14,17 @@ record ProductPerOutput() implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Code code = walk.code();
-    Term columns = Line.columns(walk.stage(), walk.sizes());
-    Line line = new Line(walk, item.over(columns));
+    Term columns = ProductLine.columns(walk.stage(), walk.sizes());
+    ProductLine line = new ProductLine(walk, item.over(columns));
     Term column = item.remainder(columns);
     Code.Variable sum = code.variable(Term.integer(Scalar.holding(walk.stage().root().dtype()), 0));
     code.loop(
-        Line.depth(walk.stage(), walk.sizes()),
+        ProductLine.depth(walk.stage(), walk.sizes()),
         k ->
             code.assign(
-                sum, Line.multiplyAdd(line.left(k), line.right(k, column), code.read(sum))));
+                sum, ProductLine.multiplyAdd(line.left(k), line.right(k, column), code.read(sum))));
     line.store(column, code.read(sum));
   }
 }

@@ -25,7 +25,7 @@ record ScanLanes(int width) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Scan scan = (Scan) walk.stage().root();
     Lane lane = new Lane(walk, scan.axis(), item);
     Code code = walk.code();

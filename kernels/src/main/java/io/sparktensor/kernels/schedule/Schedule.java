@@ -41,5 +41,5 @@ public interface Schedule {
   }
 
   /** Emits the code of one item. */
-  void emit(int pass, Walk walk, Term item);
+  void emit(int pass, KernelScope walk, Term item);
 }

@@ -43,7 +43,7 @@ enum SortLanes implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Lane lane = new Lane(walk, ((Sort) walk.stage().root()).axis(), item);
     switch (this) {
       case HEAP -> heap(walk.code(), lane, entries(walk, item, lane.length()));
@@ -52,7 +52,7 @@ enum SortLanes implements Schedule {
     }
   }
 
-  private static String entries(Walk walk, Term item, Term perLane) {
+  private static String entries(KernelScope walk, Term item, Term perLane) {
     Term first = item.times(perLane).to(Scalar.LONG);
     Term pointer = walk.row().pointer(walk.stage().partials());
     return walk.code().text(pointer.offset(first.times(first.like(ENTRY_BYTES))));

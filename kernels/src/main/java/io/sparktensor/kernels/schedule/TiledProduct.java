@@ -15,7 +15,7 @@ import java.util.function.UnaryOperator;
  * blocks of 4 by 4 sums in registers. Slices of both sides, 16 deep, pass through local memory, and
  * the next are fetched while these are multiplied.
  */
-record TiledProduct(Tiling tiling) implements Schedule {
+record TiledProduct(ProductTiles tiling) implements Schedule {
   private static final int SIDE = 16;
   private static final int BLOCK = 4;
 
@@ -35,7 +35,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     new Writer(walk, tiling.tile(walk, item), tiling.width()).write();
   }
 
@@ -43,9 +43,9 @@ record TiledProduct(Tiling tiling) implements Schedule {
   private record Fetch(Code.Array slice, Term depth, Term place, UnaryOperator<Term> read) {}
 
   private static final class Writer {
-    private final Walk walk;
+    private final KernelScope walk;
     private final Code code;
-    private final Tiling.Tile tile;
+    private final ProductTiles.Tile tile;
     private final int size;
     private final int each;
     private final Term own;
@@ -55,7 +55,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
     private final Code.Array right;
     private final List<Code.Variable> sums = new ArrayList<>();
 
-    Writer(Walk walk, Tiling.Tile tile, int size) {
+    Writer(KernelScope walk, ProductTiles.Tile tile, int size) {
       this.walk = walk;
       this.code = walk.code();
       this.tile = tile;
@@ -79,7 +79,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
           fetches.stream().map(fetch -> code.variable(fetch.read().apply(fetch.depth()))).toList();
       code.loop(
           Term.index(0),
-          Line.depth(walk.stage(), walk.sizes()),
+          ProductLine.depth(walk.stage(), walk.sizes()),
           Term.index(SIDE),
           k -> {
             for (int i = 0; i < fetches.size(); i++) {
@@ -101,7 +101,7 @@ record TiledProduct(Tiling tiling) implements Schedule {
     /** Neighbouring work-items fetch neighbouring memory. */
     private List<Fetch> fetches() {
       List<Fetch> fetches = new ArrayList<>();
-      Line any = tile.line().apply(Term.index(0));
+      ProductLine any = tile.line().apply(Term.index(0));
       boolean transposed =
           ((Product) walk.stage().root()).right() == Product.Right.SHARED_TRANSPOSED;
       for (int i = 0; i < each; i++) {
@@ -128,15 +128,15 @@ record TiledProduct(Tiling tiling) implements Schedule {
         Term factor = code.get(left, k, place(y, i));
         for (int j = 0; j < each; j++) {
           Code.Variable sum = sums.get(i * each + j);
-          code.assign(sum, Line.multiplyAdd(factor, columns.get(j), code.read(sum)));
+          code.assign(sum, ProductLine.multiplyAdd(factor, columns.get(j), code.read(sum)));
         }
       }
     }
 
     private void store() {
-      Term columns = Line.columns(walk.stage(), walk.sizes());
+      Term columns = ProductLine.columns(walk.stage(), walk.sizes());
       for (int i = 0; i < each; i++) {
-        Line line = tile.line().apply(place(y, i));
+        ProductLine line = tile.line().apply(place(y, i));
         for (int j = 0; j < each; j++) {
           Term column = tile.firstColumn().plus(place(x, j));
           Term sum = code.read(sums.get(i * each + j));

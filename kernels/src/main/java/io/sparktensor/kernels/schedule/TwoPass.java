@@ -57,7 +57,7 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
   }
 
   @Override
-  public void emit(int pass, Walk walk, Term item) {
+  public void emit(int pass, KernelScope walk, Term item) {
     Reduce reduce = Objects.requireNonNull(walk.stage().reduce());
     Term parts = parts(reduce, walk.sizes());
     if (pass == 1) {
@@ -90,7 +90,7 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
     }
   }
 
-  private List<Term> load(Walk walk, Reduce reduce, Term index) {
+  private List<Term> load(KernelScope walk, Reduce reduce, Term index) {
     List<Term> state = new ArrayList<>();
     for (Term like : reduce.fold().start()) {
       state.add(Term.load(stored(like), array(walk, state.size()), index).to(like.type()));
@@ -99,7 +99,7 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
   }
 
   /** Each number of the state has an array of its own, with room for 8 bytes a part. */
-  private Term array(Walk walk, int number) {
+  private Term array(KernelScope walk, int number) {
     Term entries = items(0, walk.stage(), walk.sizes()).to(Scalar.LONG);
     return walk.row()
         .pointer(walk.stage().partials())

@@ -1,5 +1,9 @@
 package io.sparktensor.spark.format;
 
+import io.sparktensor.gpu.bytes.ByteSlice;
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.npy.Npy;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -38,7 +42,8 @@ public interface ArrayFile extends Closeable {
   /** Tells the format from the first bytes. The caller closes the result. */
   static ArrayFile open(ByteSource file, String fileName) throws IOException {
     if (Npy.recognizes(file)) {
-      return Npy.open(file, fileName);
+      Opener opener = () -> Npy.read(new ByteSlice(file, 0, file.size()));
+      return () -> List.of(new Entry(Npy.arrayName(fileName), 0, file.size(), opener));
     }
     if (Npz.recognizes(file)) {
       return new Npz(file);

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -23,7 +24,7 @@ import org.apache.hadoop.fs.Path;
  * <p>Positions and lengths of type {@code int} count blocks.
  */
 public final class HadoopSource implements ByteSource {
-  static final int BLOCK_BYTES = 1 << 16;
+  static final int BLOCK_BYTES = REMOTE_READ_BYTES;
 
   private static final int MEBIBYTE = (1 << 20) / BLOCK_BYTES;
 

@@ -1,6 +1,11 @@
 package io.sparktensor.spark.format;
 
+import com.twelvemonkeys.imageio.metadata.Entry;
+import io.sparktensor.gpu.bytes.ByteSlice;
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.gpu.npy.Npy;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -71,18 +76,18 @@ final class Npz implements ArrayFile {
     if (member.getGeneralPurposeBit().usesEncryption()) {
       throw new TensorException("the array is encrypted");
     }
-    ByteSource raw = new Slice(file, dataOffset(member), member.getCompressedSize());
+    ByteSource raw = new ByteSlice(file, dataOffset(member), member.getCompressedSize());
     ByteSource plain =
         switch (member.getMethod()) {
           case ZipEntry.STORED -> raw;
-          case ZipEntry.DEFLATED -> new Inflated(raw, member.getSize());
+          case ZipEntry.DEFLATED -> new InflatedSource(raw, member.getSize());
           default ->
               throw new TensorException(
                   "ZIP compression method %s cannot be read; use numpy.savez or savez_compressed"
                       .formatted(member.getMethod()));
         };
     try (Scope scope = new Scope()) {
-      StoredArray array = Npy.read(scope.own(new Checksummed(plain, member.getCrc())));
+      StoredArray array = Npy.read(scope.own(new ChecksummedSource(plain, member.getCrc())));
       scope.release();
       return array;
     }

@@ -6,6 +6,10 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.twelvemonkeys.imageio.metadata.Entry;
+import io.sparktensor.gpu.bytes.ByteSlice;
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
@@ -78,7 +82,7 @@ final class Safetensors implements ArrayFile {
           "a header of %s bytes is past the limit of %s".formatted(length, MAX_HEADER_BYTES));
     }
     dataStart = Long.BYTES + length;
-    data = new Slice(file, dataStart, file.size() - dataStart);
+    data = new ByteSlice(file, dataStart, file.size() - dataStart);
     JsonNode header = parse(file.read(Long.BYTES, (int) length));
     version = header.path("__metadata__").path(FormatVersion.KEY).asText(null);
     for (Map.Entry<String, JsonNode> array : header.properties()) {
@@ -137,7 +141,7 @@ final class Safetensors implements ArrayFile {
                 "dtype '" + written + "' is not supported; option name picks the arrays to read");
           }
           return new StoredArray(
-              dtype, shape, ByteOrder.LITTLE_ENDIAN, false, new Slice(data, start, bytes), 0);
+              dtype, shape, ByteOrder.LITTLE_ENDIAN, false, new ByteSlice(data, start, bytes), 0);
         };
     return new Entry(name, dataStart + start, bytes, opener);
   }

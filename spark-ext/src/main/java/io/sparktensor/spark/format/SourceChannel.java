@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

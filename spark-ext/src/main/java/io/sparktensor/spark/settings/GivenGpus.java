@@ -1,6 +1,6 @@
 package io.sparktensor.spark.settings;
 
-import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.shim.Scala;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Map;

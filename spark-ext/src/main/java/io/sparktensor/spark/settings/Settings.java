@@ -3,6 +3,8 @@ package io.sparktensor.spark.settings;
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.runtime.Options;
 import java.util.List;
+import java.util.Locale;
+import org.apache.commons.lang3.BooleanUtils;
 import org.apache.spark.network.util.JavaUtils;
 
 /** The settings. {@code docs/settings.md} is printed from these declarations. */
@@ -15,7 +17,7 @@ public final class Settings {
           "auto",
           Settings::notEmpty,
           "Where each executor computes. `gpu` needs a GPU, `opencl` takes any OpenCL device, and"
-              + " `jvm` runs generated Java. `auto` takes a GPU for the batches that are worth the trip, and else the JVM. Any other value fails the"
+              + " `jvm` runs generated Java. `auto` takes a GPU if there is one, and else the JVM. Any other value fails the"
               + " query if an executor has no such device.");
 
   public static final Setting<Long> BATCH_BYTES =
@@ -27,7 +29,7 @@ public final class Settings {
           text -> text.equalsIgnoreCase("auto") ? 0 : size(text, 1, 1L << 30),
           "How many bytes of tensors a batch aims at, as read from a file, as a kernel's input and"
               + " as its output. `auto` is 16m with a GPU, else 8m. A batch holds at least one row, however large. It changes speed"
-              + " and memory use, and of results only the last bits of a float aggregate, or under `auto` of a batch that it moves to the JVM.");
+              + " and memory use, and of results only the last bits of a float aggregate.");
 
   public static final Setting<Long> PINNED_BYTES =
       new Setting<>(
@@ -49,6 +51,15 @@ public final class Settings {
           "The most memory that an executor's buffers take on its device. A row whose input, output and intermediate results need more is an error."
               + " `auto` is a quarter of the device's memory, up to 8g, but lets a row that needs more run alone. A size past the device's memory means all of it.");
 
+  public static final Setting<Boolean> FIT_WIDE_ROWS =
+      new Setting<>(
+          "spark.tensor.fitWideRows",
+          Setting.Reach.SESSION,
+          "true or false",
+          "true",
+          text -> BooleanUtils.toBoolean(text.toLowerCase(Locale.ROOT), "true", "false"),
+          "Whether Spark's own Parquet reader and writer, and its windows, are [fitted to wide rows](cluster.md#wide-rows). With `false` they keep the session's settings.");
+
   public static final Setting<Long> SPECIALIZE_AFTER_BYTES =
       new Setting<>(
           "spark.tensor.internal.specializeAfterBytes",
@@ -61,7 +72,8 @@ public final class Settings {
   private Settings() {}
 
   public static List<Setting<?>> all() {
-    return List.of(DEVICE, BATCH_BYTES, PINNED_BYTES, DEVICE_BYTES, SPECIALIZE_AFTER_BYTES);
+    return List.of(
+        DEVICE, BATCH_BYTES, PINNED_BYTES, DEVICE_BYTES, FIT_WIDE_ROWS, SPECIALIZE_AFTER_BYTES);
   }
 
   private static String notEmpty(String text) {

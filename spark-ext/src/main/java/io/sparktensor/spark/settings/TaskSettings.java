@@ -1,7 +1,7 @@
 package io.sparktensor.spark.settings;
 
 import io.sparktensor.gpu.backend.Limits;
-import io.sparktensor.gpu.choice.Request;
+import io.sparktensor.gpu.choice.DeviceRequest;
 import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.runtime.Options;
@@ -42,7 +42,7 @@ public record TaskSettings(
   /** As {@link #context}, with the reason. */
   public Devices.Selection select() {
     Devices.limit(new Limits(pinnedBytes, deviceBytes));
-    return Devices.select(new Request(device, GivenGpus.addresses(), executorNumber()));
+    return Devices.select(new DeviceRequest(device, GivenGpus.addresses(), executorNumber()));
   }
 
   private static int executorNumber() {

@@ -1,2 +1,2 @@
-/** Internal. Each {@code spark.tensor} setting, declared once. */
+/** Internal. Each {@code spark.tensor} setting, declared once, and the task's device. */
 package io.sparktensor.spark.settings;

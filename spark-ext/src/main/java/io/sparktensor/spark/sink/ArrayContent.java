@@ -4,14 +4,13 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.catalyst.feed.SqlNumbers;
-import io.sparktensor.spark.catalyst.feed.TensorField;
-import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.write.Compression;
-import io.sparktensor.spark.format.write.NpyEncoding;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.OutputArray;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
+import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.row.input.SqlNumbers;
+import io.sparktensor.spark.row.input.TensorField;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -27,12 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class ArrayContent implements FileContent {
   private final OutputFormat format;
   private final Compression compression;
-  private final List<Column> columns = new ArrayList<>();
+  private final List<StackedColumn> columns = new ArrayList<>();
   private ByteBuffer cell = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
   private long rows;
 
   /** {@code tensors} is null for a column of numbers, whose type is seen from the start. */
-  private record Column(String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
+  private record StackedColumn(
+      String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
 
   ArrayContent(WriteOptions options, StructType schema, Spills spills) {
     this.format = options.format();
@@ -46,14 +46,14 @@ final class ArrayContent implements FileContent {
       } else {
         types.add(new TensorType(SqlNumbers.dtype(type), Shape.SCALAR));
       }
-      columns.add(new Column(schema.apply(ordinal).name(), tensors, types, spills.create()));
+      columns.add(new StackedColumn(schema.apply(ordinal).name(), tensors, types, spills.create()));
     }
   }
 
   @Override
   public void add(InternalRow row) throws IOException {
     for (int ordinal = 0; ordinal < columns.size(); ordinal++) {
-      Column column = columns.get(ordinal);
+      StackedColumn column = columns.get(ordinal);
       try {
         int bytes = fillCell(row, ordinal, column);
         column.spill().output().write(cell.array(), 0, bytes);
@@ -64,7 +64,7 @@ final class ArrayContent implements FileContent {
     rows++;
   }
 
-  private int fillCell(InternalRow row, int ordinal, Column column) {
+  private int fillCell(InternalRow row, int ordinal, StackedColumn column) {
     TensorField tensors = column.tensors();
     if (tensors == null) {
       if (row.isNullAt(ordinal)) {
@@ -94,12 +94,12 @@ final class ArrayContent implements FileContent {
   @Override
   public void writeTo(OutputStream output) throws IOException {
     List<OutputArray> arrays = new ArrayList<>();
-    for (Column column : columns) {
+    for (StackedColumn column : columns) {
       arrays.add(
           new OutputArray(column.name(), rows, column.types().first(), column.spill()::copyTo));
     }
     switch (format) {
-      case NPY -> NpyEncoding.write(arrays.get(0), output);
+      case NPY -> arrays.get(0).writeNpy(output);
       case NPZ -> NpzEncoding.write(arrays, compression, output);
       case SAFETENSORS -> SafetensorsEncoding.write(arrays, output);
       case ARROW -> throw new IllegalStateException("Arrow holds rows, not arrays");

@@ -2,11 +2,11 @@ package io.sparktensor.spark.sink;
 
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.catalyst.feed.TensorField;
-import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.format.write.ArrowColumn;
 import io.sparktensor.spark.format.write.ArrowFile;
 import io.sparktensor.spark.format.write.ArrowTensorColumn;
+import io.sparktensor.spark.row.input.TensorField;
+import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -28,30 +28,30 @@ final class ArrowBatches {
   /** A batch ends before the row that would take it past this; a longer row is a batch alone. */
   static final long BATCH_BYTES = 16 << 20;
 
-  private final List<Tensors> tensorColumns = new ArrayList<>();
+  private final List<TensorValues> tensorColumns = new ArrayList<>();
   private final ProjectingInternalRow otherValues;
   private final ArrowWriter otherColumns;
   private final ArrowFile file;
   private int rows;
   private long bytes;
 
-  private record Tensors(TensorField source, ArrowTensorColumn target) {}
+  private record TensorValues(TensorField source, ArrowTensorColumn target) {}
 
   /** Borrows {@code output}. The memory belongs to {@code scope}. */
   ArrowBatches(
       StructType schema,
-      List<ArrowContent.Column> tensors,
+      List<ArrowContent.PendingColumn> tensors,
       WriteOptions options,
       OutputStream output,
       Scope scope) {
     BufferAllocator allocator =
         scope.own(ArrowUtils.rootAllocator().newChildAllocator("tensor writer", 0, Long.MAX_VALUE));
     Map<Integer, ArrowColumn> columns = new TreeMap<>();
-    for (ArrowContent.Column column : tensors) {
+    for (ArrowContent.PendingColumn column : tensors) {
       SeenTypes types = column.types();
       ArrowTensorColumn target =
           scope.own(new ArrowTensorColumn(column.name(), types.first(), types.ragged(), allocator));
-      tensorColumns.add(new Tensors(column.tensors(), target));
+      tensorColumns.add(new TensorValues(column.tensors(), target));
       columns.put(column.ordinal(), target);
     }
     List<Integer> others =
@@ -72,7 +72,7 @@ final class ArrowBatches {
 
   void add(UnsafeRow row) throws IOException {
     long rowBytes = row.getSizeInBytes();
-    for (Tensors column : tensorColumns) {
+    for (TensorValues column : tensorColumns) {
       if (column.source().read(row) == null) {
         rowBytes += column.target().bytesOfNull();
       }
@@ -80,7 +80,7 @@ final class ArrowBatches {
     if (bytes + rowBytes > BATCH_BYTES) {
       endBatch();
     }
-    for (Tensors column : tensorColumns) {
+    for (TensorValues column : tensorColumns) {
       TensorType type = column.source().read(row);
       if (type == null) {
         column.target().appendNull();

@@ -3,8 +3,8 @@ package io.sparktensor.spark.sink;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.catalyst.feed.TensorField;
-import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.row.input.TensorField;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ final class ArrowContent implements FileContent {
   private final WriteOptions options;
   private final OutputFile file;
   private final Spills spills;
-  private final List<Column> tensorColumns = new ArrayList<>();
+  private final List<PendingColumn> tensorColumns = new ArrayList<>();
   private final List<UnsafeRow> held = new ArrayList<>();
 
   /** Owns the permit to stream and the memory of {@link #batches}. */
@@ -42,7 +42,7 @@ final class ArrowContent implements FileContent {
   private @Nullable UnsafeProjection toUnsafe;
 
   /** A tensor column. */
-  record Column(String name, int ordinal, TensorField tensors, SeenTypes types) {}
+  record PendingColumn(String name, int ordinal, TensorField tensors, SeenTypes types) {}
 
   /** Borrows {@code file} and {@code spills}. Without one of the permits, every row is spilled. */
   ArrowContent(
@@ -54,7 +54,7 @@ final class ArrowContent implements FileContent {
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
       if (TensorSchema.isReadable(schema.apply(ordinal).dataType())) {
         tensorColumns.add(
-            new Column(
+            new PendingColumn(
                 schema.apply(ordinal).name(),
                 ordinal,
                 new TensorField(schema, ordinal),
@@ -102,7 +102,7 @@ final class ArrowContent implements FileContent {
   private boolean check(UnsafeRow row) {
     boolean ragged = false;
     long otherBytes = row.getSizeInBytes();
-    for (Column column : tensorColumns) {
+    for (PendingColumn column : tensorColumns) {
       try {
         TensorType type = column.tensors().read(row);
         if (type != null) {

@@ -1,11 +1,11 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.spark.column.TensorSchema;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.arrow.IpcFile;
-import io.sparktensor.spark.format.arrow.IpcRows;
+import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.row.arrow.IpcRows;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

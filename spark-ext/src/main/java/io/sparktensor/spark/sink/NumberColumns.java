@@ -1,7 +1,7 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.DType;
-import io.sparktensor.spark.catalyst.feed.SqlNumbers;
+import io.sparktensor.spark.row.input.SqlNumbers;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;

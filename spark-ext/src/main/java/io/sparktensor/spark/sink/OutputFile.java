@@ -1,6 +1,6 @@
 package io.sparktensor.spark.sink;
 
-import io.sparktensor.spark.format.ByteSource;
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.spark.format.HadoopSource;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

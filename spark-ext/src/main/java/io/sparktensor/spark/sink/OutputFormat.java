@@ -1,10 +1,10 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
+import io.sparktensor.spark.row.TensorSchema;
 import java.util.List;
 import java.util.Locale;
 import org.apache.spark.SparkUnsupportedOperationException;

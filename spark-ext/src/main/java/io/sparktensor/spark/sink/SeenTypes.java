@@ -1,10 +1,10 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.gpu.npy.NpyEncoding;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.write.NpyEncoding;
 import org.jspecify.annotations.Nullable;
 
 /** The types of one tensor column's rows in one file, where they must share a dtype and a rank. */

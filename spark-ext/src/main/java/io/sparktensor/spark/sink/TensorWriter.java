@@ -1,6 +1,6 @@
 package io.sparktensor.spark.sink;
 
-import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.io.IOUtils;

@@ -1,19 +1,19 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.spark.format.ByteSource;
 import java.io.IOException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a split's file, and leaves the rest to the reader of its kind. */
 final class AnySplit implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final PartitionedFile split;
   private final Scope owned = new Scope();
   private @Nullable SplitReader reader;
 
-  AnySplit(Scan scan, PartitionedFile split) {
+  AnySplit(TensorFileScan scan, PartitionedFile split) {
     this.scan = scan;
     this.split = split;
   }

@@ -3,14 +3,14 @@ package io.sparktensor.spark.source;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.gpu.npy.ArrayRows;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.column.ReadOnlyVector;
-import io.sparktensor.spark.column.TensorColumnVector;
-import io.sparktensor.spark.column.TensorSchema;
 import io.sparktensor.spark.format.ArrayFile;
-import io.sparktensor.spark.format.ArrayRows;
-import io.sparktensor.spark.format.StoredArray;
+import io.sparktensor.spark.row.ReadOnlyVector;
+import io.sparktensor.spark.row.TensorColumnVector;
+import io.sparktensor.spark.row.TensorSchema;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The batches of one array that fall to a split. Its errors name the file and the array. */
 final class ArrayBatches implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final List<ArrayColumn> columns;
   private final String subject;
   private final UTF8String path;
@@ -48,7 +48,8 @@ final class ArrayBatches implements SplitReader {
   private long next;
   private boolean readData;
 
-  ArrayBatches(Scan scan, PartitionedFile split, ArrayFile.Entry entry) throws IOException {
+  ArrayBatches(TensorFileScan scan, PartitionedFile split, ArrayFile.Entry entry)
+      throws IOException {
     String file = split.toPath().toString();
     boolean isWholeFile = entry.length() == split.fileSize();
     this.scan = scan;

@@ -1,9 +1,9 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.util.Iterator;
@@ -14,14 +14,14 @@ import org.slf4j.LoggerFactory;
 
 /** Goes through the arrays of a file that reach into a split. */
 final class ArraySplit implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final PartitionedFile split;
   private final ByteSource bytes;
   private final Scope file = new Scope();
   private @Nullable Iterator<ArrayFile.Entry> entries;
   private @Nullable ArrayBatches array;
 
-  ArraySplit(Scan scan, PartitionedFile split, ByteSource bytes) {
+  ArraySplit(TensorFileScan scan, PartitionedFile split, ByteSource bytes) {
     this.bytes = bytes;
     this.scan = scan;
     this.split = split;
@@ -53,7 +53,7 @@ final class ArraySplit implements SplitReader {
       FormatVersion.requireKnown(arrays.version());
       return scan.options().pick(all);
     } catch (TensorException e) {
-      throw Mistakes.raise(e, split.toPath().toString());
+      throw RequestErrors.raise(e, split.toPath().toString());
     }
   }
 

@@ -1,11 +1,12 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.FormatVersion;
 import io.sparktensor.spark.format.arrow.IpcFile;
-import io.sparktensor.spark.format.arrow.IpcRows;
+import io.sparktensor.spark.row.arrow.IpcRows;
+import io.sparktensor.spark.row.arrow.SqlTypes;
 import java.io.IOException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructType;
@@ -13,13 +14,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of an Arrow IPC file or stream that fall to a split. */
 final class ArrowSplit implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final PartitionedFile split;
   private final ByteSource file;
   private @Nullable IpcRows rows;
 
   /** Borrows {@code file}. */
-  ArrowSplit(Scan scan, PartitionedFile split, ByteSource file) {
+  ArrowSplit(TensorFileScan scan, PartitionedFile split, ByteSource file) {
     this.scan = scan;
     this.split = split;
     this.file = file;
@@ -32,7 +33,7 @@ final class ArrowSplit implements SplitReader {
   static StructType schema(ByteSource file) throws IOException {
     IpcFile messages = new IpcFile(file);
     FormatVersion.requireKnown(messages.version());
-    return messages.schema();
+    return SqlTypes.schema(messages.fields());
   }
 
   @Override
@@ -49,7 +50,7 @@ final class ArrowSplit implements SplitReader {
     try {
       FormatVersion.requireKnown(messages.version());
     } catch (TensorException e) {
-      throw Mistakes.raise(e, split.toPath().toString());
+      throw RequestErrors.raise(e, split.toPath().toString());
     }
     scan.requireRelated(FileKind.ARROW, messages.columnNames());
     IpcRows.Request request =
@@ -65,7 +66,7 @@ final class ArrowSplit implements SplitReader {
     try {
       return new IpcRows(messages, request, memory);
     } catch (TensorException e) {
-      throw Mistakes.raise(e, request.name());
+      throw RequestErrors.raise(e, request.name());
     }
   }
 

@@ -1,7 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.column.TensorSchema;
+import io.sparktensor.spark.row.TensorSchema;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

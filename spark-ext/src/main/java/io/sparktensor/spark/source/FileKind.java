@@ -1,9 +1,9 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.image.Images;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
-import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.image.Images;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -81,13 +81,14 @@ enum FileKind {
   }
 
   /** The reader borrows {@code file}. */
-  SplitReader reader(Scan scan, PartitionedFile split, ByteSource file) throws IOException {
+  SplitReader reader(TensorFileScan scan, PartitionedFile split, ByteSource file)
+      throws IOException {
     if (!isTable()) {
       // Even a query of no columns must not count this file's rows among a table's.
       try {
         Arrays.stream(scan.dataSchema().fields()).forEach(ArrayColumn::of);
       } catch (TensorException e) {
-        throw Mistakes.raise(e, split.toPath().toString());
+        throw RequestErrors.raise(e, split.toPath().toString());
       }
     }
     return switch (this) {

@@ -1,12 +1,12 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.image.Images;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.column.TensorColumnVector;
-import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.HeapTensor;
-import io.sparktensor.spark.format.image.Images;
+import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TensorColumnVector;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,13 +20,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The one row of an image file, which falls to the split that starts the file. */
 final class ImageSplit implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final PartitionedFile split;
   private final ByteSource file;
   private boolean done;
 
   /** Borrows {@code file}. */
-  ImageSplit(Scan scan, PartitionedFile split, ByteSource file) {
+  ImageSplit(TensorFileScan scan, PartitionedFile split, ByteSource file) {
     this.scan = scan;
     this.split = split;
     this.file = file;
@@ -75,13 +75,13 @@ final class ImageSplit implements SplitReader {
       image =
           scan.options().modeChosen()
               ? Images.decode(bytes, scan.options().mode())
-              : Images.decodeInDefaultMode(bytes, split.toPath().toString());
+              : Images.decodeInDefaultMode(bytes, split.toPath()::toString);
     } catch (TensorException e) {
       throw e.in(split.toPath().toString());
     }
     try (TensorColumnBuilder builder =
         new TensorColumnBuilder(scan.settings().context().memory(), image.data().length)) {
-      builder.appendMany(image.type(), 1).put(image.data());
+      builder.append(image);
       return new TensorColumnVector(builder.build(), fields);
     }
   }

@@ -1,13 +1,13 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.TensorColumn;
-import io.sparktensor.gpu.runtime.Options;
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.column.TensorColumnVector;
-import io.sparktensor.spark.column.TensorSchema;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.parquet.ExtraType;
 import io.sparktensor.spark.format.parquet.ParquetFile;
+import io.sparktensor.spark.row.TensorColumnVector;
+import io.sparktensor.spark.row.TensorSchema;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Goes through the row groups of a Parquet file whose middle lies in a split. */
 final class ParquetSplit implements SplitReader {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final Configuration conf;
   private final CompressionCodecFactory codecs;
   private final ParquetFile file;
@@ -40,12 +40,12 @@ final class ParquetSplit implements SplitReader {
   /** The file's name for each field of the scan that is read as a tensor, by its ordinal. */
   private final Map<Integer, String> tensorNames = new TreeMap<>();
 
-  private final @Nullable ParquetOthers others;
+  private final @Nullable ParquetSqlColumns others;
   private @Nullable ParquetTensors tensors;
   private long leftInGroup;
 
   /** Borrows {@code bytes}. */
-  ParquetSplit(Scan scan, PartitionedFile split, ByteSource bytes) throws IOException {
+  ParquetSplit(TensorFileScan scan, PartitionedFile split, ByteSource bytes) throws IOException {
     this.scan = scan;
     this.conf = scan.conf();
     this.codecs = HadoopCodecs.newFactory(conf, 0);
@@ -69,7 +69,7 @@ final class ParquetSplit implements SplitReader {
     this.others =
         otherFields.isEmpty() || !groups.hasNext()
             ? null
-            : new ParquetOthers(
+            : new ParquetSqlColumns(
                 file,
                 new StructType(otherFields.toArray(StructField[]::new)),
                 otherTypes,
@@ -128,7 +128,7 @@ final class ParquetSplit implements SplitReader {
         tensors = new ParquetTensors(file, group, names, codecs, scan.settings());
       }
     }
-    int limit = (int) Math.min(leftInGroup, Options.MAX_BATCH_ROWS);
+    int limit = (int) Math.min(leftInGroup, Batch.MAX_ROWS);
     if (others != null) {
       limit = Math.min(limit, others.available());
     }

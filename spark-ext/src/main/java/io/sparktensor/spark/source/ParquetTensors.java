@@ -5,7 +5,7 @@ import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.parquet.Damage;
+import io.sparktensor.spark.format.parquet.CorruptionErrors;
 import io.sparktensor.spark.format.parquet.ParquetFile;
 import io.sparktensor.spark.format.parquet.TensorRows;
 import io.sparktensor.spark.settings.TaskSettings;
@@ -19,20 +19,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The tensor columns of one row group, in batches that are cut by the tensors' true sizes. */
 final class ParquetTensors {
-  private final List<Column> columns = new ArrayList<>();
+  private final List<ColumnCursor> columns = new ArrayList<>();
   private final HostMemory memory;
   private final long batchBytes;
 
   /** Whether the columns have moved to a row that no batch has taken. */
   private boolean waiting;
 
-  private static final class Column {
+  private static final class ColumnCursor {
     final String part;
     final TensorRows rows;
     final long storedBytes;
     @Nullable TensorType type;
 
-    Column(String part, TensorRows rows, long storedBytes) {
+    ColumnCursor(String part, TensorRows rows, long storedBytes) {
       this.part = part;
       this.rows = rows;
       this.storedBytes = storedBytes;
@@ -54,8 +54,8 @@ final class ParquetTensors {
     this.batchBytes = Math.min(settings.options().batchBytes(), TensorType.MAX_BYTES / 2);
     for (String name : names) {
       String part = "column '" + name + "'";
-      TensorRows rows = Damage.in(part, () -> file.rows(name, group, codecs));
-      columns.add(new Column(part, rows, group.getTotalByteSize()));
+      TensorRows rows = CorruptionErrors.in(part, () -> file.rows(name, group, codecs));
+      columns.add(new ColumnCursor(part, rows, group.getTotalByteSize()));
     }
   }
 
@@ -64,7 +64,7 @@ final class ParquetTensors {
     try (Scope scope = new Scope()) {
       long bytes = advance();
       List<TensorColumnBuilder> builders = new ArrayList<>();
-      for (Column column : columns) {
+      for (ColumnCursor column : columns) {
         long expected = Math.max(column.bytes() * limit, column.storedBytes);
         builders.add(scope.own(new TensorColumnBuilder(memory, Math.min(expected, batchBytes))));
       }
@@ -82,10 +82,11 @@ final class ParquetTensors {
   /** Returns the bytes of the first row that no batch has taken. */
   private long advance() throws IOException {
     long bytes = 0;
-    for (Column column : columns) {
+    for (ColumnCursor column : columns) {
       if (!waiting) {
         column.type =
-            Damage.in(column.part, () -> Optional.ofNullable(column.rows.next())).orElse(null);
+            CorruptionErrors.in(column.part, () -> Optional.ofNullable(column.rows.next()))
+                .orElse(null);
       }
       bytes += column.bytes();
     }
@@ -93,13 +94,13 @@ final class ParquetTensors {
     return bytes;
   }
 
-  private void copy(Column column, TensorColumnBuilder builder) throws IOException {
+  private void copy(ColumnCursor column, TensorColumnBuilder builder) throws IOException {
     TensorType type = column.type;
     if (type == null) {
       builder.appendNull();
       return;
     }
-    Damage.in(
+    CorruptionErrors.in(
         column.part,
         () -> {
           column.rows.copy(type, builder, memory);

@@ -1,11 +1,11 @@
 package io.sparktensor.spark.source;
 
-import io.sparktensor.spark.catalyst.interop.Scala;
-import io.sparktensor.spark.column.TensorSchema;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.parquet.ExtraType;
 import io.sparktensor.spark.format.parquet.ParquetFile;
 import io.sparktensor.spark.format.parquet.PresentedLeaf;
+import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.BiFunction;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.conf.Configuration;
@@ -287,7 +288,7 @@ final class ParquetTypes {
   }
 
   private static RuntimeException noSqlType(Type column, Type part, String otherWay) {
-    return Refusal.of(
+    return UnsupportedFile.of(
         "column '%s': Parquet's '%s' has no SQL type; leave it out of the query%s"
             .formatted(column.getName(), StringUtils.normalizeSpace(part.toString()), otherWay));
   }

@@ -2,8 +2,8 @@ package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
-import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.LinkedHashSet;

@@ -1,7 +1,7 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -86,7 +86,7 @@ final class SchemaInference {
     } catch (TensorException | IOException e) {
       // A search for missing types leaves a bad file to the queries that read it.
       boolean onlyLooking = columns != null && !mergesAll();
-      boolean refused = e instanceof TensorException error && Refusal.caused(error);
+      boolean refused = e instanceof TensorException error && UnsupportedFile.caused(error);
       if (onlyLooking || (options.ignoreCorruptFiles() && !refused)) {
         return;
       }

@@ -1,8 +1,8 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.catalyst.version.Internals;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
+import io.sparktensor.spark.shim.Internals;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ import scala.collection.AbstractIterator;
 
 /** Hands a reader's vectors to Spark, with the partition columns, as batches or as rows. */
 final class SplitIterator extends AbstractIterator<Object> implements Closeable {
-  private final Scan scan;
+  private final TensorFileScan scan;
   private final PartitionedFile split;
   private final SplitReader reader;
   private final @Nullable UnsafeProjection toRow;
@@ -33,7 +33,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   private boolean closed;
 
   /** Takes {@code reader}. */
-  SplitIterator(Scan scan, PartitionedFile split, SplitReader reader) {
+  SplitIterator(TensorFileScan scan, PartitionedFile split, SplitReader reader) {
     this.scan = scan;
     this.split = split;
     this.reader = reader;
@@ -75,8 +75,8 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     try {
       vectors = reader.next();
     } catch (TensorException e) {
-      if (Refusal.caused(e)) {
-        throw Mistakes.raise(e, split.toPath().toString());
+      if (UnsupportedFile.caused(e)) {
+        throw RequestErrors.raise(e, split.toPath().toString());
       }
       throw e.in(split.toPath().toString());
     } catch (IOException e) {

@@ -1,10 +1,11 @@
 package io.sparktensor.spark.source;
 
-import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.ChannelSource;
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.bytes.ChannelSource;
 import io.sparktensor.spark.format.HadoopSource;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -52,8 +53,8 @@ final class TaskFile implements ByteSource {
   @Override
   public void read(long position, ByteBuffer target) throws IOException {
     TaskContext task = TaskContext.get();
-    if (task != null) {
-      task.killTaskIfInterrupted();
+    if (task != null && task.isInterrupted()) {
+      throw new InterruptedIOException("the task was killed");
     }
     if (statistics != null) {
       statistics.incrementBytesRead(target.remaining());

@@ -1,10 +1,10 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.catalyst.interop.Scala;
-import io.sparktensor.spark.catalyst.version.Bases;
-import io.sparktensor.spark.catalyst.version.SparkVersion;
 import io.sparktensor.spark.settings.TaskSettings;
+import io.sparktensor.spark.shim.Bases;
+import io.sparktensor.spark.shim.Scala;
+import io.sparktensor.spark.shim.SparkVersion;
 import io.sparktensor.spark.sink.TensorSink;
 import java.io.IOException;
 import java.util.List;
@@ -120,7 +120,7 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
       Configuration hadoopConf) {
     warnings.scanned(inAnyCase(options), dataSchema, partitionSchema);
     ParquetSettings.configure(session.sessionState().conf(), inAnyCase(options), hadoopConf);
-    return new Scan(
+    return new TensorFileScan(
         requiredSchema,
         dataSchema,
         partitionSchema,

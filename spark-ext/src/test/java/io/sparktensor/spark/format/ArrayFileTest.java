@@ -6,6 +6,9 @@ import static io.sparktensor.spark.format.NumpyFiles.npz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.npy.ArrayRows;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

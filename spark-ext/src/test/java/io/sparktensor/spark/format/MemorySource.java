@@ -1,5 +1,8 @@
 package io.sparktensor.spark.format;
 
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.npy.ArrayRows;
+import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.ir.TensorText;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -57,8 +57,14 @@ class RandomChainTest {
           NaiveTensor input = sample.input();
           seen.addAll(List.of(input.dtype().toString(), "rank " + input.rank()));
           seen.add(input.count() == 0 ? "empty" : "not empty");
+          Object dtype = input.dtype().toString();
           for (Call call : sample.calls()) {
             seen.add(call.function());
+            boolean interpolates =
+                call.function().equals("tensor_resize")
+                    && !"nearest".equals(call.arguments().get("method"));
+            seen.add(interpolates && "uint8".equals(dtype) ? "uint8 resize" : "");
+            dtype = call.function().equals("tensor_cast") ? call.arguments().get("dtype") : null;
             Stream.of("mode", "longer", "skip_nan", "order", "ddof")
                 .forEach(name -> seen.add(name + "=" + call.arguments().get(name)));
           }
@@ -70,7 +76,14 @@ class RandomChainTest {
         .containsAll(Stream.of(DType.values()).map(DType::toString).toList())
         .containsAll(IntStream.rangeClosed(0, 8).mapToObj(rank -> "rank " + rank).toList())
         .contains("mode=constant", "mode=edge", "mode=reflect", "mode=symmetric", "mode=wrap")
-        .contains("empty", "longer=trim", "longer=keep", "skip_nan=true", "order=F", "ddof=1");
+        .contains(
+            "uint8 resize",
+            "empty",
+            "longer=trim",
+            "longer=keep",
+            "skip_nan=true",
+            "order=F",
+            "ddof=1");
   }
 
   /** PoCL takes seconds to build one chain's programs, so each of its two roles gets a sample. */

@@ -3,11 +3,11 @@ package io.sparktensor.spark.results;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.sparktensor.spark.catalyst.interop.Scala;
 import io.sparktensor.spark.results.reference.NaiveTensor;
 import io.sparktensor.spark.results.reference.Reference;
 import io.sparktensor.spark.results.reference.Refusal;
 import io.sparktensor.spark.results.reference.Undecided;
+import io.sparktensor.spark.shim.Scala;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -20,7 +20,8 @@ final class ShapeMoves {
           one(ShapeMoves::concat),
           one(ShapeMoves::take),
           one(ShapeMoves::windows),
-          one(ShapeMoves::resize));
+          one(ShapeMoves::resize),
+          (dice, t) -> List.of(Call.of("tensor_cast").with("dtype", "uint8"), resize(dice, t)));
 
   private ShapeMoves() {}
 

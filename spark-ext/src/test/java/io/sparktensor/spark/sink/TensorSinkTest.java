@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.shim.Scala;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.File;
 import java.io.IOException;

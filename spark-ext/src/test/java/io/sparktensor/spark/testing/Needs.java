@@ -16,11 +16,6 @@ public final class Needs {
     need(Devices.hasOpenCl(), "require.opencl", "there is no OpenCL device");
   }
 
-  /** Goes on only if the TurboJPEG library was found. */
-  public static void turboJpeg(boolean found) {
-    need(found, "require.turbojpeg", "libturbojpeg is not installed");
-  }
-
   /** The folder of the test corpus, which the system property {@code corpus} names. */
   public static Path corpus() {
     Path folder = Path.of(System.getProperty("corpus", "corpus"));

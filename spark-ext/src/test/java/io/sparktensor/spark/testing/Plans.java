@@ -2,7 +2,7 @@ package io.sparktensor.spark.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sparktensor.spark.catalyst.interop.Scala;
+import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Dataset;

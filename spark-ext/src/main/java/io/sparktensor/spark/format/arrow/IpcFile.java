@@ -1,7 +1,7 @@
 package io.sparktensor.spark.format.arrow;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.FormatVersion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,7 +18,6 @@ import org.apache.arrow.flatbuf.Endianness;
 import org.apache.arrow.flatbuf.Footer;
 import org.apache.arrow.flatbuf.Schema;
 import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** The schema and messages of an Arrow IPC file or stream, for one pass from front to back. */
@@ -31,12 +30,12 @@ public final class IpcFile {
 
   private record Extent(long start, long end) {}
 
-  private record Contents(Schema schema, List<Extent> dictionaries, List<Extent> batches) {}
+  private record FooterIndex(Schema schema, List<Extent> dictionaries, List<Extent> batches) {}
 
   private final ByteSource bytes;
   private final List<Field> fields;
   private final @Nullable String version;
-  private final Map<Long, List<Message>> dictionaries = new HashMap<>();
+  private final Map<Long, List<IpcMessage>> dictionaries = new HashMap<>();
 
   /** What a file's footer lists. A stream has none, and is walked from {@link #position}. */
   private final @Nullable Iterator<Extent> listed;
@@ -49,24 +48,24 @@ public final class IpcFile {
     this.bytes = bytes;
     Schema schema;
     if (bytes.startsWith(FILE_MAGIC)) {
-      Contents contents = footer(bytes);
+      FooterIndex contents = footer(bytes);
       schema = contents.schema();
       this.listed = contents.batches().iterator();
       this.unreadDictionaries = contents.dictionaries();
     } else {
-      Message first = Message.read(bytes, 0);
+      IpcMessage first = IpcMessage.read(bytes, 0);
       if (first == null) {
         throw new TensorException("the Arrow stream ends before its schema");
       }
-      schema = Metadata.parse(first::schema);
+      schema = IpcMetadata.parse(first::schema);
       this.listed = null;
       this.position = first.end();
     }
-    if (Metadata.parse(() -> schema.endianness() != Endianness.Little)) {
+    if (IpcMetadata.parse(() -> schema.endianness() != Endianness.Little)) {
       throw new TensorException("big-endian Arrow data is not supported");
     }
-    this.fields = Metadata.parse(() -> Metadata.fields(schema));
-    this.version = Metadata.parse(() -> Metadata.value(schema, FormatVersion.KEY));
+    this.fields = IpcMetadata.parse(() -> IpcMetadata.fields(schema));
+    this.version = IpcMetadata.parse(() -> IpcMetadata.value(schema, FormatVersion.KEY));
   }
 
   public static boolean recognizes(ByteSource bytes) throws IOException {
@@ -75,29 +74,29 @@ public final class IpcFile {
 
   /** Returns the fields of a schema message on its own, such as a Parquet footer holds. */
   public static List<Field> fieldsOf(byte[] message) {
-    return Metadata.parse(
+    return IpcMetadata.parse(
         () -> {
           ByteBuffer bytes = ByteBuffer.wrap(message);
-          if (bytes.getInt() == Message.CONTINUATION) {
+          if (bytes.getInt() == IpcMessage.CONTINUATION) {
             bytes.getInt();
           }
           var header = org.apache.arrow.flatbuf.Message.getRootAsMessage(bytes.slice());
-          return Metadata.fields((Schema) header.header(new Schema()));
+          return IpcMetadata.fields((Schema) header.header(new Schema()));
         });
   }
 
-  private static Contents footer(ByteSource bytes) throws IOException {
+  private static FooterIndex footer(ByteSource bytes) throws IOException {
     long end = bytes.size() - TRAILER_BYTES;
     if (end < FILE_MAGIC.length
         || !Arrays.equals(bytes.read(end + Integer.BYTES, FILE_MAGIC.length).array(), FILE_MAGIC)) {
       throw new TensorException("the Arrow file has no footer; is the file cut short?");
     }
     int length = bytes.read(end, Integer.BYTES).getInt();
-    ByteBuffer encoded = Metadata.read(bytes, end - length, length, end);
-    return Metadata.parse(
+    ByteBuffer encoded = IpcMetadata.read(bytes, end - length, length, end);
+    return IpcMetadata.parse(
         () -> {
           Footer footer = Footer.getRootAsFooter(encoded);
-          return new Contents(
+          return new FooterIndex(
               footer.schema(),
               extents(footer.dictionariesLength(), footer::dictionaries, end - length),
               extents(footer.recordBatchesLength(), footer::recordBatches, end - length));
@@ -121,11 +120,6 @@ public final class IpcFile {
     return extents;
   }
 
-  /** Returns the columns as Spark sees them. */
-  public StructType schema() {
-    return SqlTypes.schema(fields);
-  }
-
   /** Returns the format version that this project's writer marked the file with, if it did. */
   public @Nullable String version() {
     return version;
@@ -135,7 +129,7 @@ public final class IpcFile {
     return fields.stream().map(Field::getName).toList();
   }
 
-  List<Field> fields() {
+  public List<Field> fields() {
     return fields;
   }
 
@@ -144,12 +138,12 @@ public final class IpcFile {
   }
 
   /** Returns a dictionary's parts so far. A delta adds to the list; a replacement is a new list. */
-  List<Message> dictionary(long id) {
+  public List<IpcMessage> dictionary(long id) {
     return dictionaries.getOrDefault(id, List.of());
   }
 
   /** Returns the next record batch that reaches into a range of bytes, or null. */
-  @Nullable Message nextBatch(long from, long to) throws IOException {
+  public @Nullable IpcMessage nextBatch(long from, long to) throws IOException {
     if (listed == null) {
       return walk(from, to);
     }
@@ -166,8 +160,8 @@ public final class IpcFile {
     return null;
   }
 
-  private Message message(Extent extent) throws IOException {
-    Message message = Message.read(bytes, extent.start());
+  private IpcMessage message(Extent extent) throws IOException {
+    IpcMessage message = IpcMessage.read(bytes, extent.start());
     if (message == null || message.end() != extent.end()) {
       throw new TensorException(
           "the footer lists a message from byte %s to %s, but there is none"
@@ -176,9 +170,9 @@ public final class IpcFile {
     return message;
   }
 
-  private @Nullable Message walk(long from, long to) throws IOException {
+  private @Nullable IpcMessage walk(long from, long to) throws IOException {
     while (position < Math.min(to, bytes.size())) {
-      Message message = Message.read(bytes, position);
+      IpcMessage message = IpcMessage.read(bytes, position);
       if (message == null) {
         long rest = bytes.size() - position - 2 * Integer.BYTES;
         if (rest > 0) {
@@ -198,9 +192,9 @@ public final class IpcFile {
     return null;
   }
 
-  private void addDictionary(Message message) {
-    long id = Metadata.parse(() -> message.dictionary().id());
-    if (!Metadata.parse(() -> message.dictionary().isDelta())) {
+  private void addDictionary(IpcMessage message) {
+    long id = IpcMetadata.parse(() -> message.dictionary().id());
+    if (!IpcMetadata.parse(() -> message.dictionary().isDelta())) {
       dictionaries.remove(id);
     }
     dictionaries.computeIfAbsent(id, unused -> new ArrayList<>()).add(message);

@@ -1,9 +1,9 @@
 package io.sparktensor.spark.format.arrow;
 
+import io.sparktensor.gpu.bytes.ByteSlice;
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.Slice;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -11,13 +11,15 @@ import java.util.List;
 import org.apache.arrow.flatbuf.BodyCompression;
 import org.apache.arrow.flatbuf.FieldNode;
 import org.apache.arrow.flatbuf.MetadataVersion;
+import org.apache.arrow.flatbuf.Union;
 import org.apache.arrow.vector.types.UnionMode;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** Where the arrays of one record batch lie in the file. It reads none of them itself. */
-final class RecordBatch implements AutoCloseable {
+public final class RecordBatch implements AutoCloseable {
   /** Marks a buffer that a compressed batch holds as it is. */
   private static final long NOT_COMPRESSED = -1;
 
@@ -25,19 +27,19 @@ final class RecordBatch implements AutoCloseable {
   private static final long MAX_VALUES = 1L << 56;
 
   private final ByteSource file;
-  private final Message message;
+  private final IpcMessage message;
   private final long rows;
   private final @Nullable Byte codec;
-  private final List<Node> columns = new ArrayList<>();
+  private final List<IpcArray> columns = new ArrayList<>();
   private final Scope opened = new Scope();
   private int nodesSeen;
   private int buffersSeen;
   private int viewsSeen;
 
-  /** Borrows {@code file}. To be called under {@link Metadata#parse}. */
+  /** Borrows {@code file}. To be called under {@link IpcMetadata#parse}. */
   private RecordBatch(
       ByteSource file,
-      Message message,
+      IpcMessage message,
       org.apache.arrow.flatbuf.RecordBatch header,
       List<Field> fields) {
     this.file = file;
@@ -49,7 +51,7 @@ final class RecordBatch implements AutoCloseable {
       throw damaged("declares %s rows in %s bytes".formatted(rows, bodyBytes()));
     }
     for (Field field : fields) {
-      Node column = node(header, field);
+      IpcArray column = node(header, field);
       if (column.length() != rows) {
         throw damaged(
             "has %s rows, but %s in column '%s'".formatted(rows, column.length(), field.getName()));
@@ -62,14 +64,14 @@ final class RecordBatch implements AutoCloseable {
   }
 
   /** The caller closes the batch, which ends the use of its buffers. */
-  static RecordBatch of(IpcFile file, Message message) {
-    return Metadata.parse(
+  public static RecordBatch of(IpcFile file, IpcMessage message) {
+    return IpcMetadata.parse(
         () -> new RecordBatch(file.bytes(), message, message.recordBatch(), file.fields()));
   }
 
   /** Returns a batch whose one column is a dictionary's values. The caller closes it. */
-  static RecordBatch ofDictionary(IpcFile file, Message message, Field values) {
-    return Metadata.parse(
+  public static RecordBatch ofDictionary(IpcFile file, IpcMessage message, Field values) {
+    return IpcMetadata.parse(
         () -> new RecordBatch(file.bytes(), message, message.dictionary().data(), List.of(values)));
   }
 
@@ -77,7 +79,7 @@ final class RecordBatch implements AutoCloseable {
     return message.end() - message.bodyStart();
   }
 
-  private Node node(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
+  private IpcArray node(org.apache.arrow.flatbuf.RecordBatch header, Field field) {
     long count = bufferCount(field);
     if (nodesSeen >= header.nodesLength() || count > header.buffersLength() - buffersSeen) {
       throw damaged("has fewer arrays than the schema");
@@ -89,7 +91,7 @@ final class RecordBatch implements AutoCloseable {
       throw damaged(
           "declares %s NULLs in %s values".formatted(counts.nullCount(), counts.length()));
     }
-    List<Buffer> buffers = new ArrayList<>();
+    List<IpcBuffer> buffers = new ArrayList<>();
     for (long index = 0; index < count; index++) {
       var place = header.buffers(buffersSeen++);
       long offset = place.offset();
@@ -98,15 +100,15 @@ final class RecordBatch implements AutoCloseable {
         throw damaged(
             "puts %s bytes at offset %s of its %s".formatted(length, offset, bodyBytes()));
       }
-      buffers.add(new Buffer(() -> open(message.bodyStart() + offset, length)));
+      buffers.add(new IpcBuffer(() -> open(message.bodyStart() + offset, length)));
     }
-    List<Node> children = new ArrayList<>();
+    List<IpcArray> children = new ArrayList<>();
     if (field.getDictionary() == null) {
       for (Field child : field.getChildren()) {
         children.add(node(header, child));
       }
     }
-    return new Node(field, counts.length(), counts.nullCount() > 0, buffers, children);
+    return new IpcArray(field, counts.length(), counts.nullCount() > 0, buffers, children);
   }
 
   private long bufferCount(Field field) {
@@ -114,8 +116,8 @@ final class RecordBatch implements AutoCloseable {
     if (field.getDictionary() != null) {
       return 2;
     }
-    if (type instanceof LaterType later) {
-      long count = LaterType.isView(later) ? ViewCounts.of(message, viewsSeen++) : 0;
+    if (type instanceof NewerArrowType later) {
+      long count = NewerArrowType.isView(later) ? ViewCounts.of(message, viewsSeen++) : 0;
       if (count < 0) {
         throw damaged("does not count the buffers of '%s'".formatted(field.getName()));
       }
@@ -134,25 +136,25 @@ final class RecordBatch implements AutoCloseable {
 
   private ByteSource open(long start, long length) throws IOException {
     if (codec == null || length == 0) {
-      return new Slice(file, start, length);
+      return new ByteSlice(file, start, length);
     }
     if (length < Long.BYTES) {
       throw damaged("has a compressed buffer of only %s bytes".formatted(length));
     }
     long size = file.read(start, Long.BYTES).getLong();
-    ByteSource rest = new Slice(file, start + Long.BYTES, length - Long.BYTES);
-    return size == NOT_COMPRESSED ? rest : opened.own(new Decompressed(rest, codec, size));
+    ByteSource rest = new ByteSlice(file, start + Long.BYTES, length - Long.BYTES);
+    return size == NOT_COMPRESSED ? rest : opened.own(new DecompressedBuffer(rest, codec, size));
   }
 
   private TensorException damaged(String how) {
     return new TensorException("the record batch at byte %s %s".formatted(message.start(), how));
   }
 
-  long rows() {
+  public long rows() {
     return rows;
   }
 
-  Node column(int index) {
+  public IpcArray column(int index) {
     return columns.get(index);
   }
 
@@ -160,7 +162,7 @@ final class RecordBatch implements AutoCloseable {
    * Shares the rows out in proportion to the batch's bytes, so that the splits of a file agree
    * without talking. Compressed rows all go to the split in which the batch starts.
    */
-  long rowsBefore(long position) {
+  public long rowsBefore(long position) {
     if (position <= message.start()) {
       return 0;
     }

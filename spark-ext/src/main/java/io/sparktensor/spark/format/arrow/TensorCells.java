@@ -1,11 +1,11 @@
 package io.sparktensor.spark.format.arrow;
 
+import io.sparktensor.gpu.batch.ArrowTensors;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.column.TensorSchema;
-import io.sparktensor.spark.format.arrow.Node.Range;
+import io.sparktensor.spark.format.arrow.IpcArray.Range;
 import io.sparktensor.spark.format.arrow.TensorLayout.Storage;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -15,33 +15,33 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the type and place of each tensor of an array, without reading its values. */
-final class TensorCells {
+public final class TensorCells {
   private static final int LONGEST_DTYPE_NAME = 16;
 
   /** A tensor that starts at byte {@code start}, or at that bit in a list of booleans. */
-  record Cell(TensorType type, Shape stored, long start) {}
+  public record Cell(TensorType type, Shape stored, long start) {}
 
-  private final Node node;
+  private final IpcArray node;
   private final @Nullable TensorLayout layout;
 
   /** The outermost list, or the binary array, that holds the values of each row. */
-  private final Node data;
+  private final IpcArray data;
 
   /** The array within the innermost list, or the binary array. */
-  private final Node elements;
+  private final IpcArray elements;
 
-  private final Buffer values;
+  private final IpcBuffer values;
   private @Nullable Cell last;
 
   /** {@code layout} is the node's {@link #layout}. */
-  TensorCells(Node node, @Nullable TensorLayout layout) throws IOException {
+  public TensorCells(IpcArray node, @Nullable TensorLayout layout) throws IOException {
     this.node = node;
     this.layout = layout;
     boolean isStruct = layout == null || layout.storage() == Storage.STRUCT;
     if (isStruct) {
       node.requireChildren();
     }
-    this.data = isStruct ? node.child(TensorSchema.DATA) : node;
+    this.data = isStruct ? node.child(ArrowTensors.DATA) : node;
     this.elements = layout == null ? data : data.below(layout.depth());
     if (layout == null) {
       this.values = data.data();
@@ -53,18 +53,18 @@ final class TensorCells {
   }
 
   /** Returns the layout of a field of tensors, or null for our own struct. */
-  static @Nullable TensorLayout layout(Field field) {
+  public static @Nullable TensorLayout layout(Field field) {
     return TensorExtensionTypes.includes(field) ? TensorExtensionTypes.layout(field) : null;
   }
 
   /** Tells whether a field's values are of an extension type of tensors, or are our own struct. */
-  static boolean isTensor(Field field) {
+  public static boolean isTensor(Field field) {
     if (TensorExtensionTypes.includes(field)) {
       return true;
     }
     List<Field> children = field.getChildren();
     return field.getType() instanceof ArrowType.Struct
-        && children.size() == TensorSchema.TYPE.size()
+        && children.size() == 3
         && children.stream().map(Field::getName).distinct().count() == children.size()
         && children.stream().allMatch(TensorCells::isOwnField);
   }
@@ -73,11 +73,11 @@ final class TensorCells {
     ArrowType type = field.getType();
     return field.getDictionary() == null
         && switch (field.getName()) {
-          case TensorSchema.DTYPE ->
+          case ArrowTensors.DTYPE ->
               type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8;
-          case TensorSchema.DATA ->
+          case ArrowTensors.DATA ->
               type instanceof ArrowType.Binary || type instanceof ArrowType.LargeBinary;
-          case TensorSchema.SHAPE -> isShape(field);
+          case ArrowTensors.SHAPE -> isShape(field);
           default -> false;
         };
   }
@@ -90,12 +90,12 @@ final class TensorCells {
         && (integer.getBitWidth() == Integer.SIZE || integer.getBitWidth() == Long.SIZE);
   }
 
-  Buffer values() {
+  public IpcBuffer values() {
     return values;
   }
 
   /** Tells whether the rows are known to have one type and to lie end to end with no NULL. */
-  boolean isUniform() {
+  public boolean isUniform() {
     return layout != null
         && layout.storage() == Storage.FLAT
         && node.type() instanceof ArrowType.FixedSizeList
@@ -104,7 +104,7 @@ final class TensorCells {
   }
 
   /** Returns null for a NULL row. */
-  @Nullable Cell find(long row) throws IOException {
+  public @Nullable Cell find(long row) throws IOException {
     if (node.isNull(row)) {
       return null;
     }
@@ -139,7 +139,7 @@ final class TensorCells {
 
   /** Checks the lists of an axis, and returns where their entries lie. */
   private Range flatten(Range lists, int axis, TensorLayout tensor) throws IOException {
-    Node level = data.below(axis);
+    IpcArray level = data.below(axis);
     if (level.hasNullIn(lists)) {
       throw new TensorException("a tensor cannot hold a NULL list");
     }
@@ -154,7 +154,7 @@ final class TensorCells {
   }
 
   private Cell findOwn(long row) throws IOException {
-    Node names = node.child(TensorSchema.DTYPE);
+    IpcArray names = node.child(ArrowTensors.DTYPE);
     requirePresent(names, row);
     requirePresent(data, row);
     Range name = names.bytes(row);
@@ -168,14 +168,14 @@ final class TensorCells {
   }
 
   private Shape shape(long row) throws IOException {
-    Node shapes = node.child(TensorSchema.SHAPE);
+    IpcArray shapes = node.child(ArrowTensors.SHAPE);
     requirePresent(shapes, row);
     Range range = shapes.elements(row);
     if (range.length() > Shape.MAX_RANK) {
       throw new TensorException(
           "a shape of %s axes is past the limit of %s".formatted(range.length(), Shape.MAX_RANK));
     }
-    Node axes = shapes.children().get(0);
+    IpcArray axes = shapes.children().get(0);
     if (axes.hasNullIn(range)) {
       throw new TensorException("a tensor's shape cannot hold a NULL");
     }
@@ -187,7 +187,7 @@ final class TensorCells {
     return Shape.ofLongs(lengths);
   }
 
-  private static void requirePresent(Node part, long row) throws IOException {
+  private static void requirePresent(IpcArray part, long row) throws IOException {
     if (part.isNull(row)) {
       throw new TensorException("a tensor's %s is NULL".formatted(part.field().getName()));
     }

@@ -74,7 +74,7 @@ public final class TensorExtensionTypes {
   static List<Field> withHuggingFaceTypes(List<Field> columns, String metadata) {
     JsonNode features;
     try {
-      features = JSON.readTree(Metadata.bytesOf(metadata)).path("info").path("features");
+      features = JSON.readTree(IpcMetadata.bytesOf(metadata)).path("info").path("features");
     } catch (IOException e) {
       return columns;
     }
@@ -235,7 +235,7 @@ public final class TensorExtensionTypes {
   }
 
   private static byte[] metadata(Field field) {
-    return Metadata.bytesOf(field.getMetadata().getOrDefault(METADATA_KEY, ""));
+    return IpcMetadata.bytesOf(field.getMetadata().getOrDefault(METADATA_KEY, ""));
   }
 
   private static JsonNode json(Field field) {

@@ -2,10 +2,10 @@ package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.Arrays;
-import org.apache.spark.unsafe.Platform;
 
 /** How a column of one of the {@link TensorExtensionTypes} holds its tensors. */
 public final class TensorLayout {
@@ -138,13 +138,7 @@ public final class TensorLayout {
     int width = dtype.bytes();
     long to = target;
     for (int index = 0; index < length; index++, to += width) {
-      long from = source + index * stride;
-      switch (width) {
-        case 1 -> Platform.putByte(null, to, Platform.getByte(null, from));
-        case 2 -> Platform.putShort(null, to, Platform.getShort(null, from));
-        case 4 -> Platform.putInt(null, to, Platform.getInt(null, from));
-        default -> Platform.putLong(null, to, Platform.getLong(null, from));
-      }
+      NativeMemory.copyElement(source + index * stride, to, width);
     }
     return to;
   }

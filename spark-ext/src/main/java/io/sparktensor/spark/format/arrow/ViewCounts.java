@@ -5,7 +5,7 @@ import org.apache.arrow.flatbuf.MessageHeader;
 
 /**
  * A record batch's {@code variadicBufferCounts}, which the Arrow library of Spark 3.5 cannot read.
- * To be used under {@link Metadata#parse}.
+ * To be used under {@link IpcMetadata#parse}.
  */
 final class ViewCounts extends Table {
   // Places in the vtables of DictionaryBatch and RecordBatch.
@@ -15,7 +15,7 @@ final class ViewCounts extends Table {
   private ViewCounts() {}
 
   /** Returns how many data buffers a batch's nth array of views has, or -1 if it does not say. */
-  static long of(Message message, int view) {
+  static long of(IpcMessage message, int view) {
     ViewCounts batch = new ViewCounts();
     message.header().header(batch);
     if (message.header().headerType() == MessageHeader.DictionaryBatch) {

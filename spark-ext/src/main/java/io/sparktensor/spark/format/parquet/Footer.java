@@ -1,8 +1,8 @@
 package io.sparktensor.spark.format.parquet;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -62,7 +62,7 @@ record Footer(
       throw new TensorException(
           "the Parquet footer claims %s bytes of a file of %s".formatted(size, file.size()));
     }
-    return Damage.in(
+    return CorruptionErrors.in(
         "the Parquet footer",
         () -> {
           InputStream bytes = SourceStream.buffered(file, tail - size, size, file.shortestRead());
@@ -86,7 +86,7 @@ record Footer(
   }
 
   static TensorException encrypted(String what) {
-    return Refusal.of(
+    return UnsupportedFile.of(
         what + " is encrypted, and this source has no keys; spark.read.parquet can be given them");
   }
 

@@ -24,16 +24,16 @@ final class Leaf {
   private final int[] listLevels;
 
   private final Pages pages;
-  private final Values values;
-  private Runs repetitions = new Runs(ByteBuffer.allocate(0), 0);
-  private Runs definitions = repetitions;
+  private final ChunkValues values;
+  private HybridRuns repetitions = new HybridRuns(ByteBuffer.allocate(0), 0);
+  private HybridRuns definitions = repetitions;
   private long leftInChunk;
   private int leftInPage;
 
   Leaf(MessageType schema, Pages pages) {
     this.column = pages.column();
     this.pages = pages;
-    this.values = new Values(column);
+    this.values = new ChunkValues(column);
     this.leftInChunk = pages.chunk().getValueCount();
     String[] path = column.getPath();
     this.listLevels =
@@ -127,8 +127,8 @@ final class Leaf {
       if (page.isDictionary()) {
         values.startDictionary(page.values(), page.count());
       } else {
-        repetitions = Runs.levels(page.repetitions(), column.getMaxRepetitionLevel());
-        definitions = Runs.levels(page.definitions(), column.getMaxDefinitionLevel());
+        repetitions = HybridRuns.levels(page.repetitions(), column.getMaxRepetitionLevel());
+        definitions = HybridRuns.levels(page.definitions(), column.getMaxDefinitionLevel());
         values.startPage(page.values(), page.encoding(), page.count());
         leftInPage = page.count();
       }

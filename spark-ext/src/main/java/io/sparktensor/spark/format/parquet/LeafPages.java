@@ -1,7 +1,7 @@
 package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -73,7 +73,7 @@ public final class LeafPages implements PageReader {
       return null;
     }
     try {
-      return Damage.in(part(stored), this::next);
+      return CorruptionErrors.in(part(stored), this::next);
     } catch (IOException e) {
       throw ExceptionUtils.asRuntimeException(e);
     }
@@ -113,7 +113,7 @@ public final class LeafPages implements PageReader {
     if (highest == highestShown) {
       return bytes(levels);
     }
-    Runs runs = Runs.levels(levels, highest);
+    HybridRuns runs = HybridRuns.levels(levels, highest);
     var encoder =
         new RunLengthBitPackingHybridEncoder(
             BytesUtils.getWidthFromMaxInt(highestShown),
@@ -132,11 +132,11 @@ public final class LeafPages implements PageReader {
       return bytes(page.values());
     }
     int count = page.valueCount(stored.getMaxDefinitionLevel());
-    int width = Values.width(stored.getPrimitiveType());
-    int shownWidth = Values.width(shown.getPrimitiveType());
-    Refusal.requireRoom((long) count * shownWidth, "a page");
+    int width = ChunkValues.width(stored.getPrimitiveType());
+    int shownWidth = ChunkValues.width(shown.getPrimitiveType());
+    UnsupportedFile.requireRoom((long) count * shownWidth, "a page");
     ByteBuffer numbers = allocate(count, width);
-    Values values = new Values(stored);
+    ChunkValues values = new ChunkValues(stored);
     values.startPage(page.values(), page.encoding(), page.count());
     values.readNumbers(count, width, numbers);
     ByteBuffer converted = allocate(count, shownWidth);

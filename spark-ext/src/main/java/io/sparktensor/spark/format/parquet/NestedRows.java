@@ -3,7 +3,7 @@ package io.sparktensor.spark.format.parquet;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.arrow.TensorLayout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -55,9 +55,10 @@ final class NestedRows implements TensorRows {
   private void reserve(long bytes) {
     if (bytes > row.remaining()) {
       long needed = row.position() + bytes;
-      Refusal.requireRoomForValue(needed);
+      UnsupportedFile.requireRoomForValue(needed);
       if (needed > TensorType.MAX_BYTES) {
-        throw Refusal.of("a tensor is past the limit of " + TensorType.MAX_BYTES + " bytes");
+        throw UnsupportedFile.of(
+            "a tensor is past the limit of " + TensorType.MAX_BYTES + " bytes");
       }
       int capacity = (int) Math.min(2 * needed, TensorType.MAX_BYTES);
       row = ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN).put(row.flip());

@@ -8,8 +8,8 @@ import org.apache.parquet.column.Encoding;
  * and have {@link #PADDING} beyond their limits.
  *
  * @param count the values of a dictionary, or the entries of a data page
- * @param repetitions the repetition levels, as {@link Runs}
- * @param definitions the definition levels, as {@link Runs}
+ * @param repetitions the repetition levels, as {@link HybridRuns}
+ * @param definitions the definition levels, as {@link HybridRuns}
  * @param values those that are not NULL
  */
 record Page(
@@ -30,7 +30,7 @@ record Page(
     if (isDictionary) {
       return count;
     }
-    Runs levels = Runs.levels(definitions, highestLevel);
+    HybridRuns levels = HybridRuns.levels(definitions, highestLevel);
     int present = 0;
     for (int left = count; left > 0; ) {
       int step = Math.min(left, levels.equalCount());

@@ -2,7 +2,7 @@ package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -77,7 +77,7 @@ final class Pages {
       plain = stored;
       ByteBuffer none = take(bytes, 0);
       int size = header.getDictionary_page_header().getNum_values();
-      if (size < 0 || size > bytes.remaining() / Values.width(column.getPrimitiveType())) {
+      if (size < 0 || size > bytes.remaining() / ChunkValues.width(column.getPrimitiveType())) {
         throw new TensorException(
             "a dictionary of %s bytes claims %s values".formatted(bytes.remaining(), size));
       }
@@ -125,7 +125,7 @@ final class Pages {
   /** Spark's reader lacks this encoding, and parquet-mr before 1.14 has it only for two types. */
   private ByteBuffer joinStreams(ByteBuffer streams) {
     int size = streams.remaining();
-    int width = Values.width(column.getPrimitiveType());
+    int width = ChunkValues.width(column.getPrimitiveType());
     if (size % width != 0) {
       throw new TensorException("%s bytes are not %s equal streams".formatted(size, width));
     }
@@ -194,7 +194,7 @@ final class Pages {
   private static void requireHeap(long bytes) {
     long heap = Runtime.getRuntime().maxMemory();
     if (bytes > heap * HEAP_SHARE) {
-      throw Refusal.of(
+      throw UnsupportedFile.of(
           ("reading a page takes %s MiB, but the heap has %s MiB; raise spark.executor.memory (in"
                   + " local mode, spark.driver.memory), or write smaller pages (in PyArrow,"
                   + " write_batch_size=1)")

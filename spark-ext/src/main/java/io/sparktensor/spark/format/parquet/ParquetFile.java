@@ -1,7 +1,7 @@
 package io.sparktensor.spark.format.parquet;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.format.arrow.TensorExtensionTypes;
 import java.io.IOException;
@@ -55,7 +55,7 @@ public final class ParquetFile {
   /** Borrows {@code file}, and keeps the row groups whose middle lies in the given range. */
   public static ParquetFile open(ByteSource file, long start, long length) throws IOException {
     Footer footer = Footer.read(file, start, length);
-    return Damage.in("the Parquet footer", () -> new ParquetFile(file, footer));
+    return CorruptionErrors.in("the Parquet footer", () -> new ParquetFile(file, footer));
   }
 
   public ParquetMetadata footer() {
@@ -86,7 +86,9 @@ public final class ParquetFile {
     return extensions.containsKey(column) || StructRows.stored(leaves(column)).isPresent();
   }
 
-  /** Starts on a tensor column's rows in a row group. Call it within {@link Damage#in}. */
+  /**
+   * Starts on a tensor column's rows in a row group. Call it within {@link CorruptionErrors#in}.
+   */
   public TensorRows rows(String column, BlockMetaData group, CompressionCodecFactory codecs) {
     Field extension = extensions.get(column);
     StoredTensors stored =
@@ -101,7 +103,7 @@ public final class ParquetFile {
   public LeafPages values(PresentedLeaf leaf, BlockMetaData group, CompressionCodecFactory codecs)
       throws IOException {
     ColumnDescriptor stored = leaf.stored();
-    return Damage.in(
+    return CorruptionErrors.in(
         LeafPages.part(stored),
         () ->
             new LeafPages(leaf, pages(stored, chunk(stored, group), VALUES_AT_ONCE_BYTES, codecs)));

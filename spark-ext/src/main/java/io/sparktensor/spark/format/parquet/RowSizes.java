@@ -1,6 +1,6 @@
 package io.sparktensor.spark.format.parquet;
 
-import io.sparktensor.spark.format.Refusal;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -30,7 +30,7 @@ final class RowSizes {
     this.column = column;
     this.chunk = chunk;
     this.isBinary = column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BINARY;
-    this.valueBytes = Values.width(column.getPrimitiveType());
+    this.valueBytes = ChunkValues.width(column.getPrimitiveType());
   }
 
   double chunkBytes() {
@@ -44,7 +44,7 @@ final class RowSizes {
     int size = page.values().remaining();
     double average = (double) size / Math.max(1, page.count());
     if (isBinary && size > LARGE_PAGE_BYTES) {
-      Refusal.requireRoomForValue(
+      UnsupportedFile.requireRoomForValue(
           page.encoding() == Encoding.PLAIN
               ? longestValue(page)
               : size / Math.max(1, page.valueCount(column.getMaxDefinitionLevel())));
@@ -60,13 +60,13 @@ final class RowSizes {
     ByteBuffer values = page.values().duplicate().order(ByteOrder.LITTLE_ENDIAN);
     int longest = 0;
     for (int left = page.valueCount(column.getMaxDefinitionLevel()); left > 0; left--) {
-      longest = Math.max(longest, Values.takeBinary(values).remaining());
+      longest = Math.max(longest, ChunkValues.takeBinary(values).remaining());
     }
     return longest;
   }
 
   private void checkLists(Page page, double entryBytes) {
-    Runs levels = Runs.levels(page.repetitions(), column.getMaxRepetitionLevel());
+    HybridRuns levels = HybridRuns.levels(page.repetitions(), column.getMaxRepetitionLevel());
     // Spark's vectors double the overhead as they grow, but take four bytes for each of a string's.
     double cost = entryBytes + OVERHEAD_BYTES / 2.0;
     double largest = 0;
@@ -77,6 +77,6 @@ final class RowSizes {
       levels.skip(step);
       left -= step;
     }
-    Refusal.requireRoomForValue((long) largest);
+    UnsupportedFile.requireRoomForValue((long) largest);
   }
 }

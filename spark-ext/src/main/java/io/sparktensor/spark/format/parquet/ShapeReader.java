@@ -15,7 +15,7 @@ final class ShapeReader {
 
   ShapeReader(ColumnDescriptor column, Leaf leaf) {
     this.leaf = leaf;
-    this.width = Values.width(column.getPrimitiveType());
+    this.width = ChunkValues.width(column.getPrimitiveType());
     this.lengths = ByteBuffer.allocate(Shape.MAX_RANK * width).order(ByteOrder.LITTLE_ENDIAN);
   }
 

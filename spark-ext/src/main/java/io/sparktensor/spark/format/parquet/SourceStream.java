@@ -1,7 +1,7 @@
 package io.sparktensor.spark.format.parquet;
 
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.format.ByteSource;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,12 +1,12 @@
 package io.sparktensor.spark.format.parquet;
 
+import io.sparktensor.gpu.batch.ArrowTensors;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.column.TensorSchema;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -37,9 +37,9 @@ final class StructRows implements TensorRows {
 
   /** Returns nothing if a column's leaves are not those of the struct. */
   static Optional<StoredTensors> stored(List<ColumnDescriptor> leaves) {
-    ColumnDescriptor dtype = field(leaves, TensorSchema.DTYPE);
-    ColumnDescriptor shape = field(leaves, TensorSchema.SHAPE);
-    ColumnDescriptor data = field(leaves, TensorSchema.DATA);
+    ColumnDescriptor dtype = field(leaves, ArrowTensors.DTYPE);
+    ColumnDescriptor shape = field(leaves, ArrowTensors.SHAPE);
+    ColumnDescriptor data = field(leaves, ArrowTensors.DATA);
     if (leaves.size() != 3
         || dtype == null
         || shape == null

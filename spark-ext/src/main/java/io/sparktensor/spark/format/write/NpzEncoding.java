@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format.write;
 
+import io.sparktensor.gpu.npy.NpyEncoding;
 import io.sparktensor.kernels.TensorException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -40,7 +41,7 @@ public final class NpzEncoding {
       }
       for (OutputArray array : arrays) {
         zip.putArchiveEntry(deflates ? entry(array, ZipArchiveEntry.DEFLATED) : stored(array));
-        NpyEncoding.write(array, zip);
+        array.writeNpy(zip);
         zip.closeArchiveEntry();
       }
     }
@@ -55,7 +56,7 @@ public final class NpzEncoding {
   /** The output cannot seek, so the size and the checksum must be known before the bytes. */
   private static ZipArchiveEntry stored(OutputArray array) throws IOException {
     CRC32 checksum = new CRC32();
-    NpyEncoding.write(array, new CheckedOutputStream(OutputStream.nullOutputStream(), checksum));
+    array.writeNpy(new CheckedOutputStream(OutputStream.nullOutputStream(), checksum));
     ZipArchiveEntry entry = entry(array, ZipArchiveEntry.STORED);
     entry.setSize(NpyEncoding.header(array.dtype(), array.shape()).length + array.bytes());
     entry.setCrc(checksum.getValue());

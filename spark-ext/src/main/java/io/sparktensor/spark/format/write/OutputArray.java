@@ -1,5 +1,6 @@
 package io.sparktensor.spark.format.write;
 
+import io.sparktensor.gpu.npy.NpyEncoding;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.TensorType;
 import java.io.IOException;
@@ -7,9 +8,9 @@ import java.io.OutputStream;
 import java.util.stream.LongStream;
 
 /** An array to be written: {@code rows} tensors of one type, stacked along a new first axis. */
-public record OutputArray(String name, long rows, TensorType rowType, Elements elements) {
+public record OutputArray(String name, long rows, TensorType rowType, ElementWriter elements) {
   /** The array's bytes, row-major and little-endian. They may be asked for more than once. */
-  public interface Elements {
+  public interface ElementWriter {
     void writeTo(OutputStream output) throws IOException;
   }
 
@@ -24,5 +25,11 @@ public record OutputArray(String name, long rows, TensorType rowType, Elements e
 
   long bytes() {
     return rows * rowType.bytes();
+  }
+
+  /** Writes the array as a {@code .npy} file. Borrows {@code output}. */
+  public void writeNpy(OutputStream output) throws IOException {
+    output.write(NpyEncoding.header(dtype(), shape()));
+    elements.writeTo(output);
   }
 }

@@ -3,11 +3,11 @@ package io.sparktensor.spark.format.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.ByteSource;
 import io.sparktensor.spark.format.parquet.ParquetFiles.Stored;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -91,7 +91,7 @@ class ParquetFuzzTest {
           ParquetFile file = open(bytes);
           for (String column : List.of("growing", "bits", "hollow", "pickled")) {
             if (file.holdsTensors(column)) {
-              Damage.in(column, () -> readTensors(file, column));
+              CorruptionErrors.in(column, () -> readTensors(file, column));
             }
           }
         });
@@ -139,7 +139,7 @@ class ParquetFuzzTest {
 
   private int read(byte[] bytes) throws IOException {
     ParquetFile file = open(bytes);
-    return file.holdsTensors("x") ? Damage.in("x", () -> readTensors(file, "x")) : 0;
+    return file.holdsTensors("x") ? CorruptionErrors.in("x", () -> readTensors(file, "x")) : 0;
   }
 
   private static ParquetFile open(byte[] bytes) throws IOException {

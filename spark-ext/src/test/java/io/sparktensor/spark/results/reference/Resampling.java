@@ -1,6 +1,7 @@
 package io.sparktensor.spark.results.reference;
 
 import io.sparktensor.kernels.DType;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -8,6 +9,9 @@ import java.util.stream.IntStream;
 final class Resampling {
   /** How far a result may be from PyTorch's, for elements no larger than 1. */
   private static final double TOLERANCE = 1e-4;
+
+  /** How far weights of 22 bits can move a sum of a few dozen levels. */
+  private static final double FIXED_POINT_ERROR = 1e-3;
 
   private Resampling() {}
 
@@ -21,15 +25,38 @@ final class Resampling {
     if (method.equals("nearest")) {
       return alongAxes(t, axes, sizes, Resampling::nearest);
     }
+    Filter filter =
+        new Filter(
+            method.equals("bicubic"), !arguments.has("antialias") || arguments.flag("antialias"));
+    if (t.dtype() == DType.UINT8) {
+      return inLevels(t, axes, sizes, filter);
+    }
     Undecided.unless(t.dtype().isFloat(), "an integer may be one level off");
     double largest =
         t.elements().stream().mapToDouble(Element::greatestMagnitude).max().orElseThrow();
     Undecided.unless(largest < Formats.largestFloat(t.dtype()) / 4, "a weight of 0 may matter");
-    Filter filter =
-        new Filter(
-            method.equals("bicubic"), !arguments.has("antialias") || arguments.flag("antialias"));
     return alongAxes(t.cast(DType.FLOAT64), axes, sizes, filter::sample)
         .map(t.dtype(), x -> Element.around(t.dtype(), x.low(), x.high(), 0, TOLERANCE * largest));
+  }
+
+  /** Pillow and PyTorch take the last axis first, and round to a level after each. */
+  private static NaiveTensor inLevels(NaiveTensor t, int[] axes, int[] sizes, Filter filter) {
+    int[] order =
+        axes[0] > axes[axes.length - 1] || axes.length == 1
+            ? IntStream.range(0, axes.length).toArray()
+            : new int[] {1, 0};
+    Undecided.unless(axes.length <= 2, "PyTorch resizes uint8 along two axes");
+    return alongAxes(
+        t,
+        Arrays.stream(order).map(k -> axes[k]).toArray(),
+        Arrays.stream(order).map(k -> sizes[k]).toArray(),
+        (xs, i, size) -> {
+          double value = filter.sample(xs, i, size).low();
+          Undecided.unless(
+              Math.abs(value - Math.floor(value) - 0.5) > FIXED_POINT_ERROR,
+              "the weights' rounding decides a level");
+          return Element.ofBits(DType.UINT8, Math.max(0, Math.min(255, Math.round(value))));
+        });
   }
 
   private interface Sampler {

@@ -1,0 +1,2 @@
+/** Internal: decodes and encodes images. */
+package io.sparktensor.gpu.image;

@@ -1,0 +1,75 @@
+package io.sparktensor.gpu.runtime;
+
+import io.sparktensor.gpu.aggregate.GroupRuns;
+import io.sparktensor.gpu.batch.ColumnLayout;
+import io.sparktensor.gpu.batch.ObjectColumn;
+import io.sparktensor.gpu.step.FoldStep;
+import io.sparktensor.gpu.step.KernelStep;
+import io.sparktensor.kernels.plan.Planner;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * What one job computes, worked out before any memory is taken.
+ *
+ * @param kernels the rows of the job's {@link KernelStep}, which may have no formula
+ * @param outputs where each of that step's results lies
+ */
+record JobPlan(JobRows kernels, List<ColumnLayout> outputs, List<PlannedFold> folds) {
+  /**
+   * One {@link FoldStep} of the job.
+   *
+   * @param copies whether its input lies on the host, and has to be gathered there
+   * @param rows a row for each run
+   */
+  record PlannedFold(FoldStep step, GroupRuns runs, boolean copies, JobRows rows) {}
+
+  /**
+   * Plans as many leading rows as the budget allows.
+   *
+   * @param planners that of the kernels, and then that of each fold
+   */
+  static JobPlan of(
+      KernelStep step,
+      List<FoldStep> folds,
+      List<Planner> planners,
+      BatchValues values,
+      JobRows.Budget budget) {
+    JobRows kernels = new JobRows(planners.get(0), values, budget);
+    int rows = kernels.rows();
+    List<ColumnLayout> outputs = new ArrayList<>();
+    IntStream.range(0, step.formulas().size())
+        .forEach(output -> outputs.add(kernels.layOut(output)));
+    List<PlannedFold> planned = new ArrayList<>();
+    for (FoldStep fold : folds) {
+      ObjectColumn groups = (ObjectColumn) values.get(fold.groups());
+      int output = fold.input() - step.firstOutput();
+      boolean copies = false;
+      GroupRuns runs;
+      if (output >= 0) {
+        // A kernel writes each row wherever the table says, so gathering costs nothing.
+        runs =
+            kernels.mayDropRows(output)
+                ? GroupRuns.none(outputs.get(output), groups)
+                : GroupRuns.gathered(outputs.get(output), groups);
+        outputs.set(output, runs.layout());
+      } else {
+        ColumnLayout input = values.layout(fold.input()).layout(rows);
+        runs = GroupRuns.inPlace(input, groups);
+        if (runs == null) {
+          runs = GroupRuns.gathered(input, groups);
+          copies = true;
+        }
+      }
+      BatchValues matrices = new BatchValues(runs.runs().size(), 1);
+      matrices.put(0, runs.matrices());
+      JobRows reduced = new JobRows(planners.get(1 + planned.size()), matrices, budget.forFolds());
+      if (reduced.rows() < matrices.rows()) {
+        return of(step, folds, planners, values, budget.withRows((rows + 1) / 2));
+      }
+      planned.add(new PlannedFold(fold, runs, copies, reduced));
+    }
+    return new JobPlan(kernels, outputs, planned);
+  }
+}

@@ -1,0 +1,158 @@
+package io.sparktensor.gpu.step;
+
+import io.sparktensor.gpu.aggregate.Statistic;
+import io.sparktensor.kernels.functions.Implementation;
+import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.kernels.plan.FormulaSet;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * The steps that compute some formulas, or fold them, in the order in which they run. Calls that
+ * have kernels fuse into one step. A codec splits that: its argument is computed by a step before
+ * it, and its result is an input of the steps after it.
+ */
+public final class StepList {
+  private final int inputs;
+  private final List<Step> steps = new ArrayList<>();
+  private final List<Integer> results = new ArrayList<>();
+
+  /** The value that holds each formula which a step has been added for. */
+  private final Map<Formula, Integer> computed = new HashMap<>();
+
+  private final IdentityHashMap<Formula, Formula> strict = new IdentityHashMap<>();
+  private final IdentityHashMap<Formula, Formula> lenient = new IdentityHashMap<>();
+  private int values;
+
+  private StepList(int inputs) {
+    this.inputs = inputs;
+    this.values = inputs;
+  }
+
+  /** Returns the steps whose results are these formulas. */
+  public static StepList computing(List<Formula> formulas) {
+    StepList list = new StepList(FormulaSet.inputs(formulas).max().orElse(-1) + 1);
+    // A result may be overwritten or outlive the batch, so even a bare input is copied.
+    list.results.addAll(list.compute(formulas, list.inputs));
+    return list;
+  }
+
+  /**
+   * Returns the steps that add each argument to the statistic at the same position. They have no
+   * results.
+   *
+   * @param groups the batch's last column, which holds each row's {@link GroupStates}
+   */
+  public static StepList folding(List<Formula> arguments, List<Statistic> statistics, int groups) {
+    StepList list = new StepList(groups + 1);
+    List<Integer> folded = list.compute(arguments, 0);
+    Map<Integer, Map<Integer, Statistic>> byValue = new TreeMap<>();
+    for (int position = 0; position < statistics.size(); position++) {
+      byValue
+          .computeIfAbsent(folded.get(position), any -> new TreeMap<>())
+          .put(position, statistics.get(position));
+    }
+    byValue.forEach((value, own) -> list.steps.add(new FoldStep(value, groups, own)));
+    return list;
+  }
+
+  /**
+   * Returns a value, numbered {@code least} or more, for each formula. Those that have none share a
+   * new step.
+   */
+  private List<Integer> compute(List<Formula> formulas, int least) {
+    List<Formula> split = formulas.stream().map(this::split).toList();
+    List<Formula> missing =
+        split.stream()
+            .filter(
+                formula ->
+                    !(formula instanceof Formula.TensorInput input && input.ordinal() >= least)
+                        && !computed.containsKey(formula))
+            .distinct()
+            .toList();
+    if (!missing.isEmpty()) {
+      steps.add(new KernelStep(missing, values));
+      missing.forEach(formula -> computed.put(formula, values++));
+    }
+    return split.stream()
+        .map(formula -> computed.getOrDefault(formula, formula.ordinal()))
+        .toList();
+  }
+
+  private Formula split(Formula output) {
+    if (!(output instanceof Formula.Try attempt)) {
+      return split(output, false);
+    }
+    Formula kernels = split(attempt.output(), true);
+    return kernels instanceof Formula.TensorInput ? kernels : new Formula.Try(kernels);
+  }
+
+  /**
+   * Adds steps for the parts of a formula that do not fuse, and returns one that reads their
+   * values.
+   */
+  private Formula split(Formula formula, boolean isLenient) {
+    IdentityHashMap<Formula, Formula> known = isLenient ? lenient : strict;
+    Formula split = known.get(formula);
+    if (split != null) {
+      return split;
+    }
+    if (formula instanceof Formula.Try) {
+      // The calls of one kernel either all give NULL for a bad row, or all refuse it.
+      split = new Formula.TensorInput(compute(List.of(formula), 0).get(0));
+    } else if (formula instanceof Formula.Call call
+        && call.declaration().implementation() instanceof Implementation.Codec codec) {
+      split = new Formula.TensorInput(addCodec(codec, call, isLenient));
+    } else {
+      split = formula.mapArguments(argument -> split(argument, isLenient));
+    }
+    known.put(formula, split);
+    return split;
+  }
+
+  private int addCodec(Implementation.Codec codec, Formula.Call call, boolean isLenient) {
+    UnaryOperator<Formula> marked = formula -> isLenient ? new Formula.Try(formula) : formula;
+    Integer known = computed.get(marked.apply(call));
+    if (known != null) {
+      return known;
+    }
+    List<Formula> arguments = call.arguments();
+    int input = compute(List.of(marked.apply(arguments.get(0))), 0).get(0);
+    Formula option = arguments.size() > 1 ? arguments.get(1) : new Formula.Absent();
+    steps.add(new HostStep(codec, input, option, isLenient, values));
+    computed.put(marked.apply(call), values);
+    return values++;
+  }
+
+  /** Returns how many of the values are the batch's own columns. */
+  public int inputs() {
+    return inputs;
+  }
+
+  public int values() {
+    return values;
+  }
+
+  public List<Step> steps() {
+    return steps;
+  }
+
+  /** Returns the values that the caller gets. */
+  public List<Integer> results() {
+    return results;
+  }
+
+  /** Returns the values that the caller, or a step from number {@code first} on, still reads. */
+  public BitSet neededFrom(int first) {
+    BitSet needed = new BitSet();
+    results.forEach(needed::set);
+    steps.stream().skip(first).flatMapToInt(Step::reads).forEach(needed::set);
+    return needed;
+  }
+}

@@ -1,0 +1,47 @@
+package io.sparktensor.kernels.functions;
+
+import io.sparktensor.kernels.ir.Node;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * How a function is computed. Code that treats functions differently asks this, not their names.
+ */
+public sealed interface Implementation {
+  /**
+   * By generated kernels. The operation gives the {@linkplain Declaration.Result#parts parts} of
+   * the result.
+   */
+  record Fused(Function<Arguments, List<Node>> operation) implements Implementation {}
+
+  /** By plain Java on the host, row by row. Each takes one tensor and at most one text option. */
+  enum Codec implements Implementation {
+    DECODE_IMAGE,
+    ENCODE_IMAGE,
+    DECODE_NPY,
+    ENCODE_NPY
+  }
+
+  /**
+   * By folding the rows of a group into a state. Streams store a kind's position, so add new ones
+   * at the end.
+   */
+  enum Aggregate implements Implementation {
+    SUM,
+    MEAN,
+    MIN,
+    MAX,
+    COUNT,
+    VAR,
+    STD
+  }
+
+  /** By the query language itself, outside the engine. */
+  enum Builtin implements Implementation {
+    TRY,
+    LET,
+    REF,
+    RANDOM_UNIFORM,
+    STACK
+  }
+}

@@ -1,0 +1,194 @@
+package io.sparktensor.kernels.ops;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.AxisSet;
+import io.sparktensor.kernels.ir.Elements;
+import io.sparktensor.kernels.ir.Elementwise;
+import io.sparktensor.kernels.ir.Fold;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Reindex;
+import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.Sort;
+import io.sparktensor.kernels.ir.Term;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Operations on the order of elements. NaN is the largest, and -0.0 equals 0.0. */
+public final class Sorts {
+  private Sorts() {}
+
+  /** Returns the values and then the indices of at most {@code k} extreme elements. */
+  public static List<Node> top(Node t, long k, long written, boolean largest) {
+    int axis = Axes.resolve(written, t.shape());
+    Node keys =
+        Elementwise.of(
+            DType.INT64,
+            t,
+            stored -> {
+              Term key = key(t.dtype(), stored);
+              return largest ? key.xor(key.like(-1)) : key;
+            });
+    Node indices = new Sort(keys, axis, (int) Math.min(k, t.shape().length(axis)));
+    return List.of(
+        Reindex.gathering(t, indices, (place, pick) -> place == axis ? pick : Term.axis(place)),
+        indices);
+  }
+
+  /**
+   * Returns keys that are equal for equal elements: of one float dtype, or of any integer dtypes.
+   */
+  static Node equalityKeys(Node t) {
+    return t.dtype().isFloat() ? keys(t) : Casts.cast(t, DType.INT64);
+  }
+
+  private static Node keys(Node t) {
+    return Elementwise.of(DType.INT64, t, stored -> key(t.dtype(), stored));
+  }
+
+  private static Term key(DType dtype, Term stored) {
+    Term value = Casts.value(dtype, stored);
+    if (!dtype.isFloat()) {
+      return Casts.ordered(dtype, value).to(Scalar.LONG);
+    }
+    boolean wide = dtype == DType.FLOAT64;
+    Term bits =
+        wide
+            ? Term.intrinsic("doubleToBits", Scalar.LONG, value)
+            : Term.intrinsic("floatToBits", Scalar.INT, value);
+    Term most = bits.like(wide ? Long.MAX_VALUE : Integer.MAX_VALUE);
+    Term magnitude = bits.and(most);
+    return value
+        .isNan()
+        .select(most, bits.less(bits.like(0)).select(magnitude.negate(), magnitude))
+        .to(Scalar.LONG);
+  }
+
+  /** Interpolates linearly, as {@code numpy.quantile} does. The axes of {@code q} come first. */
+  public static Node quantile(Reduction r, Operand q) {
+    DType dtype = Promotion.ofMean(r.dtype());
+    Node fractions = q.as(DType.FLOAT64);
+    Shape kept = r.axes().reduced(false);
+    Shape shape = fractions.shape().followedBy(kept.toLongs());
+    Node result;
+    if (shape.size() > 0 && r.axes().size() > 0) {
+      result =
+          Reindex.reshaping(
+              quantile(lanes(r), Movement.flatten(fractions), highest(q), dtype), shape);
+    } else if (shape.size() == 0 || r.skipNan()) {
+      result = Arithmetic.filled(dtype, shape, Elements.floatBits(dtype, Double.NaN));
+    } else {
+      throw new TensorException(
+          "shape " + r.t().shape() + " has no elements along the axes to reduce");
+    }
+    return Conditions.fractions(result, q, "tensor_quantile", Sorts::notAQuantile);
+  }
+
+  /** Refuses a literal {@code q} that is out of range. A column's is checked as it is read. */
+  public static Operand checkedQuantiles(Operand q) {
+    Conditions.checkLiteralFractions(q, Sorts::notAQuantile);
+    return q;
+  }
+
+  private static String notAQuantile(String value) {
+    return "q is " + value + "; a quantile is from 0 to 1";
+  }
+
+  private static double highest(Operand q) {
+    double[] known = Conditions.literalReals(q);
+    return known == null ? 1 : Arrays.stream(known).filter(value -> value >= 0).max().orElse(1);
+  }
+
+  /** Returns the reduction as one along the middle of three axes. */
+  private static Reduction lanes(Reduction r) {
+    Shape shape = r.t().shape();
+    int last = Integer.SIZE - 1 - Integer.numberOfLeadingZeros(r.axes().mask());
+    int inner = new AxisSet(shape, -1 << (last + 1)).size();
+    long[] order =
+        IntStream.range(0, shape.rank())
+            .boxed()
+            .sorted(Comparator.comparing(axis -> r.axes().has(axis) || axis > last))
+            .mapToLong(axis -> axis)
+            .toArray();
+    boolean inOrder = IntStream.range(0, order.length).allMatch(axis -> order[axis] == axis);
+    int length = r.axes().size();
+    Node t =
+        Reindex.reshaping(
+            inOrder ? r.t() : Movement.transpose(r.t(), Axes.of(order)),
+            Shape.of(shape.size() / length / inner, length, inner));
+    return new Reduction(t, Axes.of(1).orAll(t.shape()), false, r.skipNan());
+  }
+
+  private static Node quantile(Reduction r, Node fractions, double highest, DType dtype) {
+    Node t = r.t();
+    int length = t.shape().length(1);
+    int needed = (int) Math.min(length, highest * (length - 1) + 2);
+    Node order = new Sort(keys(t), 1, needed);
+    Shape shape = Shape.of(fractions.shape().size(), t.shape().length(0), t.shape().length(2));
+    Node counts = Reindex.repeating(counts(r), shape, axis -> Term.axis(axis + 1));
+    // A q out of range is refused later, and must not lead outside until then.
+    Node place =
+        Elementwise.of(
+            DType.FLOAT64,
+            Reindex.repeating(fractions, shape, axis -> Term.axis(0)),
+            counts,
+            (q, count) -> q.times(count.minus(count.like(1)).to(Scalar.DOUBLE)));
+    List<Node> sources = new ArrayList<>(List.of(place, counts));
+    for (int side = 0; side < 2; side++) {
+      int above = side;
+      Node rank =
+          Elementwise.of(
+              DType.INT32,
+              place,
+              counts,
+              (at, count) -> {
+                Term last = count.min(Term.parameter(needed).to(Scalar.INT)).minus(count.like(1));
+                return at.to(Scalar.INT)
+                    .min(last)
+                    .plus(count.like(above))
+                    .min(last)
+                    .max(count.like(0));
+              });
+      sources.add(Casts.cast(inLane(t, inLane(order, rank)), DType.FLOAT64));
+    }
+    return new Elementwise(
+        dtype,
+        shape,
+        sources,
+        x -> {
+          Term share = x.get(0).minus(Term.math("floor", x.get(0)));
+          Term span = x.get(3).minus(x.get(2));
+          Term between =
+              share
+                  .less(Term.real(Scalar.DOUBLE, 0.5))
+                  .select(
+                      x.get(2).plus(span.times(share)),
+                      x.get(3).minus(span.times(share.like(1).minus(share))));
+          Term enough = Term.parameter(r.skipNan() ? 1 : length).to(Scalar.INT);
+          return Casts.store(
+              dtype, x.get(1).less(enough).select(Term.real(Scalar.DOUBLE, Double.NaN), between));
+        });
+  }
+
+  /** Counts each lane's elements that are not NaN. */
+  private static Node counts(Reduction r) {
+    if (!r.dtype().isFloat()) {
+      return Arithmetic.filled(DType.INT32, r.axes().reduced(false), r.axes().size());
+    }
+    return r.fold(
+        DType.INT32,
+        stored -> {
+          Term one = Casts.value(r.dtype(), stored).isNan().not().to(Scalar.INT);
+          return Fold.of(one.like(0), one, Term::plus, count -> count);
+        });
+  }
+
+  private static Node inLane(Node lanes, Node picks) {
+    return Reindex.gathering(
+        lanes, picks, (axis, pick) -> axis == 1 ? pick : Term.axis(axis == 0 ? 1 : 2));
+  }
+}

@@ -1,0 +1,84 @@
+package io.sparktensor.kernels.plan;
+
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.TensorType;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes calls of literals alone out of the calls around them, to be computed once rather than for
+ * each row. A matrix product then also sees that all rows share that side.
+ */
+final class HoistConstants {
+  /** A result that is larger than its literals by more elements than this stays fused. */
+  private static final long MAX_GROWTH = 1 << 24;
+
+  private final IdentityHashMap<Formula, Formula> hoisted = new IdentityHashMap<>();
+
+  private HoistConstants() {}
+
+  static FormulaSet apply(FormulaSet formulas) {
+    HoistConstants hoisting = new HoistConstants();
+    return new FormulaSet(
+        formulas.outputs().stream()
+            .map(output -> output.isConstant() ? output : hoisting.within(output))
+            .toList());
+  }
+
+  /** A part needs its call, so that is never replaced. */
+  private Formula within(Formula formula) {
+    return formula.mapArguments(formula instanceof Formula.Part ? this::within : this::hoisted);
+  }
+
+  private Formula hoisted(Formula argument) {
+    Formula known = hoisted.get(argument);
+    if (known == null) {
+      boolean isCall = argument instanceof Formula.Call || argument instanceof Formula.Part;
+      TensorType type = isCall && argument.isConstant() ? typeIfWorthIt(argument) : null;
+      known = type == null ? within(argument) : new Formula.Computed(type, argument, key(argument));
+      hoisted.put(argument, known);
+    }
+    return known;
+  }
+
+  private static @Nullable TensorType typeIfWorthIt(Formula constant) {
+    long literals = 0;
+    for (Formula.Constant literal : new FormulaSet(List.of(constant)).all(Formula.Constant.class)) {
+      literals += literal.type().shape().size();
+    }
+    try {
+      Node result = Analysis.trace(constant);
+      return result.checks().isEmpty() && result.shape().size() <= literals + MAX_GROWTH
+          ? new TensorType(result.dtype(), result.shape())
+          : null;
+    } catch (TensorException leftToTheRowsThatReachIt) {
+      return null;
+    }
+  }
+
+  /** Returns what is equal for equal formulas, and holds none of their tensors. */
+  private static Object key(Formula formula) {
+    List<Formula> parts = new FormulaSet(List.of(formula)).all(Formula.class);
+    List<Object> key = new ArrayList<>();
+    for (Formula part : parts) {
+      key.add(List.of(label(part), part.arguments().stream().map(parts::indexOf).toList()));
+    }
+    return key;
+  }
+
+  private static Object label(Formula part) {
+    if (part instanceof Formula.Call call) {
+      return call.function();
+    }
+    if (part instanceof Formula.Part output) {
+      return output.index();
+    }
+    if (part instanceof Formula.TensorLiteral literal) {
+      return List.of(literal.key(), literal.type(), literal.weak());
+    }
+    return part instanceof Formula.Sequence ? Formula.Sequence.class : part;
+  }
+}

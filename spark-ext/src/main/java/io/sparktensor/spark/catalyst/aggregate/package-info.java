@@ -1,2 +1,0 @@
-/** Internal: the states of the aggregates, and how rows and partial results enter them. */
-package io.sparktensor.spark.catalyst.aggregate;

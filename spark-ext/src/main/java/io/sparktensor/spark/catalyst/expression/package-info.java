@@ -1,2 +1,0 @@
-/** Internal. The tensor functions as Catalyst expressions: their analysis, text and formulas. */
-package io.sparktensor.spark.catalyst.expression;

@@ -1,2 +1,0 @@
-/** Internal. What Java needs to call Spark's Scala code. */
-package io.sparktensor.spark.catalyst.interop;

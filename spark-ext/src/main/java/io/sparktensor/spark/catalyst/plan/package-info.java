@@ -1,2 +1,0 @@
-/** Internal. The optimiser rule that moves tensor expressions into an operator of their own. */
-package io.sparktensor.spark.catalyst.plan;

@@ -1,0 +1,95 @@
+package io.sparktensor.spark.exec;
+
+import io.sparktensor.gpu.Device;
+import io.sparktensor.gpu.runtime.Metric;
+import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.spark.shim.Scala;
+import java.io.Serializable;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.util.CollectionAccumulator;
+
+/** The SQL metrics of one {@link DeviceExec}. Made on the driver, and added to by its tasks. */
+final class OperatorMetrics implements Metrics, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final Map<String, SQLMetric> byKey = new LinkedHashMap<>();
+  private final Map<Metric, SQLMetric> counters = new EnumMap<>(Metric.class);
+  private final Map<Device.Kind, SQLMetric> batches = new EnumMap<>(Device.Kind.class);
+  private final SQLMetric outputRows;
+  private final CollectionAccumulator<String> devices;
+
+  OperatorMetrics(SparkContext spark) {
+    outputRows = count(spark, "numOutputRows", "number of output rows");
+    devices = spark.collectionAccumulator();
+    batches.put(Device.Kind.GPU, count(spark, "gpuBatches", "batches on a GPU"));
+    batches.put(Device.Kind.CPU, count(spark, "openClCpuBatches", "batches on an OpenCL CPU"));
+    batches.put(Device.Kind.JVM, count(spark, "jvmBatches", "batches on the JVM"));
+    for (Metric metric : Metric.values()) {
+      counters.put(
+          metric,
+          switch (metric) {
+            case BATCHES -> count(spark, "batches", "batches");
+            case RETRIES -> count(spark, "deviceRetries", "batches tried again");
+            case KERNEL_LAUNCHES -> count(spark, "kernelLaunches", "kernel launches");
+            case PROGRAM_BUILDS -> count(spark, "programBuilds", "program builds");
+            case BUILD_NANOS -> time(spark, "buildTime", "build time");
+            case UPLOAD_BYTES -> size(spark, "uploadBytes", "bytes uploaded");
+            case UPLOAD_NANOS -> time(spark, "uploadTime", "upload time");
+            case KERNEL_NANOS -> time(spark, "kernelTime", "kernel time");
+            case DOWNLOAD_BYTES -> size(spark, "downloadBytes", "bytes downloaded");
+            case DOWNLOAD_NANOS -> time(spark, "downloadTime", "download time");
+          });
+    }
+  }
+
+  private SQLMetric count(SparkContext spark, String key, String label) {
+    return register(key, SQLMetrics.createMetric(spark, label));
+  }
+
+  private SQLMetric size(SparkContext spark, String key, String label) {
+    return register(key, SQLMetrics.createSizeMetric(spark, label, -1));
+  }
+
+  private SQLMetric time(SparkContext spark, String key, String label) {
+    return register(key, SQLMetrics.createNanoTimingMetric(spark, label, -1));
+  }
+
+  private SQLMetric register(String key, SQLMetric metric) {
+    byKey.put(key, metric);
+    return metric;
+  }
+
+  scala.collection.immutable.Map<String, SQLMetric> byKey() {
+    return Scala.map(byKey);
+  }
+
+  Set<String> devices() {
+    return new TreeSet<>(devices.value());
+  }
+
+  void addOutputRows(long rows) {
+    outputRows.add(rows);
+  }
+
+  @Override
+  public void add(Metric metric, long amount) {
+    Objects.requireNonNull(counters.get(metric)).add(amount);
+  }
+
+  @Override
+  public void ranOn(Device device) {
+    SQLMetric onKind = Objects.requireNonNull(batches.get(device.kind()));
+    if (onKind.isZero()) {
+      devices.add(device.name());
+    }
+    onKind.add(1);
+  }
+}

@@ -1,0 +1,119 @@
+package io.sparktensor.spark.expression;
+
+import io.sparktensor.gpu.aggregate.GroupState;
+import io.sparktensor.gpu.aggregate.Statistic;
+import io.sparktensor.kernels.functions.Implementation;
+import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.shim.Scala;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.types.BinaryType;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.Seq;
+
+/**
+ * An aggregate that computes a {@link Statistic}. It takes rows one at a time, unless the planner
+ * has replaced its arguments with a column of the states that the device made of them.
+ */
+public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
+  private static final long serialVersionUID = 1L;
+
+  private final Implementation.Aggregate kind;
+
+  /** Catalyst copies a node through its public constructor. */
+  public StatisticAggregate(
+      CallSite site, Seq<Expression> arguments, int mutableOffset, int inputOffset) {
+    super(site, arguments, mutableOffset, inputOffset);
+    kind = (Implementation.Aggregate) site.declaration().implementation();
+  }
+
+  private boolean takesStates() {
+    return children().head().dataType() instanceof BinaryType;
+  }
+
+  @Override
+  StatisticAggregate with(Seq<Expression> arguments, int mutableOffset, int inputOffset) {
+    return new StatisticAggregate(site(), arguments, mutableOffset, inputOffset);
+  }
+
+  /** Returns this aggregate as one that merges a column of {@link GroupState#toBytes}. */
+  public StatisticAggregate merging(Attribute states) {
+    return with(Scala.seq(List.of(states)), 0, 0);
+  }
+
+  /** Returns what is computed of every row, or null if that is not known before the rows are. */
+  public @Nullable Statistic constantStatistic() {
+    boolean constant =
+        Scala.list(children()).stream()
+            .skip(1)
+            .allMatch(setting -> Constants.literal(setting) != null);
+    return constant && !takesStates() ? statistic(InternalRow.empty()) : null;
+  }
+
+  /** Returns null if an argument is NULL. */
+  private @Nullable Statistic statistic(InternalRow row) {
+    long ddof = 0;
+    boolean skipNan = false;
+    for (int index = 1; index < children().size(); index++) {
+      Object value = children().apply(index).eval(row);
+      if (value == null) {
+        return null;
+      } else if (value instanceof Boolean flag) {
+        skipNan = flag;
+      } else {
+        ddof = ((Number) value).longValue();
+      }
+    }
+    return new Statistic(kind, ddof, skipNan);
+  }
+
+  @Override
+  public StateBuffer createAggregationBuffer() {
+    return new StateBuffer();
+  }
+
+  @Override
+  public StateBuffer update(StateBuffer buffer, InternalRow input) {
+    Object value = children().head().eval(input);
+    if (takesStates()) {
+      return value == null ? buffer : buffer.add(GroupState.fromBytes((byte[]) value));
+    }
+    HeapTensor row = tensor(value);
+    Statistic statistic = row == null ? null : statistic(input);
+    if (row != null && statistic != null) {
+      GroupState state = buffer.state();
+      if (state == null) {
+        state = new GroupState(statistic, row.type().shape());
+        buffer.add(state);
+      }
+      state.requireSame(statistic);
+      state.add(row);
+    }
+    return buffer;
+  }
+
+  @Override
+  public StateBuffer merge(StateBuffer buffer, StateBuffer other) {
+    return buffer.add(other.state());
+  }
+
+  @Override
+  public @Nullable Object eval(StateBuffer buffer) {
+    GroupState state = buffer.state();
+    return state == null ? null : TensorSchema.struct(state.result());
+  }
+
+  @Override
+  public byte[] serialize(StateBuffer buffer) {
+    GroupState state = buffer.state();
+    return state == null ? new byte[0] : state.toBytes();
+  }
+
+  @Override
+  public StateBuffer deserialize(byte[] bytes) {
+    return new StateBuffer().add(bytes.length == 0 ? null : GroupState.fromBytes(bytes));
+  }
+}

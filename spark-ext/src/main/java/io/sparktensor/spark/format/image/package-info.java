@@ -1,2 +1,0 @@
-/** Decodes and encodes images. Internal. */
-package io.sparktensor.spark.format.image;

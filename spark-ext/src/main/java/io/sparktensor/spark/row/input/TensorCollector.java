@@ -1,0 +1,84 @@
+package io.sparktensor.spark.row.input;
+
+import io.sparktensor.gpu.batch.BatchColumn;
+import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.spark.row.TensorColumnVector;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** Collects tensors with one copy, from where Spark holds them to the device's host memory. */
+final class TensorCollector extends ColumnCollector {
+  private final HostMemory memory;
+  private final long batchBytes;
+  private final long evenShare;
+  private final TensorReader reader;
+  private final ValueCursor cell = new ValueCursor();
+  private TensorColumnBuilder builder;
+
+  TensorCollector(SqlArgument operand, HostMemory memory, long batchBytes, int tensorOperands) {
+    super(operand);
+    this.memory = memory;
+    this.batchBytes = batchBytes;
+    this.evenShare = batchBytes / tensorOperands;
+    // Only decimals can be refused one by one.
+    boolean staged =
+        operand.lenient()
+            && SqlNumbers.element(operand.expression().dataType()) instanceof DecimalType;
+    this.reader = staged ? new StagedReader(TensorReader.of(operand)) : TensorReader.of(operand);
+    this.builder = new TensorColumnBuilder(memory, evenShare);
+  }
+
+  @Override
+  long append(InputRow input, InternalRow row, int ordinal) {
+    ColumnVector vector = column < 0 ? null : input.vector(column);
+    if (vector == null) {
+      cell.pointTo(row, ordinal);
+    } else {
+      cell.pointTo(vector, input.index());
+    }
+    TensorType type = cell.isNull() ? null : reader.read(cell);
+    if (type == null) {
+      builder.appendNull();
+      return 0;
+    }
+    // Binary cells are read as whatever dtype a function names.
+    int alignment = reader instanceof BinaryReader ? Long.BYTES : type.dtype().bytes();
+    long before = builder.bytes();
+    reader.copyTo(null, builder.append(type, alignment));
+    return builder.bytes() - before;
+  }
+
+  /** Returns the operand's tensors if the batch holds them as a formula needs them. */
+  @Nullable TensorColumn within(ColumnarBatch batch) {
+    return column >= 0
+            && column < batch.numCols()
+            && batch.column(column) instanceof TensorColumnVector tensors
+        ? tensors.column()
+        : null;
+  }
+
+  @Override
+  void appendNull() {
+    builder.appendNull();
+  }
+
+  @Override
+  BatchColumn finish() {
+    // The next batch is likely to be shared out among the operands as this one was.
+    long likely = builder.bytes() + builder.bytes() / 8L;
+    BatchColumn finished = builder.build();
+    builder = new TensorColumnBuilder(memory, Math.min(Math.max(likely, evenShare), batchBytes));
+    return finished;
+  }
+
+  @Override
+  public void close() {
+    builder.close();
+  }
+}

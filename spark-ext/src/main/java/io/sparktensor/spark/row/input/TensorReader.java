@@ -1,0 +1,33 @@
+package io.sparktensor.spark.row.input;
+
+import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.TensorType;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one kind of SQL value as a tensor. */
+interface TensorReader {
+  /** Checks a cell that is not NULL. Returns its type, or null if it stands for a NULL tensor. */
+  @Nullable TensorType read(ValueCursor cell);
+
+  /** Copies the elements of the tensor last read, to memory as {@link Platform} addresses it. */
+  void copyTo(@Nullable Object base, long offset);
+
+  /** Returns a reader of binary values, nested arrays, decimals or tensor structs. */
+  static TensorReader of(SqlArgument operand) {
+    DataType type = operand.expression().dataType();
+    DType decimalsAs = operand.decimalsAs();
+    if (type instanceof DecimalType decimal && decimalsAs != null) {
+      return new DecimalReader(decimal, decimalsAs);
+    }
+    if (type instanceof StructType struct) {
+      return new StructReader(struct);
+    }
+    return type instanceof ArrayType array
+        ? new ArrayReader(array, decimalsAs)
+        : new BinaryReader();
+  }
+}

@@ -1,0 +1,77 @@
+package io.sparktensor.spark.rule;
+
+import io.sparktensor.spark.expression.Expressions;
+import io.sparktensor.spark.expression.RowByRow;
+import io.sparktensor.spark.expression.TensorCall;
+import io.sparktensor.spark.widerows.WideRows;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
+import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Subquery;
+import org.apache.spark.sql.catalyst.rules.Rule;
+
+/**
+ * Moves tensor expressions into {@link TensorProject} nodes, and marks those that cannot move. It
+ * runs after the optimiser's own rules, which do not know that node. It also prepares Spark's own
+ * Parquet reader and writer for wide rows.
+ */
+public final class TensorRule extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    // A subquery may yet become a join, or be merged with another. Those that remain are reached
+    // from the query that holds them.
+    return plan instanceof Subquery ? plan : rewrite(plan);
+  }
+
+  private static LogicalPlan rewrite(LogicalPlan original) {
+    LogicalPlan plan = moveCalls(original);
+    return plan.fastEquals(original) ? original : RestoreDynamicPruning.copyBuildSides(plan);
+  }
+
+  private static LogicalPlan moveCalls(LogicalPlan original) {
+    LogicalPlan plan = WideRows.fitParquet(rewriteSubqueries(original));
+    boolean done =
+        plan.exists(
+            node ->
+                node instanceof TensorProject
+                    || node instanceof TensorPartials
+                    || Expressions.holds(node, RowByRow.class));
+    if (done) {
+      return plan;
+    }
+    if (plan.exists(node -> rewrites(node) && Expressions.holds(node, TensorCall.class))) {
+      LogicalPlan uncast = InlineProjections.withoutCasts(plan);
+      plan = InlineProjections.apply(PropagateConstants.apply(uncast));
+      // Those two passes leave columns that nothing reads.
+      plan =
+          plan.fastEquals(uncast)
+              ? uncast
+              : CollapseProject.apply(ColumnPruning.apply(plan), false);
+      plan = PruneProjections.apply(ExtractTensorCalls.apply(SimplifyTensorCalls.apply(plan)));
+      plan = MarkRowByRowCalls.apply(plan);
+    }
+    return PushDownTensorAggregates.apply(plan);
+  }
+
+  /** Commands and scans hand their expressions to code that expects them as they were written. */
+  static boolean rewrites(LogicalPlan node) {
+    return !(node instanceof Command) && node.children().nonEmpty();
+  }
+
+  private static LogicalPlan rewriteSubqueries(LogicalPlan plan) {
+    LogicalPlan node = plan.mapChildren(TensorRule::rewriteSubqueries);
+    return rewrites(node) && Expressions.holds(node, SubqueryExpression.class)
+        ? node.mapExpressions(TensorRule::rewriteSubqueriesIn)
+        : node;
+  }
+
+  private static Expression rewriteSubqueriesIn(Expression expression) {
+    Expression mapped = expression.mapChildren(TensorRule::rewriteSubqueriesIn);
+    return mapped instanceof SubqueryExpression subquery
+        ? subquery.withNewPlan(rewrite(subquery.plan()))
+        : mapped;
+  }
+}
