@@ -9,11 +9,14 @@ import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.testing.TestDevices;
 import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.TensorException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -139,5 +142,63 @@ class EngineTest {
     assertThatThrownBy(() -> Engine.on("abacus"))
         .isInstanceOf(TensorException.class)
         .hasMessageContaining("'abacus'");
+  }
+
+  private static List<Object> cells(FieldVector tensors) {
+    return IntStream.range(0, 3)
+        .mapToObj(
+            row ->
+                tensors.isNull(row)
+                    ? "NULL"
+                    : (Object)
+                        HexFormat.of()
+                            .formatHex(
+                                (byte[]) ((StructVector) tensors).getChild("data").getObject(row)))
+        .toList();
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void givesTheValuesAndIndicesOfATopK(String device) {
+    TestDevices.context(device);
+    try (StructVector top =
+        Engine.on(device).run(call("tensor_topk", BYTES, 1), inputs, allocator)) {
+      assertThat(top.isNull(1)).isTrue();
+      assertThat(cells(top.getChild("values"))).containsExactly("02", "NULL", "04");
+      assertThat(cells(top.getChild("indices")))
+          .containsExactly("0100000000000000", "NULL", "0100000000000000");
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void decodesAndGivesNullForABadFileUnderTryTensor(String device) {
+    TestDevices.context(device);
+    bytes.reset();
+    bytes.setSafe(0, "P5 2 1 255 ab".getBytes(StandardCharsets.US_ASCII));
+    bytes.setSafe(1, new byte[] {0});
+    bytes.setSafe(2, "P5 3 1 255 abc".getBytes(StandardCharsets.US_ASCII));
+    inputs.setRowCount(3);
+    Expr image = call("tensor_decode_image", column("bytes"), "L");
+    Engine engine = Engine.on(device);
+
+    for (Expr flipped :
+        List.of(
+            call("try_tensor", call("tensor_flip", image)),
+            call("tensor_flip", call("try_tensor", image)))) {
+      try (StructVector result = engine.run(flipped, inputs, allocator)) {
+        assertThat(cells(result)).containsExactly("6261", "NULL", "636261");
+      }
+    }
+    assertThatThrownBy(() -> engine.run(image, inputs, allocator))
+        .hasMessageStartingWith("tensor_decode_image: not a");
+    // Only the inner call is lenient.
+    assertThatThrownBy(
+            () ->
+                engine.run(
+                    call("tensor_reshape", call("try_tensor", image), List.of(2)),
+                    inputs,
+                    allocator))
+        .hasMessageStartingWith("tensor_reshape: ");
   }
 }

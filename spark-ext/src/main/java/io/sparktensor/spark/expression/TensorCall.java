@@ -31,7 +31,7 @@ public sealed class TensorCall extends DeclaredCall permits TensorLet {
   }
 
   /** Tells whether this is a call that decodes or encodes. */
-  static boolean isCodec(Expression expression) {
+  public static boolean isCodec(Expression expression) {
     return expression instanceof TensorCall call
         && call.declaration().implementation() instanceof Implementation.Codec;
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.rule;
 
+import io.sparktensor.spark.expression.Constants;
 import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.shim.Scala;
@@ -89,13 +90,21 @@ final class ExtractedCalls {
   private Expression liftOperands(Expression call, List<Alias> lifted) {
     return call.mapChildren(
         argument -> {
-          if (!((TensorCall) call).absorbs(argument)) {
+          if (!((TensorCall) call).absorbs(argument) || isDecoding(argument)) {
             return lift(argument, lifted);
           }
           Attribute known = results.get(argument.canonicalized());
           boolean available = known != null && plan.outputSet().contains(known);
           return available ? Objects.requireNonNull(known) : liftOperands(argument, lifted);
         });
+  }
+
+  /**
+   * Spark copies a decode into each filter and column that uses it. As a column of its own, it runs
+   * once. It is merged into its readers again where they all share an operator.
+   */
+  private static boolean isDecoding(Expression argument) {
+    return TensorCall.isCodec(argument) && !Constants.isSameForEveryRow(argument);
   }
 
   /** A guarded call may read a result that was computed for every row anyway. */

@@ -7,6 +7,7 @@ import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.Tensor;
 import io.sparktensor.spark.format.NumpyFiles;
 import io.sparktensor.spark.testing.Plans;
+import io.sparktensor.spark.testing.Queries;
 import io.sparktensor.spark.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -157,7 +158,38 @@ class AggregateQueriesTest {
     assertThat(query.collectAsList()).containsExactly(RowFactory.create(1_000_000L, 1_000_000L));
     SparkPlan operator = Plans.nodes(query, "TensorPartialsExec").get(0);
     assertThat(Plans.metric(operator, "numOutputRows")).isEqualTo(1_001_000);
-    assertThat(Plans.metric(operator, "kernelLaunches")).isZero();
+    // The one launch of each batch makes the tensors: a row that is alone needs no fold.
+    assertThat(Plans.metric(operator, "kernelLaunches"))
+        .isEqualTo(Plans.metric(operator, "batches"));
+  }
+
+  /** 600 rows of 1,000 floats, in one batch. Each state takes 8,000 bytes, and each row 4,000. */
+  @ParameterizedTest
+  @CsvSource({"0, 3, 0", "id % 3, 3, 0", "'IF(id < 2, id, 2 + id % 3)', 3, 2"})
+  void aComputedArgumentStaysOnTheDevice(String key, int runs, int rowsAlone) {
+    SparkSession gpu = TestSpark.on(Devices.OPENCL_AS_GPU);
+    String query = "SELECT %s AS k, %s FROM range(0, 600, 1, 1) GROUP BY k";
+    String tensors = "tensor_pad_to(tensor(array(id), 'float32'), array(1000), 1)";
+    Dataset<Row> means = gpu.sql(query.formatted(key, "tensor_mean_agg(%s)".formatted(tensors)));
+
+    assertThat(means.collectAsList())
+        .map(row -> row.get(0) + " " + Tensor.fromRow(row.getStruct(1)).toDoubles()[0])
+        .containsExactlyInAnyOrderElementsOf(
+            Queries.rows(gpu.sql(query.formatted(key, "double(float(avg(id)))"))));
+    assertThat(Plans.tensorExecs(means)).isEmpty();
+    assertThat(Plans.metric(Plans.nodes(means, "TensorPartialsExec").get(0), "downloadBytes"))
+        .isEqualTo(runs * 8000L + rowsAlone * 4000L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"jvm", Devices.OPENCL_AS_GPU})
+  void aRowThatTheDeviceRefusesIsNotFolded(String device) {
+    String query =
+        "SELECT tensor_item(tensor_sum_agg(%s(tensor_take(array(10, 20, 30), array(id), 0)))) FROM range(0, 5, 1, 1)";
+    SparkSession session = TestSpark.on(device);
+    assertThat(session.sql(query.formatted("try_tensor")).first().getDouble(0)).isEqualTo(60);
+    assertThatThrownBy(session.sql(query.formatted("tensor"))::collect)
+        .hasMessageContaining("tensor_take");
   }
 
   @Test

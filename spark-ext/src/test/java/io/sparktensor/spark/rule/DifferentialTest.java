@@ -8,6 +8,7 @@ import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.Queries;
 import io.sparktensor.spark.testing.TestSpark;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +38,7 @@ import scala.collection.immutable.Seq;
  * without our rule with Spark's own functions in their place. Rows, errors and the number of files
  * read must agree.
  *
- * <p>{@code -Dqueries.count=20000} runs more, and {@code -Dqueries.first=N} starts at another seed.
+ * <p>{@code -Dqueries.count=20000} runs more, and {@code -Dqueries.seeds=7,9} only those.
  */
 class DifferentialTest {
   /** For each placeholder of {@link RandomQuery}, the tensor calls and what Spark gives instead. */
@@ -47,7 +48,7 @@ class DifferentialTest {
           "$try",
               List.of(
                   "try_tensor(nvl(tensor_item(tensor_sum(%s), 'bigint'), 0))",
-                  "nvl(plain_sum(%s), 0)"),
+                  "plain_same(nvl(plain_sum(%s), 0))"),
           "$total",
               List.of(
                   "tensor_item(tensor_sum(tensor_sum_agg(%s)), 'bigint')", "sum(plain_sum(%s))"),
@@ -68,7 +69,9 @@ class DifferentialTest {
           'data', unhex(concat(lpad(hex(id), 2, '0'), '0102')))) AS t
       FROM range(0, %d, 1, 1)""";
 
-  private record Outcome(List<String> rows, String error, long files) {}
+  private record Outcome(List<String> rows, String error, long files, boolean sawEmptyStage) {}
+
+  private static final String ADAPTIVE = "spark.sql.adaptive.enabled";
 
   @TempDir static Path folder;
 
@@ -126,8 +129,10 @@ class DifferentialTest {
   @TestFactory
   Stream<DynamicTest> randomQueries() {
     BothWays both = sessions();
-    long first = Long.getLong("queries.first", 0);
-    return LongStream.range(first, first + Long.getLong("queries.count", 200))
+    String seeds = System.getProperty("queries.seeds");
+    return (seeds == null
+            ? LongStream.range(0, Long.getLong("queries.count", 200))
+            : Stream.of(seeds.split(",", -1)).mapToLong(Long::parseLong))
         .mapToObj(seed -> DynamicTest.dynamicTest("seed " + seed, () -> compare(both, seed)));
   }
 
@@ -142,8 +147,10 @@ class DifferentialTest {
 
   private static void compare(BothWays both, long seed) {
     RandomQuery query = new RandomQuery(seed);
-    String template = query.sql();
-    Map<String, Boolean> settings = query.settings();
+    compare(both, query.sql(), new HashMap<>(query.settings()));
+  }
+
+  private static void compare(BothWays both, String template, Map<String, Boolean> settings) {
     settings.forEach((key, value) -> both.set(key, value.toString()));
 
     CompletableFuture<Outcome> expected =
@@ -151,8 +158,20 @@ class DifferentialTest {
     Outcome actual = run(both.lifting(), expand(template, 0));
 
     String description = template + " with " + settings;
-    if (!actual.error().isEmpty() || expected.join().error().isEmpty()) {
-      assertThat(actual).as(description).isEqualTo(expected.join());
+    Outcome plain = expected.join();
+    if (settings.get(ADAPTIVE)
+        && !actual.equals(plain)
+        && (plain.sawEmptyStage() || actual.sawEmptyStage())) {
+      // Adaptive execution abandons the stages beside an empty one, whenever that happens to end.
+      if (actual.error().isEmpty() && plain.error().isEmpty()) {
+        assertThat(actual.rows()).as(description).isEqualTo(plain.rows());
+      }
+      settings.put(ADAPTIVE, false);
+      compare(both, template, settings);
+      return;
+    }
+    if (!actual.error().isEmpty() || plain.error().isEmpty()) {
+      assertThat(actual).as(description).isEqualTo(plain);
       return;
     }
     // Only Spark divided by zero. SQL leaves the order of a filter's terms open, and a filter is
@@ -197,12 +216,16 @@ class DifferentialTest {
           Plans.nodes(query, "FileSourceScanExec").stream()
               .mapToLong(scan -> Plans.metric(scan, "numFiles"))
               .sum();
-      return new Outcome(rows, "", files);
+      return new Outcome(
+          rows,
+          "",
+          files,
+          query.queryExecution().executedPlan().toString().contains("EmptyRelation"));
     } catch (Exception e) {
       if (!ExceptionUtils.getStackTrace(e).contains("DIVIDE_BY_ZERO")) {
         throw e;
       }
-      return new Outcome(List.of(), "division by zero", 0);
+      return new Outcome(List.of(), "division by zero", 0, false);
     }
   }
 }

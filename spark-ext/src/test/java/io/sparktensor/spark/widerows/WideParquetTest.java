@@ -93,6 +93,16 @@ class WideParquetTest {
   }
 
   @Test
+  void aSessionCanTurnItOff() {
+    String path = save(rows(100, tensor(100_000) + " AS t"));
+    assertThat(batchRows(spark.read().parquet(path))).isLessThan(50);
+    spark.conf().set("spark.tensor.fitWideRows", false);
+
+    assertThat(batchRows(spark.read().parquet(path))).isEqualTo(100);
+    assertThat(withoutStatistics(save(rows(3, tensor(10) + " AS t")))).isEmpty();
+  }
+
+  @Test
   void aTableIsWrittenInTheSameWay() {
     String table = "wide_parquet";
     String path = folder.resolve(table).toString();

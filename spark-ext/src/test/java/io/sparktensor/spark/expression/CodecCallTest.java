@@ -12,8 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.stream.Collectors;
-import org.apache.commons.lang3.StringUtils;
+import java.util.List;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -24,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class HostCallTest {
+class CodecCallTest {
   @TempDir static Path folder;
   private static SparkSession spark;
 
@@ -35,7 +34,7 @@ class HostCallTest {
     String path = folder.resolve("table").toString();
     spark
         .sql(
-            "SELECT id, IF(id < 3, tensor_encode_image(tensor(array(array(id, 9)), 'uint8')), NULL) AS png FROM range(4)")
+            "SELECT id, IF(id < 3, tensor_encode_image(tensor(array(array(id, 9)), 'uint8')), NULL) AS png FROM range(0, 4, 1, 1)")
         .write()
         .parquet(path);
     spark.read().parquet(path).createOrReplaceTempView("files");
@@ -43,14 +42,18 @@ class HostCallTest {
 
   private static void assertBatchedAndOnce(Dataset<Row> query, String function) {
     Plans.assertRanOn(query, "jvm");
-    // A scan lists the filters above it, but does not run them.
-    String plan =
+    // A scan lists the filters above it, but does not run them. An operator computes a call once.
+    List<String> operators =
         Plans.nodes(query).stream()
             .filter(node -> node.children().nonEmpty())
-            .map(node -> node.expressions().mkString(" ", " ", " "))
-            .collect(Collectors.joining("\n"));
-    assertThat(plan).doesNotContain("row by row");
-    assertThat(StringUtils.countMatches(plan, function + "(")).as(plan).isEqualTo(1);
+            .map(node -> node.nodeName() + node.expressions().mkString(" "))
+            .toList();
+    assertThat(operators).noneMatch(operator -> operator.contains("row by row"));
+    assertThat(operators)
+        .filteredOn(operator -> operator.contains(function + "("))
+        .singleElement()
+        .asString()
+        .startsWith("TensorExec");
   }
 
   @Test
@@ -75,6 +78,16 @@ class HostCallTest {
             FROM files""");
     assertThat(rows(query)).containsExactlyInAnyOrder("0 0900", "1 0901", "2 0902", "3 null");
     assertBatchedAndOnce(query, "tensor_encode_npy");
+    assertThat(Plans.tensorExecs(query)).hasSize(1);
+  }
+
+  @Test
+  void aBadFileFailsOnlyTheQueryThatReachesIt() {
+    String query =
+        "SELECT tensor_item(tensor_sum(tensor_decode_image(IF(id = 2, X'00', png), 'L'))) FROM files WHERE id < 3";
+    assertThat(rows(spark.sql(query + " LIMIT 2"))).containsExactly("9.0", "10.0");
+    assertThatThrownBy(spark.sql(query)::collect)
+        .hasMessageContaining("tensor_decode_image: not a");
   }
 
   @Test
