@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.datasources.DataSourceStrategy;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -125,8 +126,13 @@ public final class Expressions {
     return used.removeIf(column -> !read.contains(column)) ? project(used, plan) : plan;
   }
 
-  public static boolean readsOnlyPartitions(Expression term, HadoopFsRelation files) {
-    return Scala.list(term.references().toSeq()).stream()
-        .allMatch(column -> files.partitionSchema().getFieldIndex(column.name()).isDefined());
+  /** Returns what some terms of a filter say of a table's partition columns alone. */
+  public static List<Expression> onPartitions(
+      List<Expression> terms, LogicalPlan scan, HadoopFsRelation files) {
+    List<Expression> partitions = new ArrayList<>(Scala.list(scan.output()));
+    partitions.removeIf(
+        column -> files.partitionSchema().getFieldIndex(((Attribute) column).name()).isEmpty());
+    return Scala.list(
+        DataSourceStrategy.getPushedDownFilters(Scala.seq(partitions), Scala.seq(terms)).toSeq());
   }
 }

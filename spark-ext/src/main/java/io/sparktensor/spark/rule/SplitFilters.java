@@ -64,7 +64,10 @@ final class SplitFilters {
       int beforeCalls = (int) terms.stream().takeWhile(term -> !Expressions.hasCall(term)).count();
       terms
           .subList(beforeCalls, terms.size())
-          .sort(Comparator.comparing(term -> !cannotFail(term) && !prunes(term, filter.child())));
+          .sort(Comparator.comparing(term -> !cannotFail(term)));
+      List<Expression> pruning = onPartitions(terms, filter.child());
+      terms.removeIf(term -> pruning.stream().anyMatch(term::semanticEquals));
+      terms.addAll(0, pruning);
     }
     return terms;
   }
@@ -89,11 +92,17 @@ final class SplitFilters {
     return safe && expression.children().forall(SplitFilters::cannotFail);
   }
 
-  /** Spark applies a term on partition columns before all others, wherever it was written. */
-  private static boolean prunes(Expression term, LogicalPlan child) {
-    return !Expressions.hasCall(term)
-        && child instanceof LogicalRelation table
-        && table.relation() instanceof HadoopFsRelation files
-        && Expressions.readsOnlyPartitions(term, files);
+  /**
+   * Returns what the terms say of partition columns alone, also inside an {@code OR}. Spark applies
+   * that before all else, wherever it was written.
+   */
+  private static List<Expression> onPartitions(List<Expression> terms, LogicalPlan child) {
+    if (!(child instanceof LogicalRelation table
+        && table.relation() instanceof HadoopFsRelation files)) {
+      return List.of();
+    }
+    return Expressions.onPartitions(terms, table, files).stream()
+        .filter(term -> !Expressions.hasCall(term))
+        .toList();
   }
 }

@@ -70,8 +70,8 @@ final class FitParquetScans {
     }
     List<Expression> conditions =
         below instanceof Filter filter
-            ? Expressions.terms(filter.condition()).stream()
-                .filter(term -> choosesPartitions(term, table))
+            ? Expressions.onPartitions(Expressions.terms(filter.condition()), scan, table).stream()
+                .filter(FitParquetScans::isKnownNow)
                 .toList()
             : List.of();
     long rowBytes = ParquetWidths.rowBytes(table, columns, conditions);
@@ -93,11 +93,10 @@ final class FitParquetScans {
     return columns;
   }
 
-  private static boolean choosesPartitions(Expression term, HadoopFsRelation table) {
+  private static boolean isKnownNow(Expression term) {
     return term.deterministic()
         && term.references().nonEmpty()
-        && !term.exists(part -> part instanceof SubqueryExpression)
-        && Expressions.readsOnlyPartitions(term, table);
+        && !term.exists(part -> part instanceof SubqueryExpression);
   }
 
   private static boolean holdsBytes(DataType type) {

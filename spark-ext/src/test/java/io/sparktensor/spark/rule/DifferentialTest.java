@@ -27,6 +27,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,6 +146,13 @@ class DifferentialTest {
         .containsExactly("(1, 3) 4");
   }
 
+  @Test
+  void aDisjunctionAfterACallStillPrunesPartitions() {
+    String query =
+        "SELECT id FROM arrows WHERE $call(t) > 4 AND (day = 1 AND total / id > 0 OR day = 2 AND $call(t) < 9)";
+    assertThat(run(sessions().lifting(), expand(query, 0)).files()).isEqualTo(2);
+  }
+
   private static void compare(BothWays both, long seed) {
     RandomQuery query = new RandomQuery(seed);
     compare(both, query.sql(), new HashMap<>(query.settings()));
@@ -183,6 +191,8 @@ class DifferentialTest {
             ? "spark.sql.ansi.enabled"
             : "spark.sql.subexpressionElimination.enabled";
     both.plain().conf().set(setting, false);
+    // Generated code for an aggregate ignores the setting for repeated expressions.
+    both.plain().conf().set("spark.sql.codegen.wholeStage", false);
     Outcome again = run(both.plain(), expand(template, 1));
     both.plain().conf().unset(setting);
     assertThat(again.error()).as(description).isEmpty();
