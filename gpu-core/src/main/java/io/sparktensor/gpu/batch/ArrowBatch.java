@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.BaseIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
@@ -67,7 +69,7 @@ public final class ArrowBatch implements Batch {
     int ordinal = columns.size();
     DType number = NUMBERS.get(vector.getMinorType());
     if (kind.isSetting()) {
-      columns.add(settings(vector));
+      columns.add(values(vector, row -> ExprResolver.setting(vector.getObject(row))));
       return new Formula.ValueInput(ordinal);
     }
     if (kind == Parameter.Kind.TENSOR && vector instanceof StructVector tensors) {
@@ -88,35 +90,30 @@ public final class ArrowBatch implements Batch {
               + " cannot be used as "
               + kind.name().toLowerCase(Locale.ROOT));
     }
-    columns.add(numbers(vector));
+    columns.add(values(vector, row -> number(vector, row)));
     return new Formula.NumberInput(ordinal, number == null ? DType.INT64 : number);
   }
 
-  private ObjectColumn settings(FieldVector vector) {
+  private ObjectColumn values(FieldVector vector, IntFunction<Object> read) {
     ObjectColumn column = new ObjectColumn();
-    for (int row = 0; row < rows(); row++) {
-      column.append(vector.isNull(row) ? null : ExprResolver.setting(vector.getObject(row)));
-    }
+    IntStream.range(0, rows())
+        .forEach(row -> column.append(vector.isNull(row) ? null : read.apply(row)));
     return column;
   }
 
-  private NumberColumn numbers(FieldVector vector) {
-    NumberColumn column = new NumberColumn();
-    for (int row = 0; row < rows(); row++) {
-      if (vector.isNull(row)) {
-        column.appendNull();
-      } else if (vector instanceof BaseIntVector integers) {
-        column.append(integers.getValueAsLong(row));
-      } else if (vector instanceof FloatingPointVector floats) {
-        column.append(Double.doubleToRawLongBits(floats.getValueAsDouble(row)));
-      } else if (vector instanceof BitVector flags) {
-        column.append(flags.get(row));
-      } else if (vector instanceof VarCharVector texts) {
-        column.append(Draws.digest(texts.get(row)));
-      } else {
-        column.append(Draws.digest(((VarBinaryVector) vector).get(row)));
-      }
+  private static long number(FieldVector vector, int row) {
+    if (vector instanceof BaseIntVector integers) {
+      return integers.getValueAsLong(row);
     }
-    return column;
+    if (vector instanceof FloatingPointVector floats) {
+      return Double.doubleToRawLongBits(floats.getValueAsDouble(row));
+    }
+    if (vector instanceof BitVector flags) {
+      return flags.get(row);
+    }
+    return Draws.digest(
+        vector instanceof VarCharVector texts
+            ? texts.get(row)
+            : ((VarBinaryVector) vector).get(row));
   }
 }

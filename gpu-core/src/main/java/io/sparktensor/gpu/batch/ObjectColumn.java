@@ -6,8 +6,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Java value for each row. A formula's setting is a Long, Boolean, Double, String or nested List
- * of numbers.
+ * A Java value for each row: a number or a setting as the planner's {@code Rows} gives it, or a
+ * fold's group.
  */
 public record ObjectColumn(List<@Nullable Object> values) implements BatchColumn {
   public ObjectColumn() {

@@ -44,6 +44,10 @@ public final class TensorColumnBuilder implements AutoCloseable {
     end += bytes;
   }
 
+  public void removeLast() {
+    end = offsets[--rows];
+  }
+
   public void appendNull() {
     add(null, end);
   }

@@ -2,7 +2,6 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.ColumnLayout;
-import io.sparktensor.gpu.batch.NumberColumn;
 import io.sparktensor.gpu.batch.ObjectColumn;
 import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.TensorType;
@@ -73,7 +72,7 @@ final class BatchValues implements Rows, AutoCloseable {
 
   @Override
   public long number(int input, int row) {
-    return ((NumberColumn) get(input)).number(row);
+    return (Long) value(input, row);
   }
 
   @Override

@@ -3,38 +3,12 @@ package io.sparktensor.kernels.plan;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Node;
-import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.kernels.ir.TensorType;
 import java.util.List;
 import java.util.Objects;
 
 /** Finds what is wrong with a call before any row is read. */
 public final class Analysis {
-  /** The rows of a formula that has no inputs. */
-  private static final Rows NO_INPUTS =
-      new Rows() {
-        @Override
-        public boolean isNull(int input, int row) {
-          throw new IndexOutOfBoundsException(input);
-        }
-
-        @Override
-        public TensorType type(int input, int row) {
-          throw new IndexOutOfBoundsException(input);
-        }
-
-        @Override
-        public long number(int input, int row) {
-          throw new IndexOutOfBoundsException(input);
-        }
-
-        @Override
-        public Object value(int input, int row) {
-          throw new IndexOutOfBoundsException(input);
-        }
-      };
-
   private Analysis() {}
 
   /** Checks each literal argument on its own, and the whole call if it holds only literals. */
@@ -60,7 +34,7 @@ public final class Analysis {
         || !array.isEmpty()) {
       try {
         parameter.read(
-            Objects.requireNonNull(new Tracer(NO_INPUTS, 0, array).argument(argument, function)));
+            Objects.requireNonNull(new Tracer(null, 0, array).argument(argument, function)));
       } catch (TensorException e) {
         throw e.in(function);
       }
@@ -74,7 +48,7 @@ public final class Analysis {
 
   static Node trace(Formula constant) {
     FormulaSet formulas = new FormulaSet(List.of(constant));
-    return new Tracer(NO_INPUTS, 0, formulas.all(Formula.Constant.class))
+    return new Tracer(null, 0, formulas.all(Formula.Constant.class))
         .output(formulas.outputs().get(0));
   }
 }

@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the operations of some formulas on one row's dtypes, shapes and settings. */
 final class Tracer {
-  private final Rows rows;
+  private final @Nullable Rows rows;
   private final int row;
   private final List<Formula.Constant> constants;
   private final IdentityHashMap<Formula, List<Operand>> traced = new IdentityHashMap<>();
 
-  /** No input of the formulas to be traced may be NULL in this row. */
-  Tracer(Rows rows, int row, List<Formula.Constant> constants) {
+  /** No input of the formulas to be traced may be NULL in this row. Constants need no rows. */
+  Tracer(@Nullable Rows rows, int row, List<Formula.Constant> constants) {
     this.rows = rows;
     this.row = row;
     this.constants = constants;
@@ -43,7 +43,7 @@ final class Tracer {
       return literal.value();
     }
     if (formula instanceof Formula.ValueInput input) {
-      return rows.value(input.ordinal(), row);
+      return Objects.requireNonNull(rows).value(input.ordinal(), row);
     }
     if (formula instanceof Formula.NumberLiteral literal) {
       return WeakNumber.literal(function, literal.dtype(), literal.bits());
@@ -70,7 +70,8 @@ final class Tracer {
 
   private Operand leaf(Formula formula) {
     if (formula instanceof Formula.TensorInput input) {
-      return new Operand.Strong(new Input(input.ordinal(), rows.type(input.ordinal(), row)));
+      return new Operand.Strong(
+          new Input(input.ordinal(), Objects.requireNonNull(rows).type(input.ordinal(), row)));
     }
     Formula.Constant constant = (Formula.Constant) formula;
     Node node = new Input(~constants.indexOf(constant), constant.type());

@@ -30,8 +30,6 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
   /** Owns the batch last given, since a consumer may or may not close it. */
   private final Scope given;
 
-  private int next;
-
   ColumnarOutput(PartitionRun run) {
     this.run = run;
     StructType fields = new StructType();
@@ -64,11 +62,7 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
 
   @Override
   public boolean hasNext() {
-    if (next < run.rows()) {
-      return true;
-    }
-    next = 0;
-    return run.advance();
+    return run.hasNext();
   }
 
   @Override
@@ -78,22 +72,18 @@ final class ColumnarOutput implements Iterator<ColumnarBatch> {
     }
     given.close();
     // The consumer sees one input_file_name() for a whole batch.
-    int from = next;
-    do {
-      next++;
-    } while (next < run.rows() && run.file(next).equals(run.file(from)));
-    run.showFile(from);
-
-    WritableColumnVector[] converted = OnHeapColumnVector.allocateColumns(next - from, schema);
-    for (int row = from; row < next; row++) {
-      converter.convert(run.rowWithoutTensors(row), converted);
+    int from = run.position();
+    int count = run.rowsOfOneFile();
+    WritableColumnVector[] converted = OnHeapColumnVector.allocateColumns(count, schema);
+    for (int row = 0; row < count; row++) {
+      converter.convert(run.nextWithoutTensors(), converted);
     }
     ColumnVector[] vectors = Arrays.copyOf(converted, converted.length, ColumnVector[].class);
     for (PartitionRun.PieceColumn tensors : run.tensors()) {
-      TensorColumn rows = tensors.column().slice(tensors.from() + from, next - from);
+      TensorColumn rows = tensors.column().slice(tensors.from() + from, count);
       vectors[tensors.field()] =
           given.own(TensorColumnVector.ofResults(rows, tensors.writer().function()));
     }
-    return new ColumnarBatch(vectors, next - from);
+    return new ColumnarBatch(vectors, count);
   }
 }

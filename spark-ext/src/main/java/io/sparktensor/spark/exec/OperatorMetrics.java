@@ -16,7 +16,7 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.util.CollectionAccumulator;
 
-/** The SQL metrics of one {@link DeviceExec}. Made on the driver, and added to by its tasks. */
+/** The SQL metrics of one {@link TensorExec}. Made on the driver, and added to by its tasks. */
 final class OperatorMetrics implements Metrics, Serializable {
   private static final long serialVersionUID = 1L;
 

@@ -5,9 +5,6 @@ import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.ObjectColumn;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.gpu.runtime.Context;
-import io.sparktensor.gpu.runtime.Evaluator;
-import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.gpu.runtime.Pipeline;
 import io.sparktensor.gpu.step.StepList;
 import io.sparktensor.kernels.plan.Formula;
@@ -15,9 +12,7 @@ import io.sparktensor.spark.exec.GroupTable.Group;
 import io.sparktensor.spark.expression.FormulaBuilder;
 import io.sparktensor.spark.expression.StatisticAggregate;
 import io.sparktensor.spark.row.output.OutputRow;
-import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.Scala;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -37,21 +32,12 @@ import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One partition of a {@link TensorPartialsExec}. Each batch is gathered by group and folded on the
- * device into a table of states, which is handed on when it is full and at the end. Where every row
- * must go on, each group's latest row waits to carry its states, so a group's rows keep their
+ * One partition of a {@link TensorExec} that folds. Each batch is gathered by group and folded on
+ * the device into a table of states, which is handed on when it is full and at the end. Where every
+ * row must go on, each group's latest row waits to carry its states, so a group's rows keep their
  * order.
  */
 final class PartialsRun implements Iterator<InternalRow> {
-  /** What a task is sent. The expressions are bound to the input. */
-  record Spec(
-      List<Expression> columns,
-      List<StatisticAggregate> aggregates,
-      Grouping grouping,
-      TaskSettings settings,
-      OperatorMetrics metrics)
-      implements Serializable {}
-
   /** A batch of input rows, whose last column gives each its group in {@code table}. */
   private record GroupedBatch(
       InputBatch input, List<BatchColumn> columns, List<Group> groups, GroupTable table)
@@ -67,8 +53,7 @@ final class PartialsRun implements Iterator<InternalRow> {
     }
   }
 
-  private final Spec job;
-  private final Scope scope;
+  private final TaskInput job;
   private final List<Statistic> statistics = new ArrayList<>();
   private final BatchReader reader;
   private final Pipeline<GroupedBatch> pipeline;
@@ -87,20 +72,20 @@ final class PartialsRun implements Iterator<InternalRow> {
   private boolean finished;
   private @Nullable InternalRow next;
 
-  PartialsRun(Spec job, int partition, ChildRows input, Scope scope) {
+  PartialsRun(TaskInput job) {
     this.job = job;
-    this.scope = scope;
+    int passing = job.columns().size() - job.grouping().states();
     FormulaBuilder formulas = new FormulaBuilder();
     List<Formula> arguments = new ArrayList<>();
-    for (StatisticAggregate aggregate : job.aggregates()) {
+    for (Expression column : job.columns().subList(passing, job.columns().size())) {
+      StatisticAggregate aggregate =
+          (StatisticAggregate) column.freshCopyIfContainsStatefulExpression();
       statistics.add(Objects.requireNonNull(aggregate.constantStatistic()));
-      arguments.add(
-          formulas.argumentOf(
-              (StatisticAggregate) aggregate.freshCopyIfContainsStatefulExpression()));
+      arguments.add(formulas.argumentOf(aggregate));
     }
     List<Expression> columns = new ArrayList<>();
     List<Expression> fields = new ArrayList<>();
-    for (Expression column : job.columns()) {
+    for (Expression column : job.columns().subList(0, passing)) {
       // The reader would leave a bare column of tensors out of the rows, for its caller to share.
       columns.add(new KnownNullable(column));
       fields.add(new BoundReference(fields.size(), column.dataType(), true));
@@ -111,26 +96,15 @@ final class PartialsRun implements Iterator<InternalRow> {
     passedRow = new OutputRow(columns.size());
     gathering = new GroupTable(statistics);
     folded = gathering;
-    Context context = job.settings().context();
-    Options options = job.settings().options();
-    reader =
-        scope.own(
-            new BatchReader(
-                input,
-                formulas.inputs(),
-                columns,
-                partition,
-                context.memory(),
-                options.batchBytes()));
-    StepList steps = StepList.folding(arguments, statistics, formulas.inputs().size());
+    reader = job.reader(formulas.inputs(), columns);
     pipeline =
-        scope.own(
-            new Pipeline<>(new Evaluator(context, steps, options, job.metrics()), this::gather));
+        job.pipeline(
+            StepList.folding(arguments, statistics, formulas.inputs().size()), this::gather);
   }
 
   private UnsafeProjection withStates(List<Expression> columns, IntFunction<Expression> state) {
     List<Expression> fields = new ArrayList<>(columns);
-    job.aggregates().forEach(aggregate -> fields.add(state.apply(fields.size())));
+    statistics.forEach(aggregate -> fields.add(state.apply(fields.size())));
     return projection(fields);
   }
 
@@ -199,7 +173,7 @@ final class PartialsRun implements Iterator<InternalRow> {
     Pipeline.Piece<GroupedBatch> piece = pipeline.next();
     if (piece == null) {
       finished = true;
-      scope.close();
+      job.scope().close();
       reader.checkFailure();
       draining = folded;
       return;

@@ -2,10 +2,8 @@ package io.sparktensor.spark.exec;
 
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.gpu.runtime.Context;
-import io.sparktensor.gpu.runtime.Evaluator;
-import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.gpu.runtime.Pipeline;
+import io.sparktensor.gpu.step.StepList;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.expression.Expressions;
@@ -15,12 +13,14 @@ import io.sparktensor.spark.row.TaskResource;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.output.CallWriter;
 import io.sparktensor.spark.row.output.OutputRow;
-import io.sparktensor.spark.settings.TaskSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
@@ -28,8 +28,11 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** One partition on its way through the device, a piece at a time. It ends with its task. */
-final class PartitionRun {
+/**
+ * One partition on its way through the device, a piece at a time. It gives its results as one
+ * reused row.
+ */
+final class PartitionRun implements Iterator<InternalRow> {
   /** A call's place in the output row and among the pipeline's outputs. */
   private record CallResult(
       int field, List<Integer> outputs, boolean isTensor, CallWriter writer) {}
@@ -58,18 +61,14 @@ final class PartitionRun {
   private @Nullable PieceColumn expendable;
   private int from;
   private int rows;
+  private int nextRow;
   private boolean finished;
   private @Nullable FileBlock shownFile;
 
-  PartitionRun(
-      List<Expression> columns,
-      int partition,
-      ChildRows input,
-      TaskSettings settings,
-      OperatorMetrics metrics,
-      Scope scope) {
-    this.scope = scope;
-    this.metrics = metrics;
+  PartitionRun(TaskInput input) {
+    List<Expression> columns = input.columns();
+    this.scope = input.scope();
+    this.metrics = input.metrics();
     this.types = columns.stream().map(Expression::dataType).toList();
     this.output = new OutputRow(columns.size());
     FormulaBuilder formulas = new FormulaBuilder();
@@ -78,7 +77,7 @@ final class PartitionRun {
     for (int field = 0; field < columns.size(); field++) {
       if (columns.get(field).freshCopyIfContainsStatefulExpression() instanceof TensorCall call) {
         Expressions.find(call, Nondeterministic.class)
-            .forEach(random -> random.initialize(partition));
+            .forEach(random -> random.initialize(input.partition()));
         List<Formula> parts = formulas.outputs(call);
         for (Formula part : parts) {
           if (!outputs.contains(part)) {
@@ -90,18 +89,8 @@ final class PartitionRun {
         passing.set(field, new Literal(null, call.dataType()));
       }
     }
-    Context context = settings.context();
-    Options options = settings.options();
-    reader =
-        scope.own(
-            new BatchReader(
-                input,
-                formulas.inputs(),
-                passing,
-                partition,
-                context.memory(),
-                options.batchBytes()));
-    pipeline = scope.own(new Pipeline<>(new Evaluator(context, outputs, options, metrics), reader));
+    reader = input.reader(formulas.inputs(), passing);
+    pipeline = input.pipeline(StepList.computing(outputs), reader);
   }
 
   /** Takes a resource, and closes it when the partition or the task ends. */
@@ -109,10 +98,10 @@ final class PartitionRun {
     return scope.own(resource);
   }
 
-  /** Moves to the next piece that has rows. Returns false at the end. */
-  boolean advance() {
-    rows = 0;
-    while (rows == 0 && !finished) {
+  /** Moves to the next piece if this one has no row left. */
+  @Override
+  public boolean hasNext() {
+    if (nextRow == rows && !finished) {
       task.killTaskIfInterrupted();
       Pipeline.Piece<InputBatch> piece = pipeline.next();
       shownFile = null; // the reader may have moved it
@@ -131,6 +120,7 @@ final class PartitionRun {
     passed = piece.batch().passed();
     from = piece.from();
     rows = piece.rows();
+    nextRow = 0;
     tensors.clear();
     values.clear();
     for (CallResult result : results) {
@@ -161,11 +151,6 @@ final class PartitionRun {
     return types;
   }
 
-  /** Returns the number of rows in the current piece. */
-  int rows() {
-    return rows;
-  }
-
   /**
    * Returns the piece's output columns that are tensors in Arrow memory. The caller borrows them.
    */
@@ -174,12 +159,12 @@ final class PartitionRun {
   }
 
   /**
-   * Returns a row of the piece, which is good until the next is asked for or the piece ends. Rows
-   * must be asked for in order and once each: the largest result is not copied, and each row is
-   * built over the one before it.
+   * Returns a row that is good until the next is asked for. The largest result is not copied: each
+   * row is built over the one before it.
    */
-  UnsafeRow row(int row) {
-    start(row);
+  @Override
+  public UnsafeRow next() {
+    int row = start();
     PieceColumn last = TaskResource.onTaskThread() ? expendable : null;
     write(tensors, row, last);
     return last == null
@@ -187,16 +172,40 @@ final class PartitionRun {
         : last.writer().finish(last.parts(), row, output, last.field());
   }
 
-  /** As {@link #row}, with NULL in place of {@link #tensors}. */
-  UnsafeRow rowWithoutTensors(int row) {
-    start(row);
+  /** As {@link #next}, with NULL in place of {@link #tensors}. */
+  UnsafeRow nextWithoutTensors() {
+    start();
     return output.row();
   }
 
-  private void start(int row) {
+  /** Returns the place of the next row in its piece. */
+  int position() {
+    return nextRow;
+  }
+
+  /** Returns how many rows of the piece are left that come from the next row's file. */
+  int rowsOfOneFile() {
+    int end = nextRow + 1;
+    while (end < rows && passed.file(from + end).equals(passed.file(from + nextRow))) {
+      end++;
+    }
+    return end - nextRow;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // rows from one place share the object
+  private int start() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    int row = nextRow++;
+    if (passed.file(from + row) != shownFile) {
+      shownFile = passed.file(from + row);
+      shownFile.restore(); // for input_file_name()
+    }
     passed.copyTo(from + row, output);
     write(values, row, null);
     metrics.addOutputRows(1);
+    return row;
   }
 
   private void write(List<PieceColumn> columns, int row, @Nullable PieceColumn except) {
@@ -205,20 +214,6 @@ final class PartitionRun {
       if (except == null || source.field() != except.field()) {
         source.writer().write(source.parts(), source.from() + row, output, source.field());
       }
-    }
-  }
-
-  /** Returns where a row of the piece was read from. */
-  FileBlock file(int row) {
-    return passed.file(from + row);
-  }
-
-  /** Makes {@code input_file_name()} answer for a row of the piece. */
-  @SuppressWarnings("ReferenceEquality") // rows from one place share the object
-  void showFile(int row) {
-    if (file(row) != shownFile) {
-      shownFile = file(row);
-      shownFile.restore();
     }
   }
 }

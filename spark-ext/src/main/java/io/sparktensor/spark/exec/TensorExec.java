@@ -3,13 +3,14 @@ package io.sparktensor.spark.exec;
 import io.sparktensor.spark.expression.Constants;
 import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.settings.TaskSettings;
+import io.sparktensor.spark.shim.Bases;
+import io.sparktensor.spark.shim.CaseNode;
 import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -22,25 +23,48 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
 /**
- * A projection that computes its tensor calls in batches, on the executor's device. It takes rows
- * or columnar batches, whichever its child has, and gives whichever its parent asks for.
+ * Runs a list of steps on batches of its child's rows, on the executor's device. It takes rows or
+ * columnar batches, whichever its child has, and gives whichever its parent asks for. A plan calls
+ * it {@code TensorPartialsExec} where its steps end in folds.
  */
-public final class TensorExec extends DeviceExec {
+public final class TensorExec extends Bases.ForSparkPlan implements CaseNode {
   private static final long serialVersionUID = 1L;
 
   private final Seq<NamedExpression> columns;
+  private final Grouping grouping;
   private final Option<Expression> condition;
+  private final SparkPlan child;
+  private @Nullable OperatorMetrics metrics;
 
   /** {@code condition} filters the rows of a columnar child. */
-  public TensorExec(Seq<NamedExpression> columns, Option<Expression> condition, SparkPlan child) {
-    super(child);
-    this.condition = condition;
+  public TensorExec(
+      Seq<NamedExpression> columns,
+      Grouping grouping,
+      Option<Expression> condition,
+      SparkPlan child) {
     this.columns = columns;
+    this.grouping = grouping;
+    this.condition = condition;
+    this.child = child;
+  }
+
+  @Override
+  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
+    return operatorMetrics().byKey();
+  }
+
+  private synchronized OperatorMetrics operatorMetrics() {
+    if (metrics == null) {
+      metrics = new OperatorMetrics(sparkContext());
+    }
+    return metrics;
   }
 
   /** Returns the names of the devices that have computed a batch for this operator. */
@@ -50,15 +74,15 @@ public final class TensorExec extends DeviceExec {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    return run(RowOutput::new, InternalRow.class);
+    return run(grouping.folds() ? PartialsRun::new : PartitionRun::new, InternalRow.class);
   }
 
   @Override
   public RDD<ColumnarBatch> doExecuteColumnar() {
-    return run(ColumnarOutput::new, ColumnarBatch.class);
+    return run(task -> new ColumnarOutput(new PartitionRun(task)), ColumnarBatch.class);
   }
 
-  private interface Output<O> extends Function<PartitionRun, Iterator<O>>, Serializable {}
+  private interface Output<O> extends Function<TaskInput, Iterator<O>>, Serializable {}
 
   private <O> RDD<O> run(Output<O> output, Class<O> type) {
     OperatorInput upstream = new OperatorInput(child, condition);
@@ -68,12 +92,14 @@ public final class TensorExec extends DeviceExec {
       Expression value = column instanceof Alias alias ? alias.child() : (Expression) column;
       bound.add(upstream.bind(Constants.broadcast(value), nested));
     }
+    // The task must not capture this operator, whose whole plan would then travel with it.
+    Grouping groups = grouping;
     TaskSettings settings = TaskSettings.of(conf());
     OperatorMetrics counters = operatorMetrics();
     return upstream.mapPartitions(
         nested,
-        (partition, input, scope) ->
-            output.apply(new PartitionRun(bound, partition, input, settings, counters, scope)),
+        (partition, rows, scope) ->
+            output.apply(new TaskInput(bound, groups, partition, rows, settings, counters, scope)),
         type);
   }
 
@@ -92,7 +118,7 @@ public final class TensorExec extends DeviceExec {
   }
 
   boolean canGiveBatches() {
-    return ColumnarOutput.supports(schema());
+    return !grouping.folds() && ColumnarOutput.supports(schema());
   }
 
   @Override
@@ -107,40 +133,52 @@ public final class TensorExec extends DeviceExec {
 
   @Override
   public Seq<SortOrder> outputOrdering() {
-    return Scala.immutable(new ProjectExec(columns, child).outputOrdering());
+    return grouping.folds()
+        ? Scala.seq(List.of())
+        : Scala.immutable(new ProjectExec(columns, child).outputOrdering());
   }
 
   @Override
   public String nodeName() {
-    return "TensorExec";
+    return grouping.folds() ? "TensorPartialsExec" : "TensorExec";
   }
 
   /** Lists the fused expressions, then the columns that pass by. */
   @Override
   public String argString(int maxFields) {
-    StringJoiner fused = new StringJoiner(", ", "fused [", "]");
-    List<NamedExpression> passed = new ArrayList<>();
-    for (NamedExpression column : Scala.list(columns)) {
-      if (TensorCall.of(column) == null) {
-        passed.add(column);
-      } else {
-        fused.add(column.toString());
-      }
-    }
+    List<NamedExpression> passed = Scala.list(columns);
+    List<NamedExpression> keys = List.copyOf(passed.subList(0, grouping.keys()));
+    List<NamedExpression> fused =
+        new ArrayList<>(passed.subList(passed.size() - grouping.states(), passed.size()));
+    passed.stream().filter(column -> TensorCall.of(column) != null).forEach(fused::add);
+    passed.removeAll(fused);
     String others = new ProjectExec(Scala.seq(passed), child).argString(maxFields);
-    return fused
-        + (passed.isEmpty() ? "" : ", passing " + others)
+    return "fused "
+        + fused
+        + (keys.isEmpty() ? "" : ", by " + keys)
+        + (passed.isEmpty() || !grouping.everyRow() ? "" : ", passing " + others)
         + (condition.isEmpty() ? "" : ", where " + condition.get());
   }
 
   @Override
   protected SparkPlan withChildren(Seq<SparkPlan> children) {
     OperatorInput upstream = OperatorInput.withoutConversions(children.head(), condition);
-    return new TensorExec(columns, upstream.condition(), upstream.child());
+    return new TensorExec(columns, grouping, upstream.condition(), upstream.child());
   }
 
   @Override
-  protected List<Object> fields() {
-    return List.of(columns, condition, child);
+  public List<Object> fields() {
+    return List.of(columns, grouping, condition, child);
+  }
+
+  @Override
+  public Seq<SparkPlan> children() {
+    return Scala.seq(List.of(child));
+  }
+
+  @Override
+  @SuppressWarnings("EqualsHashCode") // see CaseNode
+  public boolean equals(@Nullable Object other) {
+    return hasFieldsOf(other);
   }
 }

@@ -10,7 +10,7 @@ import org.apache.spark.PartitionEvaluator;
 import org.apache.spark.PartitionEvaluatorFactory;
 
 /**
- * What one of our operators sends to its tasks.
+ * What the operator sends to its tasks.
  *
  * @param <I> rows or columnar batches, as the child gives them
  * @param <O> rows or columnar batches, as the parent takes them
@@ -21,7 +21,6 @@ record TensorTask<I, O>(ChildOpener<I> source, Body<O> work)
     ChildRows open(int partition, scala.collection.Iterator<I> child);
   }
 
-  /** It must not capture the operator, whose whole plan would then travel with it. */
   interface Body<O> extends Serializable {
     /** {@code scope} is closed when the task ends, if not before. */
     Iterator<O> start(int partition, ChildRows input, Scope scope);

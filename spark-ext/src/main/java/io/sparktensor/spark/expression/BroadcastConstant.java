@@ -83,7 +83,7 @@ public final class BroadcastConstant extends CaseExpression {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(tensor, type, weak);
   }
 }

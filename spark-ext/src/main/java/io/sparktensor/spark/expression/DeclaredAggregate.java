@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.spark.row.input.HeapTensors;
 import io.sparktensor.spark.shim.Bases;
+import io.sparktensor.spark.shim.CaseNode;
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.Function;
@@ -19,7 +20,8 @@ import scala.collection.immutable.Seq;
  *
  * @param <S> a group's state
  */
-public abstract class DeclaredAggregate<S> extends Bases.ForAggregate<S> implements Serializable {
+public abstract class DeclaredAggregate<S> extends Bases.ForAggregate<S>
+    implements CaseNode, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final CallSite site;
@@ -123,32 +125,13 @@ public abstract class DeclaredAggregate<S> extends Bases.ForAggregate<S> impleme
   }
 
   @Override
-  public int productArity() {
-    return 4;
+  public List<Object> fields() {
+    return List.of(site, arguments, mutableOffset, inputOffset);
   }
 
   @Override
-  public Object productElement(int index) {
-    return List.of(site, arguments, mutableOffset, inputOffset).get(index);
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return getClass().isInstance(other);
-  }
-
-  @Override
+  @SuppressWarnings("EqualsHashCode") // see CaseNode
   public boolean equals(@Nullable Object other) {
-    return other instanceof DeclaredAggregate<?> call
-        && site.equals(call.site)
-        && arguments.equals(call.arguments)
-        && mutableOffset == call.mutableOffset
-        && inputOffset == call.inputOffset;
-  }
-
-  @Override
-  @SuppressWarnings("RedundantOverride") // the inherited hash covers the product, and is cached
-  public int hashCode() {
-    return super.hashCode();
+    return hasFieldsOf(other);
   }
 }

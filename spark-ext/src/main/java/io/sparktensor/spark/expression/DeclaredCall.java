@@ -106,7 +106,7 @@ public abstract class DeclaredCall extends CaseExpression {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(site, arguments);
   }
 }

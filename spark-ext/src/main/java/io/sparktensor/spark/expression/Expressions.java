@@ -37,6 +37,20 @@ public final class Expressions {
     return new Alias(value, name, NamedExpression.newExprId(), none, Option.empty(), none);
   }
 
+  /**
+   * Returns the column that computes a value, and adds it to {@code columns} if it is not there.
+   */
+  public static Attribute columnFor(Expression value, String name, List<? super Alias> columns) {
+    for (Object column : columns) {
+      if (column instanceof Alias alias && alias.child().semanticEquals(value)) {
+        return alias.toAttribute();
+      }
+    }
+    Alias added = alias(value, name);
+    columns.add(added);
+    return added.toAttribute();
+  }
+
   public static Project project(List<? extends NamedExpression> columns, LogicalPlan child) {
     return new Project(Scala.seq(columns), child);
   }

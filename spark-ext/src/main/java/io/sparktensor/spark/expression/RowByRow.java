@@ -79,7 +79,7 @@ public final class RowByRow extends CaseExpression implements Bases.ForGuard {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(call, reason, occurrence);
   }
 }

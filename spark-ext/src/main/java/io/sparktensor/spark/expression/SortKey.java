@@ -126,7 +126,7 @@ public final class SortKey extends CaseExpression {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(value);
   }
 }

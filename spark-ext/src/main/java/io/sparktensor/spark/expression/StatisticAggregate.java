@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
@@ -37,6 +38,16 @@ public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
   @Override
   StatisticAggregate with(Seq<Expression> arguments, int mutableOffset, int inputOffset) {
     return new StatisticAggregate(site(), arguments, mutableOffset, inputOffset);
+  }
+
+  /** Returns this aggregate as a column of our operator, which gives {@link GroupState#toBytes}. */
+  public StatisticAggregate givingStates(Seq<Expression> arguments) {
+    CallSite site = site();
+    return new StatisticAggregate(
+        new CallSite(site.function(), site.parameters(), site.weak(), DataTypes.BinaryType),
+        arguments,
+        0,
+        0);
   }
 
   /** Returns this aggregate as one that merges a column of {@link GroupState#toBytes}. */

@@ -85,7 +85,7 @@ public final class TryTensor extends CaseExpression implements Bases.ForGuard {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(attempt);
   }
 }

@@ -1,5 +1,9 @@
 package io.sparktensor.spark.row;
 
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -8,10 +12,34 @@ import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** A vector with no NULLs and nothing to close. A subclass supplies the getter of its type. */
-public abstract class ReadOnlyVector extends ColumnVector {
-  protected ReadOnlyVector(DataType type) {
+/**
+ * A vector with nothing to close. It shows some rows of another vector, or else a subclass supplies
+ * the getter of its type.
+ */
+public class ReadOnlyVector extends ColumnVector {
+  private final @Nullable ColumnVector source;
+  private final int first;
+  private final int rows;
+  private final Map<Integer, ColumnVector> children = new HashMap<>();
+
+  /** Borrows {@code source}. */
+  public ReadOnlyVector(ColumnVector source, int first, int rows) {
+    this(source.dataType(), source, first, rows);
+  }
+
+  protected ReadOnlyVector(DataType type, int rows) {
+    this(type, null, 0, rows);
+  }
+
+  private ReadOnlyVector(DataType type, @Nullable ColumnVector source, int first, int rows) {
     super(type);
+    this.source = source;
+    this.first = first;
+    this.rows = rows;
+  }
+
+  private ColumnVector source() {
+    return Objects.requireNonNull(source, "this vector holds another type");
   }
 
   @Override
@@ -24,80 +52,79 @@ public abstract class ReadOnlyVector extends ColumnVector {
 
   @Override
   public int numNulls() {
-    return 0;
+    return source == null || source.hasNull()
+        ? (int) IntStream.range(0, rows).filter(this::isNullAt).count()
+        : 0;
   }
 
   @Override
   public boolean isNullAt(int row) {
-    return false;
+    return source().isNullAt(first + row);
   }
 
   @Override
   public boolean getBoolean(int row) {
-    throw wrongType();
+    return source().getBoolean(first + row);
   }
 
   @Override
   public byte getByte(int row) {
-    throw wrongType();
+    return source().getByte(first + row);
   }
 
   @Override
   public short getShort(int row) {
-    throw wrongType();
+    return source().getShort(first + row);
   }
 
   @Override
   public int getInt(int row) {
-    throw wrongType();
+    return source().getInt(first + row);
   }
 
   @Override
   public long getLong(int row) {
-    throw wrongType();
+    return source().getLong(first + row);
   }
 
   @Override
   public float getFloat(int row) {
-    throw wrongType();
+    return source().getFloat(first + row);
   }
 
   @Override
   public double getDouble(int row) {
-    throw wrongType();
+    return source().getDouble(first + row);
   }
 
   @Override
   public @Nullable ColumnarArray getArray(int row) {
-    throw wrongType();
+    return source().getArray(first + row);
   }
 
   @Override
   public ColumnarMap getMap(int row) {
-    throw wrongType();
+    return source().getMap(first + row);
   }
 
   @Override
   public Decimal getDecimal(int row, int precision, int scale) {
-    throw wrongType();
+    return source().getDecimal(first + row, precision, scale);
   }
 
   @Override
   public @Nullable UTF8String getUTF8String(int row) {
-    throw wrongType();
+    return source().getUTF8String(first + row);
   }
 
   @Override
   public byte @Nullable [] getBinary(int row) {
-    throw wrongType();
+    return source().getBinary(first + row);
   }
 
   @Override
   public ColumnVector getChild(int ordinal) {
-    throw wrongType();
-  }
-
-  private UnsupportedOperationException wrongType() {
-    return new UnsupportedOperationException("this vector holds " + dataType().simpleString());
+    return children.computeIfAbsent(
+        ordinal, child -> new ReadOnlyVector(source().getChild(child), first, rows));
   }
 }

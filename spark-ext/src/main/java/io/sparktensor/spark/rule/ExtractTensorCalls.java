@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Generator;
@@ -128,17 +127,9 @@ final class ExtractTensorCalls {
 
   private static Expression pushBelow(
       Expression expression, List<Expression> keys, List<NamedExpression> below) {
-    if (!isGroupValue(expression, keys)) {
-      return expression.mapChildren(child -> pushBelow(child, keys, below));
-    }
-    for (NamedExpression column : below) {
-      if (column instanceof Alias alias && alias.child().semanticEquals(expression)) {
-        return alias.toAttribute();
-      }
-    }
-    Alias value = Expressions.alias(expression, "_group");
-    below.add(value);
-    return value.toAttribute();
+    return isGroupValue(expression, keys)
+        ? Expressions.columnFor(expression, "_group", below)
+        : expression.mapChildren(child -> pushBelow(child, keys, below));
   }
 
   private static ExtractedCalls generate(Generate generate) {

@@ -128,7 +128,7 @@ final class ExtractedCalls {
           later.add(result);
         }
       }
-      plan = new TensorProject(Scala.seq(columns), plan);
+      plan = TensorProject.of(columns, plan);
       waiting = later;
     }
   }

@@ -68,7 +68,7 @@ final class PruneProjections {
     if (input instanceof TensorProject lower) {
       List<NamedExpression> merged = MergeProjections.merge(columns, lower);
       if (merged != null) {
-        return new TensorProject(Scala.seq(merged), lower.child());
+        return TensorProject.of(merged, lower.child());
       }
     }
     if (columns.stream().allMatch(column -> TensorCall.of(column) == null)) {
@@ -107,6 +107,6 @@ final class PruneProjections {
 
   private static TensorProject withCalls(List<NamedExpression> columns, LogicalPlan child) {
     AttributeSet read = Expressions.project(columns, child).references();
-    return new TensorProject(Scala.seq(columns), Expressions.pruned(child, read));
+    return TensorProject.of(columns, Expressions.pruned(child, read));
   }
 }

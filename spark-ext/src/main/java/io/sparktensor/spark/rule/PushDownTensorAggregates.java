@@ -23,17 +23,16 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
 /**
- * Puts a {@link TensorPartials} below each aggregation of tensors, and leaves Spark to merge the
- * states. A {@code DISTINCT} aggregate, or one with a setting that varies, still takes the rows.
+ * Puts a {@link TensorProject} of partial states below each aggregation of tensors, and leaves
+ * Spark to merge the states. A {@code DISTINCT} aggregate, or one with a setting that varies, still
+ * takes the rows.
  */
 final class PushDownTensorAggregates {
-  private final List<Expression> aggregates = new ArrayList<>();
-  private final List<Attribute> states = new ArrayList<>();
+  private final List<Alias> states = new ArrayList<>();
   private boolean others;
 
   private PushDownTensorAggregates() {}
@@ -63,7 +62,7 @@ final class PushDownTensorAggregates {
 
   private LogicalPlan rewrite(Aggregate original) {
     LogicalPlan merging = original.mapExpressions(this::takeStates);
-    if (aggregates.isEmpty() || (others && hasCollatedKey(original))) {
+    if (states.isEmpty() || (others && hasCollatedKey(original))) {
       return original;
     }
     LogicalPlan input = original.child();
@@ -74,24 +73,20 @@ final class PushDownTensorAggregates {
             ? calls.columns()
             : input instanceof Project project ? Scala.immutable(project.projectList()) : null;
     if (lower != null && canAbsorb(lower, merging.references())) {
-      aggregates.replaceAll(ColumnDefinitions.of(lower, all -> true)::substitute);
+      ColumnDefinitions definitions = ColumnDefinitions.of(lower, all -> true);
+      states.replaceAll(column -> (Alias) definitions.substitute(column));
       columns = Scala.list(lower);
       input = input.children().head();
     }
     Map<Long, NamedExpression> needed = new LinkedHashMap<>();
     addColumns(columns, keys, needed);
-    Grouping grouping = new Grouping(needed.size(), others);
+    Grouping grouping = new Grouping(needed.size(), states.size(), others);
     addColumns(columns, merging.references(), needed);
-    LogicalPlan partials =
-        new TensorPartials(
-            Scala.seq(List.copyOf(needed.values())),
-            Scala.seq(aggregates),
-            Scala.seq(states),
-            grouping,
-            input);
-    input = Expressions.pruned(input, partials.references());
+    List<NamedExpression> all = new ArrayList<>(needed.values());
+    all.addAll(states);
+    input = Expressions.pruned(input, Expressions.project(all, input).references());
     return merging.withNewChildren(
-        Scala.seq(List.of(partials.withNewChildren(Scala.seq(List.of(input))))));
+        Scala.seq(List.of(new TensorProject(Scala.seq(all), grouping, input))));
   }
 
   /**
@@ -124,20 +119,10 @@ final class PushDownTensorAggregates {
       Expression tensor = arguments.get(0);
       arguments.set(0, new If(call.filter().get(), tensor, new Literal(null, tensor.dataType())));
     }
-    Attribute column = statesOf(function.withNewChildren(Scala.seq(arguments)));
+    Attribute column =
+        Expressions.columnFor(function.givingStates(Scala.seq(arguments)), "_states", states);
     return new AggregateExpression(
         function.merging(column), call.mode(), false, Option.empty(), call.resultId());
-  }
-
-  private Attribute statesOf(Expression aggregate) {
-    for (int index = 0; index < aggregates.size(); index++) {
-      if (aggregates.get(index).semanticEquals(aggregate)) {
-        return states.get(index);
-      }
-    }
-    aggregates.add(aggregate);
-    states.add(Expressions.alias(new Literal(null, DataTypes.BinaryType), "_states").toAttribute());
-    return states.get(states.size() - 1);
   }
 
   /**
@@ -152,7 +137,10 @@ final class PushDownTensorAggregates {
         continue;
       }
       List<Expression> readers =
-          aggregates.stream().filter(aggregate -> aggregate.references().contains(alias)).toList();
+          states.stream()
+              .map(Alias::child)
+              .filter(aggregate -> aggregate.references().contains(alias))
+              .toList();
       boolean isArgument =
           TensorCall.givesTensor(alias.child())
               && !passing.contains(alias)

@@ -35,10 +35,7 @@ public final class TensorRule extends Rule<LogicalPlan> {
     LogicalPlan plan = WideRows.fitParquet(rewriteSubqueries(original));
     boolean done =
         plan.exists(
-            node ->
-                node instanceof TensorProject
-                    || node instanceof TensorPartials
-                    || Expressions.holds(node, RowByRow.class));
+            node -> node instanceof TensorProject || Expressions.holds(node, RowByRow.class));
     if (done) {
       return plan;
     }

@@ -1,7 +1,5 @@
 package io.sparktensor.spark.rule;
 
-import io.sparktensor.spark.exec.TensorExec;
-import io.sparktensor.spark.exec.TensorPartialsExec;
 import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Scala;
 import io.sparktensor.spark.sink.TensorSink;
@@ -13,10 +11,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import scala.Option;
 import scala.collection.immutable.Seq;
 
-/** Plans our logical nodes as our operators. */
+/** Plans our logical node as our operator. */
 public final class TensorStrategy extends SparkStrategy {
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
@@ -28,20 +25,9 @@ public final class TensorStrategy extends SparkStrategy {
     if (plan instanceof Window window) {
       return Scala.seq(WideRows.planWindow(window));
     }
-    if (plan instanceof TensorPartials partials) {
-      return Scala.seq(
-          List.of(
-              new TensorPartialsExec(
-                  partials.columns(),
-                  partials.aggregates(),
-                  partials.states(),
-                  partials.grouping(),
-                  Option.empty(),
-                  planLater(partials.child()))));
-    }
     return Scala.seq(
         plan instanceof TensorProject project
-            ? List.of(new TensorExec(project.columns(), Option.empty(), planLater(project.child())))
+            ? List.of(project.operator(planLater(project.child())))
             : List.of());
   }
 }

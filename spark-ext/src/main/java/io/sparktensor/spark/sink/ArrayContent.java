@@ -1,5 +1,6 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of an npy, npz or safetensors file: each column is stacked into one array. */
 final class ArrayContent implements FileContent {
+  private final StructType schema;
   private final OutputFormat format;
   private final Compression compression;
   private final List<StackedColumn> columns = new ArrayList<>();
@@ -34,7 +36,8 @@ final class ArrayContent implements FileContent {
   private record StackedColumn(
       String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
 
-  ArrayContent(WriteOptions options, StructType schema, Spills spills) {
+  ArrayContent(WriteOptions options, StructType schema, Scope spills) {
+    this.schema = schema;
     this.format = options.format();
     this.compression = options.compression();
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
@@ -46,7 +49,8 @@ final class ArrayContent implements FileContent {
       } else {
         types.add(new TensorType(SqlNumbers.dtype(type), Shape.SCALAR));
       }
-      columns.add(new StackedColumn(schema.apply(ordinal).name(), tensors, types, spills.create()));
+      columns.add(
+          new StackedColumn(schema.apply(ordinal).name(), tensors, types, spills.own(new Spill())));
     }
   }
 
@@ -71,7 +75,11 @@ final class ArrayContent implements FileContent {
         throw cannotHoldNull();
       }
       DType dtype = column.types().first().dtype();
-      cell.putLong(0, NumberColumns.bits(row, ordinal, dtype));
+      cell.putLong(
+          0,
+          dtype == DType.FLOAT32
+              ? Float.floatToRawIntBits(row.getFloat(ordinal))
+              : SqlNumbers.bits(row, ordinal, schema.apply(ordinal).dataType()));
       return dtype.bytes();
     }
     TensorType type = tensors.read(row);

@@ -29,7 +29,7 @@ final class ArrowContent implements FileContent {
   private final StructType schema;
   private final WriteOptions options;
   private final OutputFile file;
-  private final Spills spills;
+  private final Scope spills;
   private final List<PendingColumn> tensorColumns = new ArrayList<>();
   private final List<UnsafeRow> held = new ArrayList<>();
 
@@ -46,7 +46,7 @@ final class ArrowContent implements FileContent {
 
   /** Borrows {@code file} and {@code spills}. Without one of the permits, every row is spilled. */
   ArrowContent(
-      StructType schema, WriteOptions options, OutputFile file, Spills spills, Semaphore permits) {
+      StructType schema, WriteOptions options, OutputFile file, Scope spills, Semaphore permits) {
     this.schema = schema;
     this.options = options;
     this.file = file;
@@ -64,7 +64,7 @@ final class ArrowContent implements FileContent {
     if (file.canBeReadBack() && ArrowReadBack.isExact(schema) && permits.tryAcquire()) {
       scope.<AutoCloseable>own(permits::release);
     } else {
-      spilled = new SpilledRows(schema.size(), spills.create());
+      spilled = new SpilledRows(schema.size(), spills.own(new Spill()));
     }
   }
 
@@ -132,7 +132,7 @@ final class ArrowContent implements FileContent {
   }
 
   private SpilledRows startSpilling() throws IOException {
-    SpilledRows started = new SpilledRows(schema.size(), spills.create());
+    SpilledRows started = new SpilledRows(schema.size(), spills.own(new Spill()));
     spilled = started;
     if (batches != null) {
       batches.finish();

@@ -6,6 +6,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.arrow.IpcRows;
+import io.sparktensor.spark.row.input.SqlNumbers;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -70,7 +71,7 @@ final class ArrowReadBack {
     if (type instanceof DecimalType decimal) {
       return decimal.scale() >= 0;
     }
-    return NumberColumns.holds(type) || EXACT_TYPES.contains(type);
+    return SqlNumbers.isElement(type) || EXACT_TYPES.contains(type);
   }
 
   /** Appends the rows of a finished file to {@code target}, in order. */

@@ -5,6 +5,7 @@ import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
 import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.row.input.SqlNumbers;
 import java.util.List;
 import java.util.Locale;
 import org.apache.spark.SparkUnsupportedOperationException;
@@ -75,7 +76,7 @@ enum OutputFormat {
   }
 
   private void checkArrayType(DataType type) {
-    if (TensorSchema.isReadable(type) || NumberColumns.holds(type)) {
+    if (TensorSchema.isReadable(type) || SqlNumbers.isElement(type)) {
       return;
     }
     String wayOut =

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.List;
@@ -101,7 +102,7 @@ public final class TensorSink extends OutputWriterFactory {
     } catch (IOException e) {
       throw Scala.raise(e);
     }
-    Spills spills = new Spills();
+    Scope spills = new Scope();
     FileContent content =
         options.format() == OutputFormat.ARROW
             ? new ArrowContent(schema, options, file, spills, streamPermits)

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -14,12 +15,12 @@ final class TensorWriter extends OutputWriter {
   private final String path;
   private final OutputFile file;
   private final FileContent content;
-  private final Spills spills;
+  private final Scope spills;
   private final AtomicBoolean taskFailed = watchTask();
   private boolean closed;
 
   /** Takes {@code content} and {@code spills}. */
-  TensorWriter(String path, OutputFile file, FileContent content, Spills spills) {
+  TensorWriter(String path, OutputFile file, FileContent content, Scope spills) {
     this.path = path;
     this.file = file;
     this.content = content;

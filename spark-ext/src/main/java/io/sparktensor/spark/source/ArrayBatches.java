@@ -8,7 +8,6 @@ import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.ArrayFile;
-import io.sparktensor.spark.row.ReadOnlyVector;
 import io.sparktensor.spark.row.TensorColumnVector;
 import io.sparktensor.spark.row.TensorSchema;
 import java.io.IOException;
@@ -16,27 +15,21 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.function.FailableRunnable;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** The batches of one array that fall to a split. Its errors name the file and the array. */
 final class ArrayBatches implements SplitReader {
   private final TensorFileScan scan;
-  private final List<ArrayColumn> columns;
   private final String subject;
-  private final UTF8String path;
-  private final UTF8String name;
+  private final String path;
+  private final String name;
   private final Scope owned = new Scope();
   private final StoredArray array;
   private final ArrayRows rows;
@@ -53,10 +46,9 @@ final class ArrayBatches implements SplitReader {
     String file = split.toPath().toString();
     boolean isWholeFile = entry.length() == split.fileSize();
     this.scan = scan;
-    this.columns = scan.columns();
     this.subject = isWholeFile ? file : "%s, array '%s'".formatted(file, entry.name());
-    this.path = UTF8String.fromString(file);
-    this.name = UTF8String.fromString(entry.name());
+    this.path = file;
+    this.name = entry.name();
     try (Scope opening = new Scope()) {
       this.array = opening.own(entry.opener().open());
       long batchBytes = scan.settings().options().batchBytes();
@@ -96,7 +88,7 @@ final class ArrayBatches implements SplitReader {
   }
 
   @Override
-  public @Nullable Vectors next() {
+  public @Nullable Vectors next() throws IOException {
     if (next == end) {
       if (readData) {
         verify();
@@ -106,29 +98,7 @@ final class ArrayBatches implements SplitReader {
     long first = next;
     int count = (int) Math.min(rows.batchRows(), end - first);
     next += count;
-    try (Scope scope = new Scope()) {
-      List<ColumnVector> vectors = new ArrayList<>();
-      for (ArrayColumn column : columns) {
-        ColumnVector vector =
-            switch (column) {
-              case PATH -> constant(path, count);
-              case NAME -> constant(name, count);
-              case INDEX -> new Indices(first);
-              case TENSOR ->
-                  tensors(
-                      first, count, (StructType) scan.schema().apply(vectors.size()).dataType());
-            };
-        vectors.add(scope.own(vector));
-      }
-      scope.release();
-      return new Vectors(count, vectors);
-    }
-  }
-
-  private static ColumnVector constant(UTF8String text, int count) {
-    ConstantColumnVector vector = new ConstantColumnVector(count, DataTypes.StringType);
-    vector.setUtf8String(text);
-    return vector;
+    return scan.vectors(path, name, first, count, fields -> tensors(first, count, fields));
   }
 
   private ColumnVector tensors(long first, int count, StructType fields) {
@@ -136,7 +106,7 @@ final class ArrayBatches implements SplitReader {
     return scan.options().ignoreCorruptFiles()
             && fields.getFieldIndex(TensorSchema.DATA).isDefined()
         ? new TensorColumnVector(read(first, count), fields)
-        : TensorColumnVector.deferred(rows.type(), count, () -> read(first, count), fields);
+        : TensorColumnVector.deferred(row -> rows.type(), count, () -> read(first, count), fields);
   }
 
   /** The caller closes the column. */
@@ -174,19 +144,5 @@ final class ArrayBatches implements SplitReader {
   @Override
   public void close() {
     owned.close();
-  }
-
-  private static final class Indices extends ReadOnlyVector {
-    private final long first;
-
-    Indices(long first) {
-      super(DataTypes.LongType);
-      this.first = first;
-    }
-
-    @Override
-    public long getLong(int row) {
-      return first + row;
-    }
   }
 }

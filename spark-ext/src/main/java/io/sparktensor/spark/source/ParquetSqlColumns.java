@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.parquet.LeafPages;
 import io.sparktensor.spark.format.parquet.ParquetFile;
 import io.sparktensor.spark.format.parquet.PresentedLeaf;
+import io.sparktensor.spark.row.ReadOnlyVector;
 import io.sparktensor.spark.shim.Signatures;
 import java.io.Closeable;
 import java.io.IOException;
@@ -196,7 +197,7 @@ final class ParquetSqlColumns implements Closeable {
     ColumnarBatch batch = Objects.requireNonNull(reader).resultBatch();
     List<ColumnVector> vectors = new ArrayList<>();
     for (int ordinal = 0; ordinal < batch.numCols(); ordinal++) {
-      vectors.add(new VectorSlice(batch.column(ordinal), position, rows));
+      vectors.add(new ReadOnlyVector(batch.column(ordinal), position, rows));
     }
     position += rows;
     return vectors;

@@ -1,5 +1,7 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.shim.Internals;
@@ -22,21 +24,23 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.collection.AbstractIterator;
 
-/** Hands a reader's vectors to Spark, with the partition columns, as batches or as rows. */
+/**
+ * Opens a split's file, and hands its reader's vectors to Spark, with the partition columns, as
+ * batches or as rows.
+ */
 final class SplitIterator extends AbstractIterator<Object> implements Closeable {
   private final TensorFileScan scan;
   private final PartitionedFile split;
-  private final SplitReader reader;
+  private final Scope owned = new Scope();
   private final @Nullable UnsafeProjection toRow;
+  private @Nullable SplitReader reader;
   private @Nullable ColumnarBatch batch;
   private int given;
   private boolean closed;
 
-  /** Takes {@code reader}. */
-  SplitIterator(TensorFileScan scan, PartitionedFile split, SplitReader reader) {
+  SplitIterator(TensorFileScan scan, PartitionedFile split) {
     this.scan = scan;
     this.split = split;
-    this.reader = reader;
     this.toRow =
         scan.options().returningBatch()
             ? null
@@ -73,6 +77,10 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   private @Nullable ColumnarBatch read() {
     SplitReader.Vectors vectors;
     try {
+      if (reader == null) {
+        ByteSource file = owned.own(TaskFile.open(split.toPath(), split.fileSize(), scan.conf()));
+        reader = owned.own(FileKind.of(file).reader(scan, split, file));
+      }
       vectors = reader.next();
     } catch (TensorException e) {
       if (UnsupportedFile.caused(e)) {
@@ -107,7 +115,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   @Override
   public synchronized void close() throws IOException {
     closed = true;
-    try (reader) {
+    try (owned) {
       closeBatch();
     }
   }

@@ -1,19 +1,27 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.settings.TaskSettings;
+import java.io.IOException;
 import java.io.Serializable;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SerializableWritable;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
+import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.unsafe.types.UTF8String;
 import scala.Function1;
 import scala.collection.Iterator;
 
@@ -35,11 +43,6 @@ record TensorFileScan(
 
   Configuration conf() {
     return hadoopConf.value().value().get();
-  }
-
-  /** Returns what each field of the schema stands for in a file of arrays or an image. */
-  List<ArrayColumn> columns() {
-    return Arrays.stream(schema.fields()).map(ArrayColumn::of).toList();
   }
 
   /**
@@ -69,7 +72,44 @@ record TensorFileScan(
   @Override
   @SuppressWarnings("unchecked") // A columnar FileFormat passes its batches off as rows.
   public Iterator<InternalRow> apply(PartitionedFile split) {
-    Iterator<?> results = new SplitIterator(this, split, new AnySplit(this, split));
+    Iterator<?> results = new SplitIterator(this, split);
     return (Iterator<InternalRow>) results;
+  }
+
+  /** Makes the vector of the tensors, with these of their fields. */
+  interface TensorVectors {
+    ColumnVector of(StructType fields) throws IOException;
+  }
+
+  /** Returns a batch of an array or an image. {@code first} is the index of its first row. */
+  SplitReader.Vectors vectors(String path, String name, long first, int rows, TensorVectors tensors)
+      throws IOException {
+    try (Scope scope = new Scope()) {
+      List<ColumnVector> vectors = new ArrayList<>();
+      for (StructField field : schema.fields()) {
+        ColumnVector vector =
+            switch (ArrayColumn.of(field)) {
+              case PATH -> constant(path, rows);
+              case NAME -> constant(name, rows);
+              case INDEX -> indices(first, rows);
+              case TENSOR -> tensors.of((StructType) field.dataType());
+            };
+        vectors.add(scope.own(vector));
+      }
+      scope.release();
+      return new SplitReader.Vectors(rows, vectors);
+    }
+  }
+
+  private static ColumnVector constant(String text, int rows) {
+    ConstantColumnVector vector = new ConstantColumnVector(rows, DataTypes.StringType);
+    vector.setUtf8String(UTF8String.fromString(text));
+    return vector;
+  }
+
+  private static ColumnVector indices(long first, int rows) {
+    OnHeapColumnVector vector = new OnHeapColumnVector(rows, DataTypes.LongType);
+    IntStream.range(0, rows).forEach(row -> vector.putLong(row, first + row));
+    return vector;
   }
 }

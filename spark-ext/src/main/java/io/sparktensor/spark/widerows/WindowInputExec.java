@@ -1,7 +1,8 @@
 package io.sparktensor.spark.widerows;
 
+import io.sparktensor.spark.shim.Bases;
+import io.sparktensor.spark.shim.CaseNode;
 import io.sparktensor.spark.shim.Scala;
-import io.sparktensor.spark.shim.UnarySparkPlan;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -19,6 +20,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.window.WindowExec;
 import org.apache.spark.sql.internal.ReadOnlySQLConf;
 import org.apache.spark.sql.internal.SQLConf;
+import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /**
@@ -26,7 +28,7 @@ import scala.collection.immutable.Seq;
  * it turns to memory that can spill. It reads that setting in the task, once its input is open, so
  * this looks at the first rows and lowers it. Spark 3.5 reads it on the driver.
  */
-public final class WindowInputExec extends UnarySparkPlan {
+public final class WindowInputExec extends Bases.ForSparkPlan implements CaseNode {
   private static final long serialVersionUID = 1L;
 
   private static final String BUFFER_ROWS = "spark.sql.windowExec.buffer.in.memory.threshold";
@@ -36,12 +38,13 @@ public final class WindowInputExec extends UnarySparkPlan {
 
   private final Seq<Expression> partitionSpec;
   private final Seq<SortOrder> orderSpec;
+  private final SparkPlan child;
 
   public WindowInputExec(
       scala.collection.Seq<Expression> partitionSpec,
       scala.collection.Seq<SortOrder> orderSpec,
       SparkPlan child) {
-    super(child);
+    this.child = child;
     this.partitionSpec = Scala.immutable(partitionSpec);
     this.orderSpec = Scala.immutable(orderSpec);
   }
@@ -127,7 +130,18 @@ public final class WindowInputExec extends UnarySparkPlan {
   }
 
   @Override
-  protected List<Object> fields() {
+  public List<Object> fields() {
     return List.of(partitionSpec, orderSpec, child);
+  }
+
+  @Override
+  public Seq<SparkPlan> children() {
+    return Scala.seq(List.of(child));
+  }
+
+  @Override
+  @SuppressWarnings("EqualsHashCode") // see CaseNode
+  public boolean equals(@Nullable Object other) {
+    return hasFieldsOf(other);
   }
 }

@@ -2,6 +2,7 @@ package io.sparktensor.spark.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparktensor.spark.exec.TensorExec;
 import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,9 +27,12 @@ public final class Plans {
 
   /** The operators of the class with this simple name, such as {@code ColumnarToRowExec}. */
   public static List<SparkPlan> nodes(Dataset<?> query, String className) {
-    return nodes(query).stream()
-        .filter(node -> node.getClass().getSimpleName().equals(className))
-        .toList();
+    return nodes(query).stream().filter(node -> name(node).equals(className)).toList();
+  }
+
+  /** The name of an operator's class, or for ours the name that the plan gives it. */
+  public static String name(SparkPlan node) {
+    return node instanceof TensorExec ? node.nodeName() : node.getClass().getSimpleName();
   }
 
   /** The query's {@code TensorExec} operators, from the root down. */

@@ -48,7 +48,7 @@ public final class Queries {
   /** Returns the operators' names from the root down, without code generation's wrappers. */
   public static List<String> operators(Dataset<Row> query) {
     return Plans.nodes(query).stream()
-        .map(node -> node.getClass().getSimpleName().replaceAll("Exec$", ""))
+        .map(node -> Plans.name(node).replaceAll("Exec$", ""))
         .filter(name -> !name.equals("WholeStageCodegen") && !name.equals("InputAdapter"))
         .toList();
   }

@@ -24,8 +24,7 @@ public final class BatchCollector implements AutoCloseable {
       feeders.add(
           switch (operand.form()) {
             case TENSOR -> new TensorCollector(operand, memory, batchBytes, tensors);
-            case NUMBER, INT64 -> new NumberCollector(operand);
-            case SETTING -> new SettingCollector(operand);
+            case NUMBER, INT64, SETTING -> new ObjectCollector(operand);
           });
     }
   }

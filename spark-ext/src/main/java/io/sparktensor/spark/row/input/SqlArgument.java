@@ -92,7 +92,14 @@ public record SqlArgument(
     return form == Form.INT64 ? DType.INT64 : SqlNumbers.dtype(expression.dataType());
   }
 
-  long number(InternalRow row, int ordinal) {
+  /** Reads a number or a setting that is not NULL. */
+  Object value(InternalRow row, int ordinal) {
+    return form == Form.SETTING
+        ? setting(row, ordinal, expression.dataType())
+        : (Object) number(row, ordinal);
+  }
+
+  private long number(InternalRow row, int ordinal) {
     DataType type = expression.dataType();
     if (type instanceof StringType) {
       return Draws.digest(row.getUTF8String(ordinal).getBytes());
@@ -103,7 +110,7 @@ public record SqlArgument(
     return SqlNumbers.bits(row, ordinal, type);
   }
 
-  Object setting(SpecializedGetters values, int index, DataType type) {
+  private Object setting(SpecializedGetters values, int index, DataType type) {
     if (type instanceof StringType) {
       return values.getUTF8String(index).toString();
     }

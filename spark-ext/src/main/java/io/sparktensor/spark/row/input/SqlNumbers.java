@@ -35,6 +35,11 @@ public final class SqlNumbers {
     return type instanceof DecimalType || DTYPES.containsKey(type);
   }
 
+  /** Tells whether values of this type are a tensor's elements as they are. */
+  public static boolean isElement(DataType type) {
+    return DTYPES.containsKey(type);
+  }
+
   public static boolean isInteger(DataType type) {
     return isNumber(type) && dtype(type).isSignedInteger();
   }
@@ -54,7 +59,7 @@ public final class SqlNumbers {
   }
 
   /** Returns an integer, 0 or 1 for a boolean, or a double's raw bits. */
-  static long bits(SpecializedGetters values, int index, DataType type) {
+  public static long bits(SpecializedGetters values, int index, DataType type) {
     if (type instanceof LongType) {
       return values.getLong(index);
     } else if (type instanceof IntegerType) {

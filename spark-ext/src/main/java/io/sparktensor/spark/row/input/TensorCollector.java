@@ -4,10 +4,10 @@ import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.row.TensorColumnVector;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +26,7 @@ final class TensorCollector extends ColumnCollector {
     this.memory = memory;
     this.batchBytes = batchBytes;
     this.evenShare = batchBytes / tensorOperands;
-    // Only decimals can be refused one by one.
-    boolean staged =
-        operand.lenient()
-            && SqlNumbers.element(operand.expression().dataType()) instanceof DecimalType;
-    this.reader = staged ? new StagedReader(TensorReader.of(operand)) : TensorReader.of(operand);
+    this.reader = TensorReader.of(operand);
     this.builder = new TensorColumnBuilder(memory, evenShare);
   }
 
@@ -50,7 +46,13 @@ final class TensorCollector extends ColumnCollector {
     // Binary cells are read as whatever dtype a function names.
     int alignment = reader instanceof BinaryReader ? Long.BYTES : type.dtype().bytes();
     long before = builder.bytes();
-    reader.copyTo(null, builder.append(type, alignment));
+    long address = builder.append(type, alignment);
+    try {
+      reader.copyTo(null, address);
+    } catch (TensorException refusedElement) {
+      builder.removeLast();
+      throw refusedElement;
+    }
     return builder.bytes() - before;
   }
 

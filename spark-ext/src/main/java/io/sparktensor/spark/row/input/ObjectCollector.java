@@ -4,20 +4,18 @@ import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.ObjectColumn;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.DataType;
 
-/** Collects settings, such as axes and shapes. */
-final class SettingCollector extends ColumnCollector {
+/** Collects numbers, keys, and settings such as axes. */
+final class ObjectCollector extends ColumnCollector {
   private ObjectColumn values = new ObjectColumn();
 
-  SettingCollector(SqlArgument operand) {
+  ObjectCollector(SqlArgument operand) {
     super(operand);
   }
 
   @Override
   long append(InputRow input, InternalRow row, int ordinal) {
-    DataType type = operand.expression().dataType();
-    Object value = row.isNullAt(ordinal) ? null : operand.setting(row, ordinal, type);
+    Object value = row.isNullAt(ordinal) ? null : operand.value(row, ordinal);
     values.append(value);
     return value instanceof List<?> list ? (long) Long.BYTES * list.size() : Long.BYTES;
   }

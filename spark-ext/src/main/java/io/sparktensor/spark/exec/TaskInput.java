@@ -1,0 +1,46 @@
+package io.sparktensor.spark.exec;
+
+import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.gpu.runtime.Evaluator;
+import io.sparktensor.gpu.runtime.Pipeline;
+import io.sparktensor.gpu.step.StepList;
+import io.sparktensor.spark.row.input.SqlArgument;
+import io.sparktensor.spark.settings.TaskSettings;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one task of a {@link TensorExec} works with.
+ *
+ * @param columns the operator's, bound to {@code rows}
+ * @param scope closed when the task ends, if not before
+ */
+record TaskInput(
+    List<Expression> columns,
+    Grouping grouping,
+    int partition,
+    ChildRows rows,
+    TaskSettings settings,
+    OperatorMetrics metrics,
+    Scope scope) {
+  /** {@code passing} gives the columns that are kept of each row. */
+  BatchReader reader(List<SqlArgument> arguments, List<Expression> passing) {
+    return scope.own(
+        new BatchReader(
+            rows,
+            arguments,
+            passing,
+            partition,
+            settings.context().memory(),
+            settings.options().batchBytes()));
+  }
+
+  <B extends Batch> Pipeline<B> pipeline(StepList steps, Supplier<@Nullable B> batches) {
+    return scope.own(
+        new Pipeline<>(
+            new Evaluator(settings.context(), steps, settings.options(), metrics), batches));
+  }
+}
