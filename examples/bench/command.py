@@ -47,7 +47,8 @@ def main() -> None:
             with session.start(options, folder) as spark:
                 run(Runner(spark, options, results, folder), time.perf_counter() - start)
     if not options.check:
-        results.say(f"the tables are in {report.write(options.results)}")
+        pages = report.write(options.results)
+        results.say(f"the tables are in {' and '.join(map(str, pages))}")
     if results.failures:
         raise SystemExit(f"failed: {', '.join(results.failures)}")
     results.say("done")

@@ -55,7 +55,8 @@ def parse() -> Options:
         "--only",
         default="",
         help=f"sections and jobs, with commas between. Sections: {', '.join(SECTIONS)}. Jobs:"
-        f" {', '.join(JOBS)}. By default, the sections that suit this machine",
+        f" {', '.join(JOBS)}. The section auto times the GPU beside the JVM."
+        " By default, the sections that suit this machine",
     )
     add("--gb", type=positive, help="input of each job; by default 10, or 2 without a GPU")
     add("--no-peers", action="store_true", help="time spark-tensor alone")
@@ -81,8 +82,8 @@ def parse() -> Options:
         type=Path,
         default=OWN,
         help="the JSON file whose entries are updated;"
-        " docs/benchmark.json also rewrites the page and"
-        " chart in docs, and any other gets its own beside it",
+        " docs/benchmark.json also rewrites the page and chart in docs and"
+        " examples/bench/RESULTS.md, and any other gets its own beside it",
     )
     add("--seconds", type=positive, default=3600, help="start no measurement after this long")
     add(

@@ -1,4 +1,4 @@
-"""Turns the results into the tables of docs/performance.md, and the chart beside it.
+"""Turns the results into the tables of docs/performance.md and RESULTS.md, and the chart.
 
 A table replaces what lies between `<!-- benchmark:NAME -->` and `<!-- /benchmark -->`.
 """
@@ -13,10 +13,11 @@ from . import chart, results
 from .options import JOBS, PUBLISHED
 from .results import Entry
 
-PAGE = PUBLISHED.with_name("performance.md")
+PAGES = (PUBLISHED.with_name("performance.md"), Path(__file__).resolve().with_name("RESULTS.md"))
 MAPPED = ("augment", "stats", "pool")
 FROM_PARQUET = ("augment", "pool")
-COMPARISON = ("what", "ours", "peer", "ratio", "target", "result")
+COMPARISON = ("what", "ours", "peer", "ratio")
+OUTCOME = ("ratio", "target", "result")
 PROFILE = ("task time", "upload time", "kernel time", "download time")
 Row = Sequence[str]
 
@@ -38,6 +39,45 @@ def judged(ratio: float, target: float | None, at_most: bool = False) -> Row:
         f"{'≤' if at_most else '≥'} {target:.3g}",
         verdict(ratio, target, at_most),
     )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two entries of the results, by their keys, and the least ratio that we aim at."""
+
+    what: str
+    ours: str
+    peer: str
+    target: float | None
+
+
+def job_comparisons() -> Iterator[Comparison]:
+    for job in JOBS:
+        target = 8 if job == "augment" else 5
+        yield Comparison(f"{job}, beside the UDF", f"{job}/gpu", f"{job}/udf", target)
+    for job in MAPPED:
+        what = f"{job}, beside a UDF that maps the `.npy`"
+        lead = None if job == "augment" else 1.2
+        yield Comparison(what, f"{job}/gpu", f"{job}/mapping-udf", lead)
+    for job in FROM_PARQUET:
+        what = f'{job}, Parquet by `format("tensor")`, beside the UDF'
+        yield Comparison(what, f"{job}/our-parquet", f"{job}/udf", 4)
+    for job in FROM_PARQUET:
+        what = f"{job}, by `spark.read.parquet`, beside that scan"
+        yield Comparison(what, f"{job}/spark-parquet", f"{job}/spark-scan", 0.75)
+
+
+def no_gpu_comparisons() -> Iterator[Comparison]:
+    for job in JOBS:
+        if job != "search":
+            yield Comparison(job, f"{job}/no-gpu", f"{job}/no-gpu-udf", 2)
+    for form, source in ("arrays", "Parquet arrays"), ("npy", "`.npy`"):
+        for peer, target in ("aggregate", 10), ("vector_norm", 1):
+            what = f"L2 norm from {source}, beside `{peer}`"
+            yield Comparison(what, f"norm/{form}", f"norm/{peer}", target)
+
+
+IMAGENET = Comparison("JPEG bytes to Arrow files", "imagenet/written", "imagenet/udf", 1)
 
 
 @dataclass(frozen=True)
@@ -78,40 +118,28 @@ class Report:
             return judged(ratio, target)
         return "", f"≥ {target:.3g}" if target else "", "not measured"
 
-    def compare(self, what: str, ours: str, peer: str, target: float | None) -> Row:
+    def ratio_text(self, ours: str, peer: str) -> str:
+        ratio = self.ratio(ours, peer)
+        return f"{ratio:.2f}" if ratio else ""
+
+    def compare(self, comparison: Comparison) -> Row:
+        ours, peer = comparison.ours, comparison.peer
         figures = self.figure(ours), self.figure(peer, with_way=True)
-        return what, *figures, *self.outcome(target, ours, peer)
+        return comparison.what, *figures, self.ratio_text(ours, peer)
 
-    def job_rows(self) -> Iterator[Row]:
-        for job in JOBS:
-            target = 8 if job == "augment" else 5
-            yield self.compare(f"{job}, beside the UDF", f"{job}/gpu", f"{job}/udf", target)
-        for job in MAPPED:
-            what = f"{job}, beside a UDF that maps the `.npy`"
-            lead = None if job == "augment" else 1.2
-            yield self.compare(what, f"{job}/gpu", f"{job}/mapping-udf", lead)
-        for job in FROM_PARQUET:
-            what = f'{job}, Parquet by `format("tensor")`, beside the UDF'
-            yield self.compare(what, f"{job}/our-parquet", f"{job}/udf", 4)
-        for job in FROM_PARQUET:
-            what = f"{job}, by `spark.read.parquet`, beside that scan"
-            yield self.compare(what, f"{job}/spark-parquet", f"{job}/spark-scan", 0.75)
+    def target_rows(self) -> Iterator[Row]:
+        machines = {"GPU": (*job_comparisons(), IMAGENET), "no GPU": tuple(no_gpu_comparisons())}
+        for machine, comparisons in machines.items():
+            for each in comparisons:
+                if each.target is not None:
+                    _, target, result = self.outcome(each.target, each.ours, each.peer)
+                    yield machine, each.what, target, result
 
-    def no_gpu_rows(self) -> Iterator[Row]:
-        for job in JOBS:
-            if job != "search":
-                yield self.compare(job, f"{job}/no-gpu", f"{job}/no-gpu-udf", 2)
-        for form, source in ("arrays", "Parquet arrays"), ("npy", "`.npy`"):
-            for peer, target in ("aggregate", 10), ("vector_norm", 1):
-                what = f"L2 norm from {source}, beside `{peer}`"
-                yield self.compare(what, f"norm/{form}", f"norm/{peer}", target)
-
-    def auto_rows(self) -> Iterator[Row]:
+    def device_rows(self) -> Iterator[Row]:
         names = {"tiny": "pool, of 32 rows", "cheap": "add 1, to rows of `spark.read.parquet`"}
         for job in (*JOBS, *names):
-            keys = [f"{job}/{device}" for device in ("auto", "gpu", "jvm")]
-            figures = [self.figure(key) for key in keys]
-            yield names.get(job, job), *figures, self.batches(keys[0]), *self.outcome(0.9, *keys)
+            gpu, jvm = f"{job}/gpu", f"{job}/jvm"
+            yield names.get(job, job), self.figure(gpu), self.figure(jvm), self.ratio_text(gpu, jvm)
 
     def batches(self, key: str) -> str:
         profile = self.get(key).get("profile", {})
@@ -121,7 +149,7 @@ class Report:
     def profile_rows(self) -> Iterator[Row]:
         for key in sorted(self.entries):
             entry = self.get(key)
-            if self.batches(key) and not key.endswith("/auto"):
+            if self.batches(key):
                 times = [entry["profile"].get(name, "") for name in PROFILE]
                 yield (
                     key,
@@ -180,47 +208,54 @@ class Report:
     def imagenet_table(self) -> str:
         keys = [f"imagenet/{stage}" for stage in ("written", "unwritten", "decoded")]
         written, unwritten, decoded = map(self.rate, keys)
-        row = self.compare("JPEG bytes to Arrow files", keys[0], "imagenet/udf", 1)
+        row = self.compare(IMAGENET)
         shares = ["", ""]
         if written and unwritten and decoded:
             shares = [f"{written / decoded:.0%}", f"{1 - written / unwritten:.0%}"]
         return table((*COMPARISON, "decoding", "writing"), [(*row, *shares)])
 
     def tables(self) -> dict[str, str]:
-        outcome = COMPARISON[3:]
         kernels = [*self.kernel_rows("kernels", ["eager", "compiled"], 1), *self.kernel_mean()]
-        devices = ("`auto`", "`gpu`", "`jvm`", "batches of `auto`")
         return {
-            "jobs": table(COMPARISON, self.job_rows()),
-            "no-gpu": table(COMPARISON, self.no_gpu_rows()),
-            "auto": table(("job", *devices, *outcome), self.auto_rows()),
-            "limits": table(("what", "measured", "beside", *outcome), self.limit_rows()),
+            "jobs": table(COMPARISON, map(self.compare, job_comparisons())),
+            "no-gpu": table(COMPARISON, map(self.compare, no_gpu_comparisons())),
+            "devices": table(("job", "`gpu`", "`jvm`", "ratio"), self.device_rows()),
+            "targets": table(("machine", "what", "target", "result"), self.target_rows()),
+            "limits": table(("what", "measured", "beside", *OUTCOME), self.limit_rows()),
             "latency": table(("step", "seconds"), self.latency_rows()),
             "imagenet": self.imagenet_table(),
-            "kernels": table(("kernel", "ours", "eager", "torch.compile", *outcome), kernels),
+            "kernels": table(("kernel", "ours", "eager", "torch.compile", *OUTCOME), kernels),
             "sweep": table(
-                ("case", "ours", "eager", *outcome), self.kernel_rows("sweep", ["eager"], 1 / 3)
+                ("case", "ours", "eager", *OUTCOME), self.kernel_rows("sweep", ["eager"], 1 / 3)
             ),
             "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
         }
 
 
-def write(file: Path) -> Path:
+def replace_tables(page: Path, tables: dict[str, str]) -> None:
+    marked = r"(<!-- benchmark:([\w-]+) -->\n).*?(<!-- /benchmark -->)"
+    text = page.read_text(encoding="utf-8")
+    text = re.sub(marked, lambda m: f"{m[1]}\n{tables[m[2]]}\n{m[3]}", text, flags=re.DOTALL)
+    page.write_text(text, encoding="utf-8")
+
+
+def write(file: Path) -> Sequence[Path]:
     """Writes the tables and the chart of these results, and returns where the tables are."""
     report = Report(results.load(file))
     tables = report.tables()
+    pages: Sequence[Path]
     if file.resolve() == PUBLISHED:
-        marked = r"(<!-- benchmark:([\w-]+) -->\n).*?(<!-- /benchmark -->)"
-        page, text = PAGE, PAGE.read_text(encoding="utf-8")
-        text = re.sub(marked, lambda m: f"{m[1]}\n{tables[m[2]]}\n{m[3]}", text, flags=re.DOTALL)
+        pages = PAGES
+        for page in pages:
+            replace_tables(page, tables)
     else:
-        page = file.with_suffix(".md")
+        pages = [file.with_suffix(".md")]
         text = "\n".join(f"## {name}\n\n{rows}" for name, rows in tables.items())
-    page.write_text(text, encoding="utf-8")
+        pages[0].write_text(text, encoding="utf-8")
 
     bars = [chart.Pair(job, report.rate(f"{job}/gpu"), report.rate(f"{job}/udf")) for job in JOBS]
     if bars := [bar for bar in bars if bar.ours and bar.peer]:
         entry = report.get(f"{bars[0].name}/gpu")
         caption = f"Rows a second on {entry['device']} with {entry['cores']} cores"
         file.with_suffix(".svg").write_text(chart.draw(bars, caption), encoding="utf-8")
-    return page
+    return pages

@@ -101,7 +101,7 @@ def small_work(runner: Runner, pool: Job, inputs: DataSet, expected: Expected) -
     """Queries for which the trip to a GPU may cost more than it saves."""
     plus_one = Expected({"tensor": data.tokens()[: data.SAMPLE_ROWS] + 1}, 0)
     (pooled,) = pool.queries.values()
-    devices = {"gpu": runner.options.device, "jvm": "jvm", "auto": "auto"}
+    devices = {"gpu": runner.options.device, "jvm": "jvm"}
 
     def compare(
         key: str, query: Query, form: str, source: str, part: Part, wanted: Expected
@@ -132,7 +132,6 @@ def run_job(runner: Runner, job: Job, inputs: DataSet) -> None:
     if sections & {"jobs", "auto"}:
         measure("gpu", ours(runner, job, gpu))
     if "auto" in sections:
-        measure("auto", ours(runner, job, "auto"))
         measure("jvm", ours(runner, job, "jvm"), LONGEST_RUN_ON_JVM)
         if job.name == "pool":
             small_work(runner, job, inputs, expected)
