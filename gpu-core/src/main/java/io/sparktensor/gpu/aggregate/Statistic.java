@@ -48,7 +48,7 @@ public record Statistic(Implementation.Aggregate kind, long ddof, boolean skipNa
     return switch (kind) {
       case SUM, MEAN -> new SumSummary(this, size);
       case MIN, MAX -> new MinMaxSummary(this, size);
-      case COUNT -> new CountSummary(this, size);
+      case COUNT -> new Summary(this, size);
       case VAR, STD -> new MomentSummary(this, size);
     };
   }

@@ -14,8 +14,11 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.IntToLongFunction;
 
-/** A few numbers for each element, which stand for any number of rows of one shape. */
-abstract class Summary {
+/**
+ * A few numbers for each element, which stand for any number of rows of one shape. On its own it
+ * only counts them.
+ */
+class Summary {
   private static final DType[] DTYPES = DType.values();
 
   /** What is written beside the arrays. */
@@ -38,16 +41,20 @@ abstract class Summary {
   /**
    * Each of these three runs while {@link #count} and {@link #dtype} still leave the new rows out.
    */
-  abstract void fold(DType dtype, ByteBuffer row);
+  void fold(DType dtype, ByteBuffer row) {}
 
-  abstract void fold(Partial partial);
+  void fold(Partial partial) {}
 
-  abstract void fold(Summary other);
+  void fold(Summary other) {}
 
-  abstract DType resultType();
+  DType resultType() {
+    return DType.INT64;
+  }
 
   /** Gives the stored bits of each element of the result, which has {@code dtype}. */
-  abstract IntToLongFunction results(DType dtype);
+  IntToLongFunction results(DType dtype) {
+    return this::count;
+  }
 
   List<double[]> reals() {
     return List.of();

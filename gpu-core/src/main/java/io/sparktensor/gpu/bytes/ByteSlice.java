@@ -21,7 +21,4 @@ public record ByteSlice(ByteSource whole, long start, long size) implements Byte
   public long shortestRead() {
     return whole.shortestRead();
   }
-
-  @Override
-  public void close() {}
 }

@@ -33,6 +33,9 @@ public interface ByteSource extends Closeable {
     return (int) ((inFile(position) - offset) & (64 - Long.BYTES));
   }
 
+  @Override
+  default void close() throws IOException {}
+
   /** Checks the checksum, if there is one, reading whatever it has not yet seen. */
   default void verify() throws IOException {}
 

@@ -44,13 +44,8 @@ public final class NpyBytes {
     return Path.of(System.getProperty("java.io.tmpdir"));
   }
 
-  private static final class InMemory implements ByteSource {
-    private final byte[] bytes;
-
-    InMemory(byte[] bytes) {
-      this.bytes = bytes;
-    }
-
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  private record InMemory(byte[] bytes) implements ByteSource {
     @Override
     public long size() {
       return bytes.length;
@@ -65,8 +60,5 @@ public final class NpyBytes {
     public long shortestRead() {
       return 1;
     }
-
-    @Override
-    public void close() {}
   }
 }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -93,7 +94,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
    */
   void checkFailure() {
     if (failure != null) {
-      throw Scala.raise(failure);
+      throw ExceptionUtils.asRuntimeException(failure);
     }
   }
 
@@ -109,7 +110,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
   }
 
   private InputBatch copy(PassedRows passed) {
-    UnsafeProjection projection = projection(Set.of());
+    UnsafeProjection projection = projections.computeIfAbsent(Set.of(), this::createProjection);
     long bytes = 0;
     long largestRow = 0;
     try {
@@ -140,7 +141,8 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
         shared.put(field, tensors.column());
       }
     }
-    UnsafeProjection projection = projection(Set.copyOf(shared.keySet()));
+    UnsafeProjection projection =
+        projections.computeIfAbsent(Set.copyOf(shared.keySet()), this::createProjection);
     try {
       while (passed.count() < rows.count()) {
         advance();
@@ -167,10 +169,6 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
     UnsafeRow row = projection.apply(input.row.row());
     passed.add(row, file);
     return row.getSizeInBytes();
-  }
-
-  private UnsafeProjection projection(Set<Integer> sharedFields) {
-    return projections.computeIfAbsent(sharedFields, this::createProjection);
   }
 
   private UnsafeProjection createProjection(Set<Integer> sharedFields) {

@@ -3,10 +3,10 @@ package io.sparktensor.spark.exec;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.spark.row.input.InputRow;
 import io.sparktensor.spark.shim.Internals;
-import io.sparktensor.spark.shim.Scala;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +71,7 @@ abstract class ChildRows {
             current = null;
           }
           if (failure != null) {
-            throw Scala.raise(failure);
+            throw ExceptionUtils.asRuntimeException(failure);
           }
           if (!batches.hasNext()) {
             return false;

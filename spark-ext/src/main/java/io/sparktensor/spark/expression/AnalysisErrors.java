@@ -2,7 +2,7 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.shim.Internals;
-import io.sparktensor.spark.shim.Scala;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.QueryContext;
 import org.apache.spark.sql.AnalysisException;
 import scala.Option;
@@ -16,7 +16,7 @@ public final class AnalysisErrors {
   private AnalysisErrors() {}
 
   public static RuntimeException raise(TensorException cause) {
-    return Scala.raise(
+    return ExceptionUtils.asRuntimeException(
         new AnalysisException(
             cause.getMessage(),
             Option.empty(),

@@ -3,13 +3,9 @@ package io.sparktensor.spark.expression;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.row.TensorSchema;
-import io.sparktensor.spark.shim.CaseExpression;
-import io.sparktensor.spark.shim.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import scala.collection.immutable.Seq;
@@ -18,7 +14,7 @@ import scala.collection.immutable.Seq;
  * Stands for a large argument that is the same for every row. Unlike a literal it is cheap to
  * print, hash, compare and serialise. It is not foldable, or Spark would turn it into one.
  */
-public final class BroadcastConstant extends CaseExpression {
+public final class BroadcastConstant extends InterpretedExpression {
   private static final long serialVersionUID = 1L;
 
   private final SharedTensor tensor;
@@ -58,11 +54,6 @@ public final class BroadcastConstant extends CaseExpression {
   }
 
   @Override
-  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return InterpretedCall.generate(this, context, code);
-  }
-
-  @Override
   public String sql() {
     return toString();
   }
@@ -70,11 +61,6 @@ public final class BroadcastConstant extends CaseExpression {
   @Override
   public String toString() {
     return "<" + (type instanceof BinaryType ? tensor.type().bytes() + " bytes" : tensor) + ">";
-  }
-
-  @Override
-  public Seq<Expression> children() {
-    return Scala.seq(List.of());
   }
 
   @Override

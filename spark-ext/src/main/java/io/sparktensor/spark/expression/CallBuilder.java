@@ -101,7 +101,8 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
       return check(call) ? call.at(site.asSmall()) : call;
     } catch (TensorException e) {
       // It fails the query when analysis ends, unless a try_tensor turns out to stand around it.
-      return call.at(site.refusing(Objects.requireNonNull(e.in(function.name()).getMessage())));
+      return call.at(
+          site.asSmall().refusing(Objects.requireNonNull(e.in(function.name()).getMessage())));
     }
   }
 
@@ -125,7 +126,7 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
       return false;
     }
     Analysis.check(formula);
-    return FoldingPolicy.isSmall(call, formula);
+    return Constants.isSmall(call, formula);
   }
 
   private static Expression asTensor(Expression argument) {

@@ -67,13 +67,7 @@ public record CallSite(
     return new CallSite(function, parameters, weak, type, small, part, isLenient, null);
   }
 
-  /** A name without a value is refused too, but it is no constant. */
-  CallSite unbound(String message) {
-    return new CallSite(function, parameters, weak, type, false, part, lenient, message);
-  }
-
-  /** A call that fails has no large result. */
   CallSite refusing(String message) {
-    return new CallSite(function, parameters, weak, type, true, part, lenient, message);
+    return new CallSite(function, parameters, weak, type, small, part, lenient, message);
   }
 }

@@ -42,6 +42,9 @@ public final class Constants {
 
   private static final TreeNodeTag<Evaluated> EVALUATED = new TreeNodeTag<>("tensor constant");
 
+  /** A constant result is folded if it has at most this many more elements than its literals. */
+  private static final long MAX_FOLDED_GROWTH = 4096;
+
   private Constants() {}
 
   /** Tells whether the driver can compute an expression, once the query's subqueries have run. */
@@ -219,5 +222,26 @@ public final class Constants {
     return tensor.data().length > MAX_LITERAL_BYTES
         ? new BroadcastConstant(SharedTensor.of(tensor), type, weak)
         : null;
+  }
+
+  /** Tells whether Spark may fold a call: it is constant, and not much larger than its literals. */
+  static boolean isSmall(TensorCall call, Formula.Call formula) {
+    return !call.declaration().has(Declaration.Trait.EXPANDS)
+        && call.children().forall(Expression::foldable)
+        && growsLittle(formula);
+  }
+
+  private static boolean growsLittle(Formula.Call constant) {
+    double elements = 1;
+    for (int length : Analysis.resultShape(constant).toInts()) {
+      elements *= Math.max(length, 1); // empty arrays take room too
+    }
+    return elements <= MAX_FOLDED_GROWTH + literals(constant);
+  }
+
+  private static long literals(Formula formula) {
+    return formula instanceof Formula.TensorLiteral literal
+        ? literal.type().shape().size()
+        : formula.arguments().stream().mapToLong(Constants::literals).sum();
   }
 }

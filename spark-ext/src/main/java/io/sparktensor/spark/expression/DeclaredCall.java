@@ -3,17 +3,17 @@ package io.sparktensor.spark.expression;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.spark.row.TensorSchema;
-import io.sparktensor.spark.shim.CaseExpression;
 import java.util.List;
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.types.DataType;
 import scala.collection.immutable.Seq;
 
-/** What Catalyst needs of a call of any declared function, however it is evaluated. */
-public abstract class DeclaredCall extends CaseExpression {
+/**
+ * What Catalyst needs of a call of any declared function, however it is evaluated. It does not say
+ * that NULL gives NULL: Spark would infer IS NOT NULL filters, which read every tensor.
+ */
+public abstract class DeclaredCall extends InterpretedExpression {
   private static final long serialVersionUID = 1L;
 
   private final CallSite site;
@@ -62,13 +62,6 @@ public abstract class DeclaredCall extends CaseExpression {
     return super.checkInputDataTypes();
   }
 
-  // Not declared null-intolerant, though it is: Spark would infer IS NOT NULL filters on the
-  // arguments, and a filter between the scan and the operator costs copies of every tensor.
-  @Override
-  public boolean nullable() {
-    return true;
-  }
-
   /** {@code VALUES} takes only foldable expressions, but a large result would swell the plan. */
   @Override
   public boolean foldable() {
@@ -78,11 +71,6 @@ public abstract class DeclaredCall extends CaseExpression {
   /** Any operator may take a call to its tasks, as may the parents of that operator. */
   Object writeReplace() {
     return Constants.settleArguments(this);
-  }
-
-  @Override
-  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return InterpretedCall.generate(this, context, code);
   }
 
   @Override

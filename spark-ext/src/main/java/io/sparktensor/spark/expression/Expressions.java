@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -51,8 +52,23 @@ public final class Expressions {
     return added.toAttribute();
   }
 
+  /** Returns a column of the same name and id, with another value. */
+  public static Alias redefined(NamedExpression column, Expression value) {
+    return new Alias(
+        value,
+        column.name(),
+        column.exprId(),
+        column.qualifier(),
+        Option.apply(column.metadata()),
+        Scala.seq(List.of()));
+  }
+
   public static Project project(List<? extends NamedExpression> columns, LogicalPlan child) {
     return new Project(Scala.seq(columns), child);
+  }
+
+  public static Expression rewriteUp(Expression expression, UnaryOperator<Expression> rewrite) {
+    return rewrite.apply(expression.mapChildren(child -> rewriteUp(child, rewrite)));
   }
 
   public static int nodes(Expression expression) {

@@ -1,8 +1,6 @@
 package io.sparktensor.spark.expression;
 
 import io.sparktensor.spark.shim.Bases;
-import io.sparktensor.spark.shim.CaseExpression;
-import io.sparktensor.spark.shim.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -15,7 +13,7 @@ import scala.collection.immutable.Seq;
  * Marks a call that the planner left where it was, so that {@code explain} can say why. As a
  * conditional expression, it keeps Spark from computing a part of the call ahead.
  */
-public final class RowByRow extends CaseExpression implements Bases.ForGuard {
+public final class RowByRow extends InterpretedExpression implements Bases.ForGuard {
   private static final long serialVersionUID = 1L;
 
   private final Expression call;
@@ -66,11 +64,6 @@ public final class RowByRow extends CaseExpression implements Bases.ForGuard {
   @Override
   public String toString() {
     return call + " [row by row: " + reason + "]";
-  }
-
-  @Override
-  public Seq<Expression> children() {
-    return Scala.seq(List.of(call));
   }
 
   @Override

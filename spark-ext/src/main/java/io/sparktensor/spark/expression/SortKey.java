@@ -4,15 +4,11 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.HeapTensors;
-import io.sparktensor.spark.shim.CaseExpression;
-import io.sparktensor.spark.shim.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
-import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.ArrayType;
@@ -24,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 
 /** A value with each tensor in it, at any depth, replaced by its {@link SortableBytes}. */
-public final class SortKey extends CaseExpression {
+public final class SortKey extends InterpretedExpression {
   private static final long serialVersionUID = 1L;
 
   private final Expression value;
@@ -65,11 +61,6 @@ public final class SortKey extends CaseExpression {
   }
 
   @Override
-  public boolean nullable() {
-    return true;
-  }
-
-  @Override
   public boolean foldable() {
     return value.foldable();
   }
@@ -106,18 +97,8 @@ public final class SortKey extends CaseExpression {
   }
 
   @Override
-  public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    return InterpretedCall.generate(this, context, code);
-  }
-
-  @Override
   public String prettyName() {
     return "tensor_values";
-  }
-
-  @Override
-  public Seq<Expression> children() {
-    return Scala.seq(List.of(value));
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.shim.Scala;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -17,9 +18,10 @@ import scala.collection.immutable.Seq;
 
 /**
  * An aggregate that computes a {@link Statistic}. It takes rows one at a time, unless the planner
- * has replaced its arguments with a column of the states that the device made of them.
+ * has replaced its arguments with a column of the states that the device made of them. A group has
+ * no state until it has a row that is not NULL.
  */
-public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
+public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<GroupState>> {
   private static final long serialVersionUID = 1L;
 
   private final Implementation.Aggregate kind;
@@ -82,24 +84,22 @@ public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
   }
 
   @Override
-  public StateBuffer createAggregationBuffer() {
-    return new StateBuffer();
+  public AtomicReference<GroupState> createAggregationBuffer() {
+    return new AtomicReference<>();
   }
 
   @Override
-  public StateBuffer update(StateBuffer buffer, InternalRow input) {
+  public AtomicReference<GroupState> update(AtomicReference<GroupState> buffer, InternalRow input) {
     Object value = children().head().eval(input);
     if (takesStates()) {
-      return value == null ? buffer : buffer.add(GroupState.fromBytes((byte[]) value));
+      return value == null ? buffer : merge(buffer, deserialize((byte[]) value));
     }
     HeapTensor row = tensor(value);
     Statistic statistic = row == null ? null : statistic(input);
     if (row != null && statistic != null) {
-      GroupState state = buffer.state();
-      if (state == null) {
-        state = new GroupState(statistic, row.type().shape());
-        buffer.add(state);
-      }
+      GroupState state =
+          buffer.updateAndGet(
+              known -> known != null ? known : new GroupState(statistic, row.type().shape()));
       state.requireSame(statistic);
       state.add(row);
     }
@@ -107,24 +107,32 @@ public final class StatisticAggregate extends DeclaredAggregate<StateBuffer> {
   }
 
   @Override
-  public StateBuffer merge(StateBuffer buffer, StateBuffer other) {
-    return buffer.add(other.state());
+  public AtomicReference<GroupState> merge(
+      AtomicReference<GroupState> buffer, AtomicReference<GroupState> other) {
+    GroupState own = buffer.get();
+    GroupState theirs = other.get();
+    if (own == null) {
+      buffer.set(theirs);
+    } else if (theirs != null) {
+      own.add(theirs);
+    }
+    return buffer;
   }
 
   @Override
-  public @Nullable Object eval(StateBuffer buffer) {
-    GroupState state = buffer.state();
+  public @Nullable Object eval(AtomicReference<GroupState> buffer) {
+    GroupState state = buffer.get();
     return state == null ? null : TensorSchema.struct(state.result());
   }
 
   @Override
-  public byte[] serialize(StateBuffer buffer) {
-    GroupState state = buffer.state();
+  public byte[] serialize(AtomicReference<GroupState> buffer) {
+    GroupState state = buffer.get();
     return state == null ? new byte[0] : state.toBytes();
   }
 
   @Override
-  public StateBuffer deserialize(byte[] bytes) {
-    return new StateBuffer().add(bytes.length == 0 ? null : GroupState.fromBytes(bytes));
+  public AtomicReference<GroupState> deserialize(byte[] bytes) {
+    return new AtomicReference<>(bytes.length == 0 ? null : GroupState.fromBytes(bytes));
   }
 }

@@ -38,7 +38,7 @@ public final class TensorLet extends TensorCall implements Bases.ForGuard {
     Literal text = literal(name);
     CallSite site = new CallSite(REF, List.of(0), List.of(false), TensorSchema.TYPE);
     String refusal = "%s: no %s around it names '%s'".formatted(REF, LET, text.value());
-    return new TensorCall(site.unbound(refusal), Scala.seq(List.of(text)));
+    return new TensorCall(site.refusing(refusal), Scala.seq(List.of(text)));
   }
 
   /** Builds {@code tensor_let}. {@code step} must be of {@link TensorSchema#TYPE}. */

@@ -2,8 +2,6 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.shim.Bases;
-import io.sparktensor.spark.shim.CaseExpression;
-import io.sparktensor.spark.shim.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -17,7 +15,7 @@ import scala.collection.immutable.Seq;
  * Evaluates an expression row by row, and gives NULL if a tensor function in it fails. As a
  * conditional expression, it keeps Spark from evaluating any part ahead, where nothing would catch.
  */
-public final class TryTensor extends CaseExpression implements Bases.ForGuard {
+public final class TryTensor extends InterpretedExpression implements Bases.ForGuard {
   private static final long serialVersionUID = 1L;
 
   private final Expression attempt;
@@ -60,11 +58,6 @@ public final class TryTensor extends CaseExpression implements Bases.ForGuard {
   }
 
   @Override
-  public boolean nullable() {
-    return true;
-  }
-
-  @Override
   public boolean foldable() {
     return attempt.foldable();
   }
@@ -72,11 +65,6 @@ public final class TryTensor extends CaseExpression implements Bases.ForGuard {
   @Override
   public String prettyName() {
     return TryTensorBuilder.FUNCTION;
-  }
-
-  @Override
-  public Seq<Expression> children() {
-    return Scala.seq(List.of(attempt));
   }
 
   @Override

@@ -80,7 +80,9 @@ final class Npz implements ArrayFile {
     ByteSource plain =
         switch (member.getMethod()) {
           case ZipEntry.STORED -> raw;
-          case ZipEntry.DEFLATED -> new InflatedSource(raw, member.getSize());
+          case ZipEntry.DEFLATED ->
+              new DecompressedSource(
+                  raw, DecompressedSource.Decompressor.DEFLATE, member.getSize());
           default ->
               throw new TensorException(
                   "ZIP compression method %s cannot be read; use numpy.savez or savez_compressed"

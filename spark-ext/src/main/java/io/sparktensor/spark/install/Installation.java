@@ -3,7 +3,7 @@ package io.sparktensor.spark.install;
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.spark.expression.CallBuilder;
-import io.sparktensor.spark.expression.FunctionHelp;
+import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.rule.CompareTensorsByValue;
 import io.sparktensor.spark.rule.TensorRule;
 import io.sparktensor.spark.rule.TensorStrategy;
@@ -20,6 +20,7 @@ import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry$;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.internal.SessionState;
 import scala.collection.immutable.Seq;
 import scala.runtime.BoxedUnit;
@@ -37,7 +38,7 @@ public final class Installation {
     // Each session starts with a copy of these. An injected function would count as temporary, so
     // no stored function or view could call it.
     addFunctions(FunctionRegistry$.MODULE$.builtin());
-    DevicesFunction.addTo(TableFunctionRegistry$.MODULE$.builtin());
+    DeviceTable.addTo(TableFunctionRegistry$.MODULE$.builtin());
     extensions.injectPlanNormalizationRule(session -> BY_VALUE);
     // No extension point runs after all the optimiser's rules, but the experimental one does, and
     // a check rule can reach it before any query is optimised.
@@ -52,7 +53,7 @@ public final class Installation {
   /** Installs into a running session. A second call changes nothing. */
   public static void into(SparkSession session) {
     addFunctions(session.sessionState().functionRegistry());
-    DevicesFunction.addTo(session.sessionState().tableFunctionRegistry());
+    DeviceTable.addTo(session.sessionState().tableFunctionRegistry());
     addPlanning(session);
     addOrdering(session);
   }
@@ -84,9 +85,19 @@ public final class Installation {
     for (Declaration function : Catalog.all()) {
       FunctionIdentifier name = Release.functionName(function.name());
       if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
-        registry.registerFunction(name, FunctionHelp.of(function), new CallBuilder(function));
+        registry.registerFunction(name, help(function), new CallBuilder(function));
       }
     }
+  }
+
+  /** Returns what {@code DESCRIBE FUNCTION} shows. */
+  private static ExpressionInfo help(Declaration function) {
+    String example =
+        "\n    Examples:\n      > SELECT %s;\n       %s\n  "
+            .formatted(function.example(), function.exampleResult());
+    String usage = function.signature() + " - " + function.doc();
+    return new ExpressionInfo(
+        TensorCall.class.getName(), null, function.name(), usage, "", example, "", "", "", "", "");
   }
 
   /** Returns the settings that the session's next query would run with. */

@@ -31,25 +31,21 @@ public final class TensorSchema {
 
   /** Tells whether a type has the three fields in any order and of any nullability. */
   public static boolean isTensor(DataType type) {
-    return type instanceof StructType struct
-        && struct.size() == TYPE.size()
-        && Stream.of(struct.fieldNames()).distinct().count() == TYPE.size()
-        && isPartOfTensor(struct);
+    return isReadable(type) && isPartOfTensor(type);
   }
 
-  /** Tells whether a type is a tensor but for a shape of BIGINT, which PySpark infers. */
-  public static boolean isTensorWithLongShape(DataType type) {
+  /**
+   * As {@link #isTensor}, but the shape may be of BIGINT, which PySpark infers. Functions take
+   * that.
+   */
+  public static boolean isReadable(DataType type) {
     return type instanceof StructType struct
         && struct.size() == TYPE.size()
         && Stream.of(struct.fieldNames()).distinct().count() == TYPE.size()
         && Arrays.stream(struct.fields())
             .allMatch(
-                field -> field.name().equals(SHAPE) ? isLongs(field.dataType()) : isField(field));
-  }
-
-  /** Tells whether functions take a type for a tensor, with a shape of either integer type. */
-  public static boolean isReadable(DataType type) {
-    return isTensor(type) || isTensorWithLongShape(type);
+                field ->
+                    isField(field) || (field.name().equals(SHAPE) && isLongs(field.dataType())));
   }
 
   private static boolean isLongs(DataType type) {

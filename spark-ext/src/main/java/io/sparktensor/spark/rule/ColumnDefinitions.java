@@ -1,5 +1,6 @@
 package io.sparktensor.spark.rule;
 
+import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.shim.Scala;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,5 +51,12 @@ final class ColumnDefinitions {
     return expression instanceof Attribute
         ? resolve(expression)
         : expression.mapChildren(this::substitute);
+  }
+
+  /** As {@link #substitute}, for a column that keeps its name and id. */
+  NamedExpression inColumn(NamedExpression column) {
+    Expression value =
+        substitute(column instanceof Alias alias ? alias.child() : (Expression) column);
+    return value.equals(column) ? column : Expressions.redefined(column, value);
   }
 }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.rule;
 
+import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.expression.SortKey;
 import io.sparktensor.spark.expression.StackAggregate;
 import io.sparktensor.spark.shim.Scala;
@@ -51,18 +52,14 @@ import scala.Option;
 public final class CompareTensorsByValue extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return plan.mapChildren(this::apply).mapExpressions(this::rewrite);
+    return plan.mapChildren(this::apply)
+        .mapExpressions(expression -> Expressions.rewriteUp(expression, this::byValue));
   }
 
-  private Expression rewrite(Expression expression) {
-    Expression mapped = expression.mapChildren(this::rewrite);
-    if (mapped instanceof SubqueryExpression subquery) {
+  private Expression byValue(Expression call) {
+    if (call instanceof SubqueryExpression subquery) {
       return subquery.withNewPlan(apply(subquery.plan()));
     }
-    return byValue(mapped);
-  }
-
-  private static Expression byValue(Expression call) {
     if (call instanceof LessThan
         || call instanceof LessThanOrEqual
         || call instanceof GreaterThan

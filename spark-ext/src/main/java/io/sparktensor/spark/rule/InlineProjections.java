@@ -37,19 +37,13 @@ final class InlineProjections {
             alias -> alias.metadata().contains(PARAMETER) && alias.deterministic());
   }
 
-  static LogicalPlan withoutCasts(LogicalPlan plan) {
-    LogicalPlan node = plan.mapChildren(InlineProjections::withoutCasts);
-    return TensorRule.rewrites(node) ? node.mapExpressions(InlineProjections::withoutCasts) : node;
-  }
-
   /** Drops the casts of tensors and results that only allow more fields to be NULL. */
-  private static Expression withoutCasts(Expression expression) {
-    Expression mapped = expression.mapChildren(InlineProjections::withoutCasts);
-    return mapped instanceof Cast cast
+  static Expression withoutCast(Expression expression) {
+    return expression instanceof Cast cast
             && DataType.equalsIgnoreNullability(cast.child().dataType(), cast.dataType())
             && (TensorSchema.isTensor(cast.dataType()) || Expressions.hasCall(cast))
         ? cast.child()
-        : mapped;
+        : expression;
   }
 
   /** Puts each parameter where it is used. Its column stays, to be pruned. */

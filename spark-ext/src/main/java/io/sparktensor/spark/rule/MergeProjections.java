@@ -2,7 +2,6 @@ package io.sparktensor.spark.rule;
 
 import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.expression.TensorCall;
-import io.sparktensor.spark.shim.Scala;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +12,6 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
 /**
  * Merges a projection into the {@link TensorProject} below it. That saves a copy of every tensor,
@@ -30,7 +28,7 @@ final class MergeProjections {
   private boolean possible = true;
 
   private MergeProjections(TensorProject project) {
-    lower = ColumnDefinitions.of(project.columns(), all -> true);
+    lower = ColumnDefinitions.of(project.columns(), any -> true);
   }
 
   /** Returns the columns in terms of the lower node's input, or null if they must stay above it. */
@@ -49,13 +47,7 @@ final class MergeProjections {
     if (value instanceof TensorCall && Expressions.nodes(inlined) > MAX_NODES) {
       possible = false;
     }
-    return new Alias(
-        inlined,
-        column.name(),
-        column.exprId(),
-        column.qualifier(),
-        Option.apply(column.metadata()),
-        Scala.seq(List.of()));
+    return Expressions.redefined(column, inlined);
   }
 
   /** {@code batched} says that the expression is a whole column, or an argument of a fused call. */

@@ -5,7 +5,6 @@ import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -75,7 +74,7 @@ final class PruneProjections {
       return Expressions.project(columns, input);
     }
     if (input instanceof Project lower && onlyPasses(columns, lower)) {
-      columns.replaceAll(column -> definition(column, lower));
+      columns.replaceAll(ColumnDefinitions.of(lower.projectList(), any -> true)::inColumn);
       return withCalls(columns, lower.child());
     }
     return withCalls(columns, input);
@@ -96,13 +95,6 @@ final class PruneProjections {
         && lower
             .expressions()
             .forall(column -> column.deterministic() && !Expressions.hasCall(column));
-  }
-
-  private static NamedExpression definition(NamedExpression column, Project lower) {
-    return Scala.list(lower.projectList()).stream()
-        .filter(own -> own instanceof Alias && own.exprId().equals(column.exprId()))
-        .findAny()
-        .orElse(column);
   }
 
   private static TensorProject withCalls(List<NamedExpression> columns, LogicalPlan child) {

@@ -9,9 +9,9 @@ import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -68,25 +69,26 @@ final class PushDownTensorAggregates {
     LogicalPlan input = original.child();
     AttributeSet keys = AttributeSet.apply(original.groupingExpressions());
     List<NamedExpression> columns = new ArrayList<>(Scala.list(input.output()));
-    Seq<NamedExpression> lower =
-        input instanceof TensorProject calls
-            ? calls.columns()
-            : input instanceof Project project ? Scala.immutable(project.projectList()) : null;
-    if (lower != null && canAbsorb(lower, merging.references())) {
-      ColumnDefinitions definitions = ColumnDefinitions.of(lower, all -> true);
-      states.replaceAll(column -> (Alias) definitions.substitute(column));
-      columns = Scala.list(lower);
+    columns.removeIf(column -> !keys.contains(column) && !merging.references().contains(column));
+    columns.sort(Comparator.comparing(column -> !keys.contains(column)));
+    Grouping grouping =
+        new Grouping((int) columns.stream().filter(keys::contains).count(), states.size(), others);
+    columns.addAll(states);
+    for (var lower = projected(input);
+        lower != null && canAbsorb(lower, columns);
+        lower = projected(input)) {
+      columns.replaceAll(ColumnDefinitions.of(lower, any -> true)::inColumn);
       input = input.children().head();
     }
-    Map<Long, NamedExpression> needed = new LinkedHashMap<>();
-    addColumns(columns, keys, needed);
-    Grouping grouping = new Grouping(needed.size(), states.size(), others);
-    addColumns(columns, merging.references(), needed);
-    List<NamedExpression> all = new ArrayList<>(needed.values());
-    all.addAll(states);
-    input = Expressions.pruned(input, Expressions.project(all, input).references());
+    input = Expressions.pruned(input, Expressions.project(columns, input).references());
     return merging.withNewChildren(
-        Scala.seq(List.of(new TensorProject(Scala.seq(all), grouping, input))));
+        Scala.seq(List.of(new TensorProject(Scala.seq(columns), grouping, input))));
+  }
+
+  private static @Nullable Seq<NamedExpression> projected(LogicalPlan plan) {
+    return plan instanceof TensorProject calls
+        ? calls.columns()
+        : plan instanceof Project project ? Scala.immutable(project.projectList()) : null;
   }
 
   /**
@@ -95,13 +97,6 @@ final class PushDownTensorAggregates {
    */
   private static boolean hasCollatedKey(Aggregate aggregate) {
     return aggregate.groupingExpressions().exists(key -> Internals.isCollated(key.dataType()));
-  }
-
-  private static void addColumns(
-      List<NamedExpression> columns, AttributeSet wanted, Map<Long, NamedExpression> needed) {
-    columns.stream()
-        .filter(wanted::contains)
-        .forEach(column -> needed.putIfAbsent(column.exprId().id(), column));
   }
 
   private Expression takeStates(Expression expression) {
@@ -128,29 +123,31 @@ final class PushDownTensorAggregates {
   /**
    * A projection would copy each tensor that it passes, and download each one that it computes. It
    * stays if it computes something that would then be computed twice, or row by row.
-   *
-   * @param passing the columns that Spark's own aggregation reads
    */
-  private boolean canAbsorb(Seq<NamedExpression> columns, AttributeSet passing) {
-    for (NamedExpression column : Scala.list(columns)) {
+  private static boolean canAbsorb(Seq<NamedExpression> lower, List<NamedExpression> columns) {
+    for (NamedExpression column : Scala.list(lower)) {
       if (!(column instanceof Alias alias) || alias.child() instanceof Attribute) {
         continue;
       }
-      List<Expression> readers =
-          states.stream()
-              .map(Alias::child)
-              .filter(aggregate -> aggregate.references().contains(alias))
-              .toList();
-      boolean isArgument =
-          TensorCall.givesTensor(alias.child())
-              && !passing.contains(alias)
-              && readers.stream()
-                  .allMatch(aggregate -> aggregate.children().head() instanceof Attribute);
-      boolean isKey = readers.isEmpty() && !(alias.child() instanceof TensorCall);
-      if (!alias.deterministic() || !(isArgument || isKey)) {
+      Stream<Expression> readers =
+          columns.stream()
+              .map(Expression.class::cast)
+              .filter(reader -> reader.references().contains(alias));
+      boolean fits =
+          alias.child() instanceof TensorCall
+              ? TensorCall.givesTensor(alias.child())
+                  && readers.allMatch(PushDownTensorAggregates::foldsAColumn)
+              : readers.allMatch(Attribute.class::isInstance);
+      if (!fits || !alias.deterministic()) {
         return false;
       }
     }
     return true;
+  }
+
+  private static boolean foldsAColumn(Expression column) {
+    return column instanceof Alias alias
+        && alias.child() instanceof StatisticAggregate fold
+        && fold.children().head() instanceof Attribute;
   }
 }

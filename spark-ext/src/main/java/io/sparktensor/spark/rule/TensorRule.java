@@ -3,7 +3,10 @@ package io.sparktensor.spark.rule;
 import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.expression.RowByRow;
 import io.sparktensor.spark.expression.TensorCall;
+import io.sparktensor.spark.expression.TryTensor;
+import io.sparktensor.spark.expression.TryTensorBuilder;
 import io.sparktensor.spark.widerows.WideRows;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
@@ -32,7 +35,7 @@ public final class TensorRule extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan moveCalls(LogicalPlan original) {
-    LogicalPlan plan = WideRows.fitParquet(rewriteSubqueries(original));
+    LogicalPlan plan = WideRows.fitParquet(rewriteUp(original, TensorRule::inSubquery));
     boolean done =
         plan.exists(
             node -> node instanceof TensorProject || Expressions.holds(node, RowByRow.class));
@@ -40,14 +43,15 @@ public final class TensorRule extends Rule<LogicalPlan> {
       return plan;
     }
     if (plan.exists(node -> rewrites(node) && Expressions.holds(node, TensorCall.class))) {
-      LogicalPlan uncast = InlineProjections.withoutCasts(plan);
+      LogicalPlan uncast = rewriteUp(plan, InlineProjections::withoutCast);
       plan = InlineProjections.apply(PropagateConstants.apply(uncast));
       // Those two passes leave columns that nothing reads.
       plan =
           plan.fastEquals(uncast)
               ? uncast
               : CollapseProject.apply(ColumnPruning.apply(plan), false);
-      plan = PruneProjections.apply(ExtractTensorCalls.apply(SimplifyTensorCalls.apply(plan)));
+      plan =
+          PruneProjections.apply(ExtractTensorCalls.apply(rewriteUp(plan, TensorRule::simplify)));
       plan = MarkRowByRowCalls.apply(plan);
     }
     return PushDownTensorAggregates.apply(plan);
@@ -58,17 +62,27 @@ public final class TensorRule extends Rule<LogicalPlan> {
     return !(node instanceof Command) && node.children().nonEmpty();
   }
 
-  private static LogicalPlan rewriteSubqueries(LogicalPlan plan) {
-    LogicalPlan node = plan.mapChildren(TensorRule::rewriteSubqueries);
-    return rewrites(node) && Expressions.holds(node, SubqueryExpression.class)
-        ? node.mapExpressions(TensorRule::rewriteSubqueriesIn)
+  /** Rewrites every expression that the rule may touch, from the leaves up. */
+  private static LogicalPlan rewriteUp(LogicalPlan plan, UnaryOperator<Expression> rewrite) {
+    LogicalPlan node = plan.mapChildren(child -> rewriteUp(child, rewrite));
+    return rewrites(node)
+        ? node.mapExpressions(expression -> Expressions.rewriteUp(expression, rewrite))
         : node;
   }
 
-  private static Expression rewriteSubqueriesIn(Expression expression) {
-    Expression mapped = expression.mapChildren(TensorRule::rewriteSubqueriesIn);
-    return mapped instanceof SubqueryExpression subquery
+  private static Expression inSubquery(Expression expression) {
+    return expression instanceof SubqueryExpression subquery
         ? subquery.withNewPlan(rewrite(subquery.plan()))
-        : mapped;
+        : expression;
+  }
+
+  /**
+   * Takes away what stands between calls that could fuse, now that the optimiser has brought them
+   * together.
+   */
+  private static Expression simplify(Expression expression) {
+    return expression instanceof TryTensor
+        ? TryTensorBuilder.of(expression.children().head())
+        : TensorCall.asPart(expression);
   }
 }

@@ -11,8 +11,8 @@ import scala.collection.immutable.Map$;
 import scala.collection.immutable.Seq;
 
 /**
- * Bridges Scala's collections and its lack of checked exceptions. Spark's sequences are immutable
- * ones under Scala 2.13 and of any kind under 2.12, so this takes any and gives immutable ones.
+ * Bridges Scala's collections. Spark's sequences are immutable ones under Scala 2.13 and of any
+ * kind under 2.12, so this takes any and gives immutable ones.
  */
 @SuppressWarnings("deprecation") // Scala 2.12 has only these converters
 public final class Scala {
@@ -44,11 +44,5 @@ public final class Scala {
       copy = copy.$plus(new Tuple2<>(entry.getKey(), entry.getValue()));
     }
     return copy;
-  }
-
-  /** Throws any exception as it is, as Scala code may. Write {@code throw Scala.raise(e)}. */
-  @SuppressWarnings("unchecked")
-  public static <E extends Throwable> RuntimeException raise(Throwable failure) throws E {
-    throw (E) failure;
   }
 }

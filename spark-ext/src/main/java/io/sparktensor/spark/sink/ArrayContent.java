@@ -11,7 +11,7 @@ import io.sparktensor.spark.format.write.OutputArray;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.SqlNumbers;
-import io.sparktensor.spark.row.input.TensorField;
+import io.sparktensor.spark.row.input.StructReader;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -21,6 +21,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of an npy, npz or safetensors file: each column is stacked into one array. */
@@ -34,7 +35,7 @@ final class ArrayContent implements FileContent {
 
   /** {@code tensors} is null for a column of numbers, whose type is seen from the start. */
   private record StackedColumn(
-      String name, @Nullable TensorField tensors, SeenTypes types, Spill spill) {}
+      String name, @Nullable StructReader tensors, SeenTypes types, Spill spill) {}
 
   ArrayContent(WriteOptions options, StructType schema, Scope spills) {
     this.schema = schema;
@@ -43,9 +44,9 @@ final class ArrayContent implements FileContent {
     for (int ordinal = 0; ordinal < schema.size(); ordinal++) {
       DataType type = schema.apply(ordinal).dataType();
       SeenTypes types = new SeenTypes(format);
-      TensorField tensors = null;
+      StructReader tensors = null;
       if (TensorSchema.isReadable(type)) {
-        tensors = new TensorField(schema, ordinal);
+        tensors = new StructReader((StructType) schema.apply(ordinal).dataType());
       } else {
         types.add(new TensorType(SqlNumbers.dtype(type), Shape.SCALAR));
       }
@@ -69,7 +70,7 @@ final class ArrayContent implements FileContent {
   }
 
   private int fillCell(InternalRow row, int ordinal, StackedColumn column) {
-    TensorField tensors = column.tensors();
+    StructReader tensors = column.tensors();
     if (tensors == null) {
       if (row.isNullAt(ordinal)) {
         throw cannotHoldNull();
@@ -82,7 +83,7 @@ final class ArrayContent implements FileContent {
               : SqlNumbers.bits(row, ordinal, schema.apply(ordinal).dataType()));
       return dtype.bytes();
     }
-    TensorType type = tensors.read(row);
+    TensorType type = tensors.read(row, ordinal);
     if (type == null) {
       throw cannotHoldNull();
     }
@@ -90,7 +91,7 @@ final class ArrayContent implements FileContent {
     if (type.bytes() > cell.capacity()) {
       cell = ByteBuffer.allocate(type.bytes()).order(ByteOrder.LITTLE_ENDIAN);
     }
-    tensors.copyTo(cell.array());
+    tensors.copyTo(cell.array(), Platform.BYTE_ARRAY_OFFSET);
     return type.bytes();
   }
 

@@ -5,7 +5,6 @@ import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.write.ArrowColumn;
 import io.sparktensor.spark.format.write.ArrowFile;
 import io.sparktensor.spark.format.write.ArrowTensorColumn;
-import io.sparktensor.spark.row.input.TensorField;
 import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -35,7 +34,7 @@ final class ArrowBatches {
   private int rows;
   private long bytes;
 
-  private record TensorValues(TensorField source, ArrowTensorColumn target) {}
+  private record TensorValues(ArrowContent.PendingColumn source, ArrowTensorColumn target) {}
 
   /** Borrows {@code output}. The memory belongs to {@code scope}. */
   ArrowBatches(
@@ -51,7 +50,7 @@ final class ArrowBatches {
       SeenTypes types = column.types();
       ArrowTensorColumn target =
           scope.own(new ArrowTensorColumn(column.name(), types.first(), types.ragged(), allocator));
-      tensorColumns.add(new TensorValues(column.tensors(), target));
+      tensorColumns.add(new TensorValues(column, target));
       columns.put(column.ordinal(), target);
     }
     List<Integer> others =
@@ -85,7 +84,7 @@ final class ArrowBatches {
       if (type == null) {
         column.target().appendNull();
       } else {
-        column.source().copyTo(column.target().append(type));
+        column.source().tensors().copyTo(null, column.target().append(type));
       }
     }
     otherValues.project(row);

@@ -4,7 +4,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.row.TensorSchema;
-import io.sparktensor.spark.row.input.TensorField;
+import io.sparktensor.spark.row.input.StructReader;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -42,7 +42,11 @@ final class ArrowContent implements FileContent {
   private @Nullable UnsafeProjection toUnsafe;
 
   /** A tensor column. */
-  record PendingColumn(String name, int ordinal, TensorField tensors, SeenTypes types) {}
+  record PendingColumn(String name, int ordinal, StructReader tensors, SeenTypes types) {
+    @Nullable TensorType read(InternalRow row) {
+      return tensors.read(row, ordinal);
+    }
+  }
 
   /** Borrows {@code file} and {@code spills}. Without one of the permits, every row is spilled. */
   ArrowContent(
@@ -57,7 +61,7 @@ final class ArrowContent implements FileContent {
             new PendingColumn(
                 schema.apply(ordinal).name(),
                 ordinal,
-                new TensorField(schema, ordinal),
+                new StructReader((StructType) schema.apply(ordinal).dataType()),
                 new SeenTypes(OutputFormat.ARROW)));
       }
     }
@@ -104,7 +108,7 @@ final class ArrowContent implements FileContent {
     long otherBytes = row.getSizeInBytes();
     for (PendingColumn column : tensorColumns) {
       try {
-        TensorType type = column.tensors().read(row);
+        TensorType type = column.read(row);
         if (type != null) {
           column.types().add(type);
           otherBytes -= type.bytes();

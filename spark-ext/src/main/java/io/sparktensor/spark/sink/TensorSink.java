@@ -5,6 +5,7 @@ import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.SparkSession;
@@ -100,7 +101,7 @@ public final class TensorSink extends OutputWriterFactory {
     try {
       file = new OutputFile(path, context.getConfiguration());
     } catch (IOException e) {
-      throw Scala.raise(e);
+      throw ExceptionUtils.asRuntimeException(e);
     }
     Scope spills = new Scope();
     FileContent content =

@@ -1,10 +1,10 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
@@ -47,7 +47,7 @@ final class TensorWriter extends OutputWriter {
     try {
       content.add(row);
     } catch (IOException e) {
-      throw Scala.raise(e);
+      throw ExceptionUtils.asRuntimeException(e);
     }
   }
 
@@ -67,7 +67,7 @@ final class TensorWriter extends OutputWriter {
         written = true;
       }
     } catch (IOException e) {
-      throw Scala.raise(e);
+      throw ExceptionUtils.asRuntimeException(e);
     } finally {
       if (!written) {
         // Quietly, or Spark would not close the task's other writers. It discards the attempt.

@@ -100,7 +100,7 @@ final class FitParquetScans {
   }
 
   private static boolean holdsBytes(DataType type) {
-    return (TensorSchema.isPartOfTensor(type) || TensorSchema.isTensorWithLongShape(type))
+    return (TensorSchema.isPartOfTensor(type) || TensorSchema.isReadable(type))
         && List.of(((StructType) type).fieldNames()).contains(TensorSchema.DATA);
   }
 

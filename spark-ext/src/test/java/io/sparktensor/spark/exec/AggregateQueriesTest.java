@@ -19,6 +19,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -179,6 +180,27 @@ class AggregateQueriesTest {
     assertThat(Plans.tensorExecs(means)).isEmpty();
     assertThat(Plans.metric(Plans.nodes(means, "TensorPartialsExec").get(0), "downloadBytes"))
         .isEqualTo(runs * 8000L + rowsAlone * 4000L);
+  }
+
+  @Test
+  void aFilteredAndRenamedScanFeedsTheFoldDirectly(@TempDir Path folder) {
+    spark.table("numbers").write().mode("append").format("tensor").save(folder.toString());
+    Dataset<Row> query =
+        spark
+            .read()
+            .format("tensor")
+            .load(folder.toString())
+            .where("a = 1")
+            .selectExpr("t AS image", "b + 1 AS key")
+            .groupBy("key")
+            .agg(functions.expr("tensor_item(tensor_sum_agg(tensor_mul(image, 2)), 'bigint')"));
+
+    assertThat(query.collectAsList())
+        .containsExactlyInAnyOrderElementsOf(
+            spark
+                .sql("SELECT b + 1, sum(2 * x) FROM numbers WHERE a = 1 GROUP BY 1")
+                .collectAsList());
+    assertThat(Queries.operators(query)).endsWith("TensorPartials", "FileSourceScan");
   }
 
   @ParameterizedTest

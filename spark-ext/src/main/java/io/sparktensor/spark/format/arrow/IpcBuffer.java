@@ -2,6 +2,7 @@ package io.sparktensor.spark.format.arrow;
 
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.DecompressedSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -43,7 +44,7 @@ public final class IpcBuffer {
 
   /** Tells whether reads must go from front to back, unless the buffer is held. */
   public boolean isCompressed() throws IOException {
-    return source() instanceof DecompressedBuffer;
+    return source() instanceof DecompressedSource;
   }
 
   /** Reads all of the buffer into memory, once. The caller has checked its size. */

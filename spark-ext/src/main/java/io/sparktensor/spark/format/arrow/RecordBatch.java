@@ -4,11 +4,14 @@ import io.sparktensor.gpu.bytes.ByteSlice;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.DecompressedSource;
+import io.sparktensor.spark.format.DecompressedSource.Decompressor;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.flatbuf.BodyCompression;
+import org.apache.arrow.flatbuf.CompressionType;
 import org.apache.arrow.flatbuf.FieldNode;
 import org.apache.arrow.flatbuf.MetadataVersion;
 import org.apache.arrow.flatbuf.Union;
@@ -143,7 +146,11 @@ public final class RecordBatch implements AutoCloseable {
     }
     long size = file.read(start, Long.BYTES).getLong();
     ByteSource rest = new ByteSlice(file, start + Long.BYTES, length - Long.BYTES);
-    return size == NOT_COMPRESSED ? rest : opened.own(new DecompressedBuffer(rest, codec, size));
+    if (codec != CompressionType.LZ4_FRAME && codec != CompressionType.ZSTD) {
+      throw new TensorException("compression %s is neither LZ4 nor ZSTD".formatted(codec));
+    }
+    Decompressor kind = codec == CompressionType.ZSTD ? Decompressor.ZSTD : Decompressor.LZ4;
+    return size == NOT_COMPRESSED ? rest : opened.own(new DecompressedSource(rest, kind, size));
   }
 
   private TensorException damaged(String how) {

@@ -2,6 +2,7 @@ package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.SourceStream;
 import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.io.InputStream;

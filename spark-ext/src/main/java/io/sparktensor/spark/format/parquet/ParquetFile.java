@@ -2,6 +2,7 @@ package io.sparktensor.spark.format.parquet;
 
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.SourceStream;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.format.arrow.TensorExtensionTypes;
 import java.io.IOException;

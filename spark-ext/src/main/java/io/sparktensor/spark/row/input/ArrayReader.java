@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.TensorType;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
 import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
@@ -18,7 +19,10 @@ import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.bitset.BitSetMethods;
 import org.jspecify.annotations.Nullable;
 
-/** Reads nested SQL arrays of numbers or booleans as a tensor with an axis for each level. */
+/**
+ * Reads nested SQL arrays of numbers or booleans as a tensor with an axis for each level, and a
+ * decimal as one of rank 0.
+ */
 final class ArrayReader implements TensorReader {
   private final DataType elementType;
   private final DType dtype;
@@ -28,7 +32,7 @@ final class ArrayReader implements TensorReader {
   private boolean mayHoldNulls;
   private ArrayData values = new UnsafeArrayData();
 
-  ArrayReader(ArrayType type, @Nullable DType decimalsAs) {
+  ArrayReader(DataType type, @Nullable DType decimalsAs) {
     int rank = 0;
     DataType element = type;
     while (element instanceof ArrayType array) {
@@ -45,10 +49,15 @@ final class ArrayReader implements TensorReader {
 
   @Override
   public TensorType read(ValueCursor cell) {
-    values = cell.array();
+    values =
+        elementType instanceof DecimalType decimal && lengths.length == 0
+            ? new GenericArrayData(new Object[] {cell.decimal(decimal)})
+            : cell.array();
     Arrays.fill(lengths, -1);
     mayHoldNulls = cell.mayHoldNullsAt(lengths.length);
-    measure(values, 0);
+    if (lengths.length > 0) {
+      measure(values, 0);
+    }
     for (int axis = 0; axis < lengths.length; axis++) {
       lengths[axis] = Math.max(lengths[axis], 0); // nothing lies below an empty array
     }
@@ -128,13 +137,6 @@ final class ArrayReader implements TensorReader {
       Decimals.put(value, decimal, dtype, base, offset);
       return;
     }
-    switch (dtype) {
-      case BOOL -> Platform.putBoolean(base, offset, array.getBoolean(index));
-      case INT8 -> Platform.putByte(base, offset, array.getByte(index));
-      case INT16 -> Platform.putShort(base, offset, array.getShort(index));
-      case INT32 -> Platform.putInt(base, offset, array.getInt(index));
-      case FLOAT32 -> Platform.putFloat(base, offset, array.getFloat(index));
-      default -> Platform.putLong(base, offset, SqlNumbers.bits(array, index, elementType));
-    }
+    SqlNumbers.put(dtype, SqlNumbers.bits(array, index, elementType), base, offset);
   }
 }

@@ -7,7 +7,6 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /** Converts SQL's decimals without losing the digits of a whole number. */
@@ -41,12 +40,6 @@ final class Decimals {
       throw new TensorException("%s is out of range for %s".formatted(whole, dtype));
     }
     long limit = whole.signum() < 0 ? Elements.min(dtype) : Elements.max(dtype);
-    long bits = fits ? whole.longValue() : limit;
-    switch (dtype.bytes()) {
-      case 1 -> Platform.putByte(base, offset, (byte) bits);
-      case 2 -> Platform.putShort(base, offset, (short) bits);
-      case 4 -> Platform.putInt(base, offset, (int) bits);
-      default -> Platform.putLong(base, offset, bits);
-    }
+    SqlNumbers.put(dtype, fits ? whole.longValue() : limit, base, offset);
   }
 }

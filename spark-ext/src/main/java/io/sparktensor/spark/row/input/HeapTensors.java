@@ -9,7 +9,6 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,7 @@ public final class HeapTensors {
 
   /** Returns null if the value, an array or a tensor struct, stands for a NULL tensor. */
   public static @Nullable HeapTensor read(Object value, DataType sqlType) {
-    return read(value, reader(sqlType));
+    return read(value, TensorReader.of(sqlType, null));
   }
 
   /** Reads and checks each element of an array. Returns null if one of them is NULL. */
@@ -29,7 +28,7 @@ public final class HeapTensors {
     TensorReader reader = null;
     for (int index = 0; index < array.numElements(); index++) {
       if (!array.isNullAt(index)) {
-        reader = reader == null ? reader(element) : reader;
+        reader = reader == null ? TensorReader.of(element, null) : reader;
         HeapTensor tensor = read(array.get(index, element), reader);
         if (tensor != null) {
           tensors.add(tensor);
@@ -37,12 +36,6 @@ public final class HeapTensors {
       }
     }
     return tensors.size() == array.numElements() ? tensors : null;
-  }
-
-  private static TensorReader reader(DataType sqlType) {
-    return sqlType instanceof ArrayType array
-        ? new ArrayReader(array, null)
-        : new StructReader((StructType) sqlType);
   }
 
   static @Nullable HeapTensor read(Object value, TensorReader reader) {

@@ -84,7 +84,7 @@ public record SqlArgument(
   }
 
   private Formula tensor(Object value, boolean weak) {
-    HeapTensor tensor = HeapTensors.read(value, TensorReader.of(this));
+    HeapTensor tensor = HeapTensors.read(value, TensorReader.of(expression.dataType(), decimalsAs));
     return tensor == null ? new Formula.Null() : new Formula.TensorLiteral(tensor, weak);
   }
 

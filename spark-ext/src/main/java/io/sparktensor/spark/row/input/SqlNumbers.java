@@ -15,6 +15,8 @@ import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /** SQL's numbers and booleans as formulas see them. */
 public final class SqlNumbers {
@@ -56,6 +58,18 @@ public final class SqlNumbers {
 
   public static DType dtype(DataType type) {
     return type instanceof DecimalType ? DType.FLOAT64 : Objects.requireNonNull(DTYPES.get(type));
+  }
+
+  /**
+   * Stores the low bytes of {@code bits} as an element, in memory as {@link Platform} addresses it.
+   */
+  public static void put(DType dtype, long bits, @Nullable Object base, long offset) {
+    switch (dtype.bytes()) {
+      case 1 -> Platform.putByte(base, offset, (byte) bits);
+      case 2 -> Platform.putShort(base, offset, (short) bits);
+      case 4 -> Platform.putInt(base, offset, (int) bits);
+      default -> Platform.putLong(base, offset, bits);
+    }
   }
 
   /** Returns an integer, 0 or 1 for a boolean, or a double's raw bits. */

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.row.TensorSchema;
 import java.nio.charset.StandardCharsets;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Reads and checks a tensor struct. One without data is a NULL tensor, as is one built around a
  * NULL binary value or left by an outer join; data without a dtype or shape is an error.
  */
-final class StructReader implements TensorReader {
+public final class StructReader implements TensorReader {
   /** Longer than any dtype's name, and short enough to quote in an error. */
   private static final int MAX_NAME_BYTES = 64;
 
@@ -23,17 +24,18 @@ final class StructReader implements TensorReader {
   private final int shapeField;
   private final int dataField;
   private final boolean longShape;
+  private final ValueCursor whole = new ValueCursor();
   private final ValueCursor field = new ValueCursor();
   private final ByteRange name = new ByteRange();
   private final ByteRange data = new ByteRange();
   private byte[] lastName = new byte[0];
   private @Nullable TensorType lastType;
 
-  StructReader(StructType struct) {
+  public StructReader(StructType struct) {
     dtypeField = struct.fieldIndex("dtype");
     shapeField = struct.fieldIndex("shape");
     dataField = struct.fieldIndex("data");
-    longShape = TensorSchema.isTensorWithLongShape(struct);
+    longShape = !TensorSchema.isTensor(struct);
   }
 
   @Override
@@ -53,6 +55,12 @@ final class StructReader implements TensorReader {
     TensorType type = type(require(cell, shapeField, "shape").array());
     type.requireBytes(data.length());
     return type;
+  }
+
+  /** Reads a field of a row, which it borrows. */
+  public @Nullable TensorType read(InternalRow row, int ordinal) {
+    whole.pointTo(row, ordinal);
+    return whole.isNull() ? null : read(whole);
   }
 
   private ValueCursor require(ValueCursor struct, int ordinal, String fieldName) {

@@ -26,7 +26,7 @@ final class TensorCollector extends ColumnCollector {
     this.memory = memory;
     this.batchBytes = batchBytes;
     this.evenShare = batchBytes / tensorOperands;
-    this.reader = TensorReader.of(operand);
+    this.reader = TensorReader.of(operand.expression().dataType(), operand.decimalsAs());
     this.builder = new TensorColumnBuilder(memory, evenShare);
   }
 

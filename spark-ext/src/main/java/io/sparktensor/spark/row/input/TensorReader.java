@@ -2,9 +2,8 @@ package io.sparktensor.spark.row.input;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.TensorType;
-import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -17,17 +16,10 @@ interface TensorReader {
   void copyTo(@Nullable Object base, long offset);
 
   /** Returns a reader of binary values, nested arrays, decimals or tensor structs. */
-  static TensorReader of(SqlArgument operand) {
-    DataType type = operand.expression().dataType();
-    DType decimalsAs = operand.decimalsAs();
-    if (type instanceof DecimalType decimal && decimalsAs != null) {
-      return new DecimalReader(decimal, decimalsAs);
-    }
+  static TensorReader of(DataType type, @Nullable DType decimalsAs) {
     if (type instanceof StructType struct) {
       return new StructReader(struct);
     }
-    return type instanceof ArrayType array
-        ? new ArrayReader(array, decimalsAs)
-        : new BinaryReader();
+    return type instanceof BinaryType ? new BinaryReader() : new ArrayReader(type, decimalsAs);
   }
 }

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import java.util.List;
 import org.apache.spark.unsafe.Platform;
 
 /** Writes a tensor of rank 1 or more as SQL arrays, in the layout of {@link UnsafeArrayData}. */
@@ -18,7 +19,8 @@ final class ArrayWriter implements ResultWriter {
   }
 
   @Override
-  public void write(TensorColumn column, int row, OutputRow output, int field) {
+  public void write(List<TensorColumn> parts, int row, OutputRow output, int field) {
+    TensorColumn column = parts.get(0);
     TensorType type = column.type(row);
     long elementBytes = element.bytes();
     for (int axis = type.shape().rank() - 1; axis >= 0; axis--) {

@@ -13,7 +13,7 @@ public final class CallWriter {
   private final String function;
   private final boolean lenient;
   private final StructWriter tensors = new StructWriter();
-  private final PartsWriter writer;
+  private final ResultWriter writer;
 
   /** A {@code lenient} writer leaves the field NULL where another would refuse the row. */
   public CallWriter(String function, Declaration.Result result, DataType type, boolean lenient) {
@@ -21,13 +21,13 @@ public final class CallWriter {
     this.lenient = lenient;
     this.writer =
         switch (result) {
-          case TENSOR -> onePart(tensors);
-          case ARRAY -> onePart(new ArrayWriter(SqlNumbers.dtype(SqlNumbers.element(type))));
-          case BYTES -> onePart(ValueWriters::writeBytes);
-          case ITEM -> onePart(ValueWriters.ofItems(SqlNumbers.dtype(type)));
-          case STRING -> onePart(ValueWriters::writeText);
-          case UNSTACKED -> onePart(new UnstackedWriter());
-          case INDICES -> onePart(new IndicesWriter());
+          case TENSOR -> tensors;
+          case ARRAY -> new ArrayWriter(SqlNumbers.dtype(SqlNumbers.element(type)));
+          case BYTES -> ValueWriters::writeBytes;
+          case ITEM -> ValueWriters.ofItems(SqlNumbers.dtype(type));
+          case STRING -> ValueWriters::writeText;
+          case UNSTACKED -> new UnstackedWriter();
+          case INDICES -> new IndicesWriter();
           case TOP -> new TopWriter();
           case TILES -> new TilesWriter();
         };
@@ -35,10 +35,6 @@ public final class CallWriter {
 
   public String function() {
     return function;
-  }
-
-  private static PartsWriter onePart(ResultWriter writer) {
-    return (parts, row, output, field) -> writer.write(parts.get(0), row, output, field);
   }
 
   /** Sets a field that is NULL, unless a part is NULL in this row. */

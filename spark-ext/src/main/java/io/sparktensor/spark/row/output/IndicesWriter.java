@@ -2,12 +2,14 @@ package io.sparktensor.spark.row.output;
 
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.kernels.ir.Shape;
+import java.util.List;
 import org.apache.spark.unsafe.Platform;
 
 /** Writes the coordinates of a mask's true elements as an array of arrays. */
 final class IndicesWriter implements ResultWriter {
   @Override
-  public void write(TensorColumn column, int row, OutputRow output, int field) {
+  public void write(List<TensorColumn> parts, int row, OutputRow output, int field) {
+    TensorColumn column = parts.get(0);
     Shape shape = column.type(row).shape();
     long mask = column.address(row);
     int count = 0;

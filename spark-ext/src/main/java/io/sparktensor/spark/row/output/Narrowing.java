@@ -10,7 +10,10 @@ import org.apache.spark.unsafe.Platform;
 final class Narrowing {
   private Narrowing() {}
 
-  /** Reads the element at {@code address}, and refuses one that {@code to} cannot hold. */
+  /**
+   * Reads the bits of the element at {@code address}, and refuses an integer that {@code to} cannot
+   * hold.
+   */
   static long read(DType from, long address, DType to) {
     long signed =
         switch (from.bytes()) {
@@ -21,7 +24,7 @@ final class Narrowing {
         };
     boolean unsigned = from.isUnsignedInteger();
     long value = unsigned ? signed & Elements.max(from) : signed;
-    if ((unsigned && value < 0) || !Elements.holds(to, value)) {
+    if (from != to && ((unsigned && value < 0) || !Elements.holds(to, value))) {
       throw new TensorException(
           "%s is out of range for %s; ask for a wider type, or wrap it with tensor_cast"
               .formatted(
@@ -34,13 +37,7 @@ final class Narrowing {
   static void copy(DType from, long address, int length, DType to, byte[] buffer, long offset) {
     for (long index = 0; index < length; index++) {
       long value = read(from, address + index * from.bytes(), to);
-      long target = offset + index * to.bytes();
-      switch (to) {
-        case INT8 -> Platform.putByte(buffer, target, (byte) value);
-        case INT16 -> Platform.putShort(buffer, target, (short) value);
-        case INT32 -> Platform.putInt(buffer, target, (int) value);
-        default -> Platform.putLong(buffer, target, value);
-      }
+      SqlNumbers.put(to, value, buffer, offset + index * to.bytes());
     }
   }
 }

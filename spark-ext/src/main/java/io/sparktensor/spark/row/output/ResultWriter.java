@@ -1,9 +1,10 @@
 package io.sparktensor.spark.row.output;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import java.util.List;
 
-/** Writes a computed tensor into a field of a row. A writer serves one thread. */
+/** Writes the tensors that one call computed into a field of a row. A writer serves one thread. */
 interface ResultWriter {
-  /** Writes a row of {@code column} that is not NULL. */
-  void write(TensorColumn column, int row, OutputRow output, int field);
+  /** Writes a row in which no part is NULL. */
+  void write(List<TensorColumn> parts, int row, OutputRow output, int field);
 }

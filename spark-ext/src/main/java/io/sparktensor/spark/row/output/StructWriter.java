@@ -5,6 +5,7 @@ import io.sparktensor.kernels.ir.TensorType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
@@ -22,7 +23,8 @@ final class StructWriter implements ResultWriter {
   private @Nullable TensorType headerType;
 
   @Override
-  public void write(TensorColumn column, int row, OutputRow output, int field) {
+  public void write(List<TensorColumn> parts, int row, OutputRow output, int field) {
+    TensorColumn column = parts.get(0);
     long offset = output.reserve(field, size(column.type(row)));
     put(column.type(row), column.address(row), output.buffer(), offset);
   }

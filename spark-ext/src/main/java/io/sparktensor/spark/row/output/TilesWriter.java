@@ -5,7 +5,7 @@ import java.util.List;
 import org.apache.spark.unsafe.Platform;
 
 /** Cuts the parts of {@link Splitting#tiles} into an array of origins and tiles. */
-final class TilesWriter implements PartsWriter {
+final class TilesWriter implements ResultWriter {
   private final StructWriter tiles = new StructWriter();
 
   @Override

@@ -4,7 +4,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import java.util.List;
 
 /** Writes two parts as a struct of two tensors. */
-final class TopWriter implements PartsWriter {
+final class TopWriter implements ResultWriter {
   private final StructWriter values = new StructWriter();
   private final StructWriter indices = new StructWriter();
 

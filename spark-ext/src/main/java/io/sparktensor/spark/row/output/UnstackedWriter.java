@@ -4,13 +4,15 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.Arrays;
+import java.util.List;
 
 /** Writes the entries along a tensor's first axis as an array of tensors. */
 final class UnstackedWriter implements ResultWriter {
   private final StructWriter entries = new StructWriter();
 
   @Override
-  public void write(TensorColumn column, int row, OutputRow output, int field) {
+  public void write(List<TensorColumn> parts, int row, OutputRow output, int field) {
+    TensorColumn column = parts.get(0);
     TensorType whole = column.type(row);
     int[] lengths = whole.shape().toInts();
     int count = lengths[0];

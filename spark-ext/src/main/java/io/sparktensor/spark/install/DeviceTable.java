@@ -1,5 +1,9 @@
-package io.sparktensor.spark.settings;
+package io.sparktensor.spark.install;
 
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.expression.AnalysisErrors;
+import io.sparktensor.spark.settings.TaskSettings;
+import io.sparktensor.spark.shim.Release;
 import io.sparktensor.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -9,16 +13,46 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.storage.BlockManagerId;
 import scala.Tuple2;
 import scala.reflect.ClassTag$;
 
-/** Asks each executor for its devices, with a task that prefers to run there. */
-public final class DeviceTable {
+/**
+ * The table function {@code tensor_devices()}. It asks each executor, with a task that prefers to
+ * run there.
+ */
+final class DeviceTable {
+  private static final String NAME = "tensor_devices";
+
   private DeviceTable() {}
 
+  static void addTo(TableFunctionRegistry registry) {
+    FunctionIdentifier name = Release.functionName(NAME);
+    if (!registry.functionExists(name)) {
+      String usage =
+          NAME + "() - Lists each executor's devices, and says which one it uses and why.";
+      ExpressionInfo help =
+          new ExpressionInfo(
+              DeviceTable.class.getName(), null, NAME, usage, "", "", "", "", "", "", "");
+      registry.registerFunction(name, help, arguments -> plan(arguments.size()));
+    }
+  }
+
+  private static LogicalPlan plan(int arguments) {
+    if (arguments > 0) {
+      throw AnalysisErrors.raise(
+          new TensorException("it takes no arguments, but got " + arguments).in(NAME));
+    }
+    SparkSession session = SparkSession.active();
+    return of(session, Installation.settings(session)).queryExecution().analyzed();
+  }
+
   /** Nothing runs until the rows are asked for. */
-  public static Dataset<Row> of(SparkSession session, TaskSettings settings) {
+  private static Dataset<Row> of(SparkSession session, TaskSettings settings) {
     return session
         .createDataFrame(
             tasks(session.sparkContext()).toJavaRDD().flatMap(meant -> rows(meant, settings)),

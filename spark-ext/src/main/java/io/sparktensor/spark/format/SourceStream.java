@@ -1,4 +1,4 @@
-package io.sparktensor.spark.format.parquet;
+package io.sparktensor.spark.format;
 
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
@@ -10,9 +10,9 @@ import java.nio.ByteBuffer;
 
 /**
  * A range of a file as a stream. A failed read is unchecked, so that it is not taken for damage,
- * which parquet-mr reports as an {@link IOException}.
+ * which a decoder reports as an {@link IOException}.
  */
-final class SourceStream extends InputStream {
+public final class SourceStream extends InputStream {
   /** A channel stages each read into the heap in a native buffer of the same size. */
   private static final int MAX_READ_BYTES = 1 << 20;
 
@@ -20,14 +20,14 @@ final class SourceStream extends InputStream {
   private final long end;
   private long position;
 
-  private SourceStream(ByteSource file, long start, long length) {
+  SourceStream(ByteSource file, long start, long length) {
     this.file = file;
     this.position = start;
     this.end = start + length;
   }
 
   /** Borrows {@code file}, and reads {@code ahead} bytes at once. */
-  static InputStream buffered(ByteSource file, long start, long length, long ahead) {
+  public static InputStream buffered(ByteSource file, long start, long length, long ahead) {
     if (start < 0 || length < 0 || length > file.size() - start) {
       throw new TensorException(
           "the footer puts %s bytes at position %s, but the file has %s"

@@ -1,4 +1,4 @@
-package io.sparktensor.spark.format.arrow;
+package io.sparktensor.spark.format;
 
 import com.github.luben.zstd.RecyclingBufferPool;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
@@ -8,37 +8,43 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.zip.Inflater;
+import java.util.zip.InflaterInputStream;
 import net.jpountz.lz4.LZ4Exception;
-import org.apache.arrow.flatbuf.CompressionType;
 import org.jspecify.annotations.Nullable;
 
-/** A compressed buffer as it was before, to be read from front to back. */
-final class DecompressedBuffer implements ByteSource {
-  private static final int LZ4_MAX_RATIO = 255;
+/** Compressed bytes as they were before. They are meant to be read from front to back. */
+public final class DecompressedSource implements ByteSource {
+  /** The codecs, each with the most bytes that one compressed byte can stand for. */
+  public enum Decompressor {
+    DEFLATE(1032),
+    LZ4(255),
+    ZSTD(1 << 15);
 
-  /** Four bytes can stand for a block of 128 KiB. */
-  private static final int ZSTD_MAX_RATIO = 1 << 15;
+    private final int maxRatio;
+
+    Decompressor(int maxRatio) {
+      this.maxRatio = maxRatio;
+    }
+  }
 
   private static final int CHUNK_BYTES = 1 << 17;
 
   private final ByteSource compressed;
-  private final boolean isLz4;
+  private final Decompressor codec;
   private final long size;
   private @Nullable InputStream stream;
   private byte[] chunk = {};
   private long produced;
 
   /** Borrows {@code compressed}. */
-  DecompressedBuffer(ByteSource compressed, byte codec, long size) {
-    if (codec != CompressionType.LZ4_FRAME && codec != CompressionType.ZSTD) {
-      throw new TensorException("compression %s is neither LZ4 nor ZSTD".formatted(codec));
-    }
+  public DecompressedSource(ByteSource compressed, Decompressor codec, long size) {
     this.compressed = compressed;
-    this.isLz4 = codec == CompressionType.LZ4_FRAME;
+    this.codec = codec;
     this.size = size;
-    if (size < 0 || size / (isLz4 ? LZ4_MAX_RATIO : ZSTD_MAX_RATIO) > compressed.size()) {
+    if (size < 0 || size / codec.maxRatio > compressed.size()) {
       throw new TensorException(
-          "a buffer declares %s bytes, which %s compressed bytes cannot hold"
+          "the file declares %s bytes, which %s compressed bytes cannot hold"
               .formatted(size, compressed.size()));
     }
   }
@@ -59,7 +65,12 @@ final class DecompressedBuffer implements ByteSource {
       return;
     }
     if (position < produced) {
-      throw new TensorException("offsets go back from %s to %s".formatted(produced, position));
+      // An Arrow file could send every row back, and an array in an archive only its header.
+      if (codec != Decompressor.DEFLATE) {
+        throw new TensorException("offsets go back from %s to %s".formatted(produced, position));
+      }
+      close();
+      produced = 0;
     }
     try {
       while (produced < position) {
@@ -75,18 +86,20 @@ final class DecompressedBuffer implements ByteSource {
     } catch (UncheckedIOException e) {
       throw e.getCause();
     } catch (IOException | LZ4Exception e) {
-      throw new TensorException(
-          "the %s data is damaged: %s".formatted(isLz4 ? "LZ4" : "ZSTD", e.getMessage()), e);
+      throw new TensorException("the %s data is damaged: %s".formatted(codec, e.getMessage()), e);
     }
   }
 
   private int fill(long wanted) throws IOException {
     if (stream == null) {
       chunk = new byte[(int) Math.min(CHUNK_BYTES, size)];
+      InputStream input = new SourceStream(compressed, 0, compressed.size());
       stream =
-          isLz4
-              ? new Lz4Frame(new CompressedInput(), size)
-              : new ZstdInputStreamNoFinalizer(new CompressedInput(), RecyclingBufferPool.INSTANCE);
+          switch (codec) {
+            case DEFLATE -> inflating(input);
+            case LZ4 -> new Lz4Frame(input, size);
+            case ZSTD -> new ZstdInputStreamNoFinalizer(input, RecyclingBufferPool.INSTANCE);
+          };
     }
     int count = stream.read(chunk, 0, (int) Math.min(chunk.length, wanted));
     if (count < 0) {
@@ -113,26 +126,12 @@ final class DecompressedBuffer implements ByteSource {
     }
   }
 
-  /** Throws the file's failures unchecked, so that they can be told from the decoder's. */
-  private final class CompressedInput extends InputStream {
-    private long consumed;
-
-    @Override
-    public int read() {
-      byte[] one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
-    }
-
-    @Override
-    public int read(byte[] target, int offset, int length) {
-      int count = (int) Math.min(length, compressed.size() - consumed);
-      try {
-        compressed.read(consumed, ByteBuffer.wrap(target, offset, count));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
+  private InputStream inflating(InputStream input) {
+    return new InflaterInputStream(input, new Inflater(/* nowrap= */ true), chunk.length) {
+      @Override
+      public void close() {
+        inf.end();
       }
-      consumed += count;
-      return count == 0 && length > 0 ? -1 : count;
-    }
+    };
   }
 }

@@ -1,4 +1,4 @@
-package io.sparktensor.spark.settings;
+package io.sparktensor.spark.install;
 
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.DeviceInfo;
@@ -8,6 +8,7 @@ import io.sparktensor.gpu.diagnosis.SelfCheck;
 import io.sparktensor.gpu.opencl.Discovery;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.settings.TaskSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

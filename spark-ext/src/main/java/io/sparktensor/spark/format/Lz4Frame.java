@@ -1,4 +1,4 @@
-package io.sparktensor.spark.format.arrow;
+package io.sparktensor.spark.format;
 
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.sparktensor.spark.settings;
+package io.sparktensor.spark.install;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
