@@ -1,6 +1,5 @@
 package io.sparktensor.spark.format;
 
-import io.sparktensor.kernels.TensorException;
 import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ public final class FormatVersion {
   /** Refuses a layout that this release would misread. Other programs' files have no mark. */
   public static void requireKnown(@Nullable String version) {
     if (version != null && !version.equals(CURRENT)) {
-      throw new TensorException(
+      throw UnsupportedFile.of(
           "the file has format version '%s', but this release reads version %s; upgrade spark-tensor"
               .formatted(StringUtils.abbreviate(version, 20), CURRENT));
     }

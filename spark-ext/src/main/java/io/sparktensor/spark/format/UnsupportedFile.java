@@ -20,6 +20,11 @@ public final class UnsupportedFile extends Exception {
     return new TensorException(cause, new UnsupportedFile(cause));
   }
 
+  /** Marks an error in the request rather than in the file. */
+  public static TensorException of(TensorException error) {
+    return of(String.valueOf(error.getMessage()));
+  }
+
   public static boolean caused(TensorException error) {
     return ExceptionUtils.indexOfType(error, UnsupportedFile.class) >= 0;
   }
@@ -38,7 +43,7 @@ public final class UnsupportedFile extends Exception {
     try {
       Heap.require(bytes, what);
     } catch (TensorException e) {
-      throw of(String.valueOf(e.getMessage()));
+      throw of(e);
     }
   }
 }

@@ -5,6 +5,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
 import io.sparktensor.spark.format.FormatVersion;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
@@ -53,7 +54,7 @@ final class ArraySplit implements SplitReader {
       FormatVersion.requireKnown(arrays.version());
       return scan.options().pick(all);
     } catch (TensorException e) {
-      throw RequestErrors.raise(e, split.toPath().toString());
+      throw UnsupportedFile.of(e);
     }
   }
 

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.FormatVersion;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.arrow.IpcFile;
 import io.sparktensor.spark.row.arrow.IpcRows;
 import io.sparktensor.spark.row.arrow.SqlTypes;
@@ -47,11 +48,7 @@ final class ArrowSplit implements SplitReader {
 
   private IpcRows open() throws IOException {
     IpcFile messages = new IpcFile(file);
-    try {
-      FormatVersion.requireKnown(messages.version());
-    } catch (TensorException e) {
-      throw RequestErrors.raise(e, split.toPath().toString());
-    }
+    FormatVersion.requireKnown(messages.version());
     scan.requireRelated(FileKind.ARROW, messages.columnNames());
     IpcRows.Request request =
         new IpcRows.Request(
@@ -66,7 +63,7 @@ final class ArrowSplit implements SplitReader {
     try {
       return new IpcRows(messages, request, memory);
     } catch (TensorException e) {
-      throw RequestErrors.raise(e, request.name());
+      throw UnsupportedFile.of(e);
     }
   }
 

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.image.Images;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -88,7 +89,7 @@ enum FileKind {
       try {
         Arrays.stream(scan.dataSchema().fields()).forEach(ArrayColumn::of);
       } catch (TensorException e) {
-        throw RequestErrors.raise(e, split.toPath().toString());
+        throw UnsupportedFile.of(e);
       }
     }
     return switch (this) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkException;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
@@ -83,10 +84,11 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
       }
       vectors = reader.next();
     } catch (TensorException e) {
-      if (UnsupportedFile.caused(e)) {
-        throw RequestErrors.raise(e, split.toPath().toString());
-      }
-      throw e.in(split.toPath().toString());
+      TensorException named = e.in(split.toPath().toString());
+      // With ignoreCorruptFiles, Spark takes any unchecked exception for damage.
+      throw UnsupportedFile.caused(e)
+          ? ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named))
+          : named;
     } catch (IOException e) {
       // Spark tells a missing or forbidden file by the exception's class, so it is not wrapped.
       throw ExceptionUtils.asRuntimeException(e);
