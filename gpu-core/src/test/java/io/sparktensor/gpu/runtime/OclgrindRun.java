@@ -58,10 +58,10 @@ final class OclgrindRun {
           "LoopNest[outputs=1, strands=4]",
           "LoopNest[outputs=3",
           "LoopNest[outputs=4",
-          "Serial[inner=ProductPerOutput",
-          "Serial[inner=ScanLanes",
-          "Serial[inner=HEAP",
-          "Serial[inner=Tally");
+          "SerialItems[inner=ProductPerOutput",
+          "SerialItems[inner=ScanLanes",
+          "SerialItems[inner=HEAP",
+          "SerialItems[inner=HistogramSchedule");
 
   private final Context oclgrind = Devices.select("oclgrind");
   private final Set<Schedule> schedules = new HashSet<>();

@@ -101,7 +101,7 @@ class AnalysisTest {
                 .queryExecution()
                 .sparkPlan()
                 .toJSON())
-        .contains("TensorPartialsExec");
+        .contains("exec.TensorExec", "StatisticAggregate");
   }
 
   @Test

@@ -129,7 +129,7 @@ class ArrayFileTest {
     int directory = file.getInt(file.limit() - 6);
     file.putInt(directory + 24, member.length + 2_000_000_000);
 
-    assertRefused(file.array(), "deflated bytes can hold");
+    assertRefused(file.array(), "compressed bytes cannot hold");
   }
 
   @Test
