@@ -152,13 +152,17 @@ public final class Composer {
 
   /** Tells whether computing {@code node} in this stage uses any coordinate of its position. */
   public boolean needsCoordinates(Node node) {
-    if (fusion.region(node) != null && !node.equals(stage.root())) {
+    return needsCoordinates(node, new HashSet<>());
+  }
+
+  private boolean needsCoordinates(Node node, Set<Node> seen) {
+    if (!seen.add(node) || (fusion.region(node) != null && !node.equals(stage.root()))) {
       return false;
     }
     return node instanceof Reduce
         || (!node.isEmpty()
             && node.terms().stream().anyMatch(term -> usesAxis(term, new HashSet<>())))
-        || node.sources().stream().anyMatch(this::needsCoordinates);
+        || node.sources().stream().anyMatch(source -> needsCoordinates(source, seen));
   }
 
   private static boolean usesAxis(Term term, Set<Term> seen) {

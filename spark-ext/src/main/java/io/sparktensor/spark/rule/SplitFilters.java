@@ -21,7 +21,6 @@ import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.StringPredicate;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 
@@ -37,7 +36,13 @@ final class SplitFilters {
       return input.under(child -> filter.withNewChildren(Scala.seq(List.of(child))));
     }
     List<Expression> pending = new ArrayList<>();
-    for (Expression term : inOrder(filter)) {
+    List<Expression> pruning = onPartitions(filter);
+    for (Expression term : inOrder(filter, pruning)) {
+      if (pruning.contains(term)) {
+        // Spark evaluates this for each partition, and never for a row.
+        pending.add(term);
+        continue;
+      }
       if (input.lacks(term)) {
         apply(pending, input);
       }
@@ -58,14 +63,14 @@ final class SplitFilters {
    * Terms that need no guard go before the calls: only next to the scan do they prune partitions
    * and pages.
    */
-  private static List<Expression> inOrder(Filter filter) {
+  private static List<Expression> inOrder(Filter filter, List<Expression> pruning) {
     List<Expression> terms = Expressions.terms(filter.condition());
     if (filter.condition().deterministic()) {
       int beforeCalls = (int) terms.stream().takeWhile(term -> !Expressions.hasCall(term)).count();
       terms
           .subList(beforeCalls, terms.size())
           .sort(Comparator.comparing(term -> !cannotFail(term)));
-      List<Expression> pruning = onPartitions(terms, filter.child());
+
       terms.removeIf(term -> pruning.stream().anyMatch(term::semanticEquals));
       terms.addAll(0, pruning);
     }
@@ -96,13 +101,15 @@ final class SplitFilters {
    * Returns what the terms say of partition columns alone, also inside an {@code OR}. Spark applies
    * that before all else, wherever it was written.
    */
-  private static List<Expression> onPartitions(List<Expression> terms, LogicalPlan child) {
-    if (!(child instanceof LogicalRelation table
+  private static List<Expression> onPartitions(Filter filter) {
+    if (!(filter.condition().deterministic()
+        && filter.child() instanceof LogicalRelation table
         && table.relation() instanceof HadoopFsRelation files)) {
       return List.of();
     }
+    List<Expression> terms = Expressions.terms(filter.condition());
     return Expressions.onPartitions(terms, table, files).stream()
-        .filter(term -> !Expressions.hasCall(term))
+        .filter(term -> !Expressions.hasCall(term) || terms.contains(term))
         .toList();
   }
 }

@@ -153,6 +153,23 @@ class DifferentialTest {
     assertThat(run(sessions().lifting(), expand(query, 0)).files()).isEqualTo(2);
   }
 
+  @Test
+  void aCallOnAPartitionColumnPrunesPartitions() {
+    assertThat(
+            run(
+                    sessions().lifting(),
+                    expand("SELECT id FROM arrows WHERE $call(t) > 4 AND $same(day) = 1", 0))
+                .files())
+        .isEqualTo(1);
+  }
+
+  @Test
+  void aGuardedCallInAJoinsKeyKeepsDynamicPruning() {
+    String query =
+        "SELECT /*+ BROADCAST(r) */ l.id FROM parquets l JOIN days r ON l.day = r.day AND l.id + 3 = $try(r.t) WHERE r.id = 1";
+    assertThat(run(sessions().lifting(), expand(query, 0)).files()).isEqualTo(2);
+  }
+
   private static void compare(BothWays both, long seed) {
     RandomQuery query = new RandomQuery(seed);
     compare(both, query.sql(), new HashMap<>(query.settings()));

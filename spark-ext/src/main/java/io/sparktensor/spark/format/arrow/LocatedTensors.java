@@ -24,13 +24,13 @@ public final class LocatedTensors {
   private static final int LONG_RUN_BYTES = 1 << 14;
 
   /** Values that lie end to end both in the file and in the slab. */
-  private static final class Extent {
+  private static final class Stretch {
     final IpcBuffer source;
     final long start;
     final int offset;
     int length;
 
-    Extent(IpcBuffer source, long start, int offset) {
+    Stretch(IpcBuffer source, long start, int offset) {
       this.source = source;
       this.start = start;
       this.offset = offset;
@@ -39,7 +39,7 @@ public final class LocatedTensors {
 
   private final @Nullable TensorLayout layout;
   private final boolean isPermuted;
-  private final List<Extent> runs = new ArrayList<>();
+  private final List<Stretch> runs = new ArrayList<>();
 
   /** The stored shape of each row that is not NULL, if they are permuted. */
   private final List<Shape> storedShapes = new ArrayList<>();
@@ -73,7 +73,7 @@ public final class LocatedTensors {
     int bytes = first.type().bytes();
     int width = first.type().dtype().bytes();
     int offset = (end + width - 1) & -width;
-    Extent run = runs.isEmpty() ? null : runs.get(runs.size() - 1);
+    Stretch run = runs.isEmpty() ? null : runs.get(runs.size() - 1);
     if (run == null
         || run.source != source
         || run.start + run.length != first.start()
@@ -81,7 +81,7 @@ public final class LocatedTensors {
       if ((long) bytes * count >= LONG_RUN_BYTES) {
         offset += source.gapBefore(first.start(), offset);
       }
-      run = new Extent(source, first.start(), offset);
+      run = new Stretch(source, first.start(), offset);
       runs.add(run);
     }
     run.length += Math.multiplyExact(bytes, count);
@@ -123,7 +123,7 @@ public final class LocatedTensors {
 
   private void readRuns(ArrowBuf slab) throws IOException {
     boolean isPacked = layout != null && layout.dtype() == DType.BOOL;
-    for (Extent run : runs) {
+    for (Stretch run : runs) {
       if (isPacked) {
         unpack(run, slab.memoryAddress() + run.offset);
       } else if (run.length > 0) {
@@ -132,7 +132,7 @@ public final class LocatedTensors {
     }
   }
 
-  private static void unpack(Extent run, long address) throws IOException {
+  private static void unpack(Stretch run, long address) throws IOException {
     int done = 0;
     while (done < run.length) {
       long first = run.start + done;
