@@ -40,6 +40,7 @@
          gpu-core serves every Spark, so it may use only what Arrow 12 to 19 have. -->
     <arrow.version>18.3.0</arrow.version>
     <janino.version>3.1.9</janino.version>
+    <onnxruntime.version>1.29.0</onnxruntime.version>
     <!-- Most test code runs too briefly to repay the optimising compiler. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <!-- Tests that need OpenCL or the corpus skip without them, unless these are true. -->

@@ -76,5 +76,11 @@
       <version>${arrow.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <version>${onnxruntime.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -45,6 +45,12 @@
       <artifactId>spark-sql_${scala.version}</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <version>${onnxruntime.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -56,15 +56,26 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheOpenClPackageAndTurboJpegCallNativeCode() {
+  void onlyTheOpenClPackageAndTwoClassesCallNativeCode() {
     noClasses()
         .that()
         .resideOutsideOfPackage("io.sparktensor.gpu.opencl")
         .and()
-        .haveNameNotMatching(".*\\.image\\.TurboJpeg(\\$.*)?")
+        .haveNameNotMatching(".*\\.(image\\.TurboJpeg|model\\.NativeSetup)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.jocl..", "com.sun.jna..")
+        .check(CODE);
+  }
+
+  @Test
+  void oneClassUsesTheOptionalOnnxRuntime() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.model\\.OnnxSession(\\$.*)?")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("ai.onnxruntime..")
         .check(CODE);
   }
 
@@ -114,7 +125,7 @@ class ArchitectureTest {
   @ParameterizedTest
   @CsvSource({
     "spark, install > rule > widerows > exec > source sink > expression > row > settings > shim > format",
-    "gpu, diagnosis > runtime > step > aggregate image npy > opencl jvm choice backend batch memory bytes"
+    "gpu, diagnosis > runtime > step > aggregate image model npy > opencl jvm choice backend batch memory bytes"
   })
   void packagesUseOnlyThoseBelowThem(String module, String order) {
     String root = "io.sparktensor." + module;

@@ -25,6 +25,7 @@ import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -135,6 +136,25 @@ class EngineTest {
                 assertThatThrownBy(() -> Engine.on("jvm").run(expr, inputs, allocator))
                     .isInstanceOf(TensorException.class)
                     .hasMessageStartingWith(message));
+  }
+
+  @Test
+  @Timeout(20)
+  void aStepThatIsReadTwiceIsCompiledOnce() {
+    Expr chain = BYTES;
+    for (int step = 0; step < 40; step++) {
+      chain = call("tensor_maximum", chain, chain);
+    }
+    try (StructVector result = Engine.on("jvm").run(chain, inputs, allocator)) {
+      assertThat(result.getChild("data").getObject(2)).isEqualTo(new byte[] {3, 4});
+    }
+  }
+
+  @Test
+  void aComputedSettingIsRefused() {
+    Expr decode = call("tensor_decode_image", column("bytes"), call("tensor_neg", BYTES));
+    assertThatThrownBy(() -> Engine.on("jvm").run(call("try_tensor", decode), inputs, allocator))
+        .hasMessageStartingWith("tensor_decode_image: a setting must be a value or a column");
   }
 
   @Test

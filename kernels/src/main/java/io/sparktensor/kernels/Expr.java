@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An argument is another expression, a number, a boolean, a string, null, or nested lists of
  * numbers, which are weak as literal arrays are in SQL. Where SQL takes an array of tensors, pass a
- * list of expressions.
+ * list of expressions, and where it takes a struct of tensors, a map of them.
  */
 public final class Expr {
   private final String name;

@@ -94,7 +94,7 @@ final class Calls {
   private static Column column(Parameter<?> parameter, @Nullable Object value) {
     boolean mayBeLarge =
         value instanceof byte[]
-            ? parameter.kind() == Parameter.Kind.BYTES
+            ? parameter.kind() == Parameter.Kind.BYTES || parameter.kind() == Parameter.Kind.MODEL
             : parameter.kind() == Parameter.Kind.TENSOR && isNumbers(value);
     Column large = value != null && mayBeLarge && isClassic() ? ConstantColumns.of(value) : null;
     return large != null ? large : column(value);

@@ -521,7 +521,7 @@ public final class TensorFunctions {
     return call("tensor_decode_image", optional, data);
   }
 
-  /** Encodes a tensor of height, width and bands as an image file. Optional: format. */
+  /** Encodes a tensor of height, width and bands as an image file. Optional: format, quality. */
   public static Column tensor_encode_image(Column t, Object... optional) {
     return call("tensor_encode_image", optional, t);
   }
@@ -534,5 +534,13 @@ public final class TensorFunctions {
   /** Gives the bytes of a {@code .npy} file. */
   public static Column tensor_encode_npy(Column t) {
     return call("tensor_encode_npy", NONE, t);
+  }
+
+  /**
+   * Runs an ONNX model, given as a path or as its bytes, on a tensor or on a struct of tensors.
+   * Optional: output.
+   */
+  public static Column tensor_predict(Object model, Column input, Object... optional) {
+    return call("tensor_predict", optional, model, input);
   }
 }

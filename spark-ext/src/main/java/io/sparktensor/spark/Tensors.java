@@ -1,5 +1,7 @@
 package io.sparktensor.spark;
 
+import io.sparktensor.gpu.model.Model;
+import io.sparktensor.spark.format.HadoopModel;
 import io.sparktensor.spark.install.Installation;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.SparkVersion;
@@ -39,5 +41,15 @@ public final class Tensors {
             .map(task -> settings.context().device().name())
             .collect();
     return String.join(", ", new TreeSet<>(names));
+  }
+
+  /**
+   * Returns the inputs and outputs of the ONNX model at a path, a line for each. The driver reads
+   * the file, and needs no ONNX Runtime for that.
+   */
+  public static String describeModel(SparkSession spark, String path) {
+    return Model.of(new HadoopModel(path, spark.sessionState().newHadoopConf()).nearest())
+        .signature()
+        .describe();
   }
 }

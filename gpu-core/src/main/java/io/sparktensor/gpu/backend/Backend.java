@@ -3,6 +3,7 @@ package io.sparktensor.gpu.backend;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.plan.Program;
 import io.sparktensor.kernels.plan.Target;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One device, shared by every task of an executor. It fails with a {@link DeviceException}.
@@ -45,6 +46,11 @@ public interface Backend {
 
   /** Tells whether the host is free while the device works, so that overlap pays. */
   boolean worksApart();
+
+  /** Returns the GPU's place on the bus, by which other runtimes know it, if it is known. */
+  default @Nullable String pciAddress() {
+    return null;
+  }
 
   Executable build(Program program);
 

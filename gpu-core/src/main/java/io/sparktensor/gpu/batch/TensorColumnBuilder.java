@@ -78,18 +78,28 @@ public final class TensorColumnBuilder implements AutoCloseable {
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  public void append(HeapTensor tensor) {
-    appendMany(tensor.type(), 1).put(tensor.data());
+  /** Null stands for NULL. */
+  public void append(@Nullable HeapTensor tensor) {
+    if (tensor == null) {
+      appendNull();
+    } else {
+      appendMany(tensor.type(), 1).put(tensor.data());
+    }
   }
 
   /** Copies in all the rows of a column, which it borrows. */
   public void appendAll(TensorColumn column) {
     for (int row = 0; row < column.rows(); row++) {
-      if (column.isNull(row)) {
-        appendNull();
-      } else {
-        appendMany(column.type(row), 1).put(column.elements(row));
-      }
+      append(column, row);
+    }
+  }
+
+  /** Copies in one row of a column, which it borrows. */
+  public void append(TensorColumn column, int row) {
+    if (column.isNull(row)) {
+      appendNull();
+    } else {
+      appendMany(column.type(row), 1).put(column.elements(row));
     }
   }
 

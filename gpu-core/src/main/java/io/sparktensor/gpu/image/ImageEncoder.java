@@ -17,10 +17,14 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import javax.imageio.IIOImage;
+import javax.imageio.ImageWriteParam;
 import javax.imageio.ImageWriter;
+import javax.imageio.plugins.jpeg.JPEGImageWriteParam;
 import javax.imageio.spi.ImageWriterSpi;
 import javax.imageio.stream.ImageOutputStream;
 import javax.imageio.stream.MemoryCacheImageOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a tensor of height, width and optionally bands as an image file. */
 public final class ImageEncoder {
@@ -31,7 +35,8 @@ public final class ImageEncoder {
 
   private ImageEncoder() {}
 
-  public static byte[] encode(HeapTensor tensor, ImageEncoding format) {
+  /** {@code quality}, from 1 to 100, applies to JPEG alone. */
+  public static byte[] encode(HeapTensor tensor, ImageEncoding format, long quality) {
     TensorType type = tensor.type();
     Shape shape = type.shape();
     if (shape.rank() < 2 || shape.rank() > 3 || shape.size() == 0) {
@@ -45,7 +50,7 @@ public final class ImageEncoder {
       case PNG -> {
         boolean fits = bands <= 4 && (bytes || type.dtype() == DType.UINT16);
         require(fits, "png holds 1 to 4 bands of uint8 or uint16", type);
-        yield write(PNG, tensor, bands);
+        yield write(PNG, tensor, bands, null);
       }
       case JPEG -> {
         require(bytes && (bands == 1 || bands == 3), "jpeg holds 1 or 3 bands of uint8", type);
@@ -54,11 +59,11 @@ public final class ImageEncoder {
               "jpeg holds at most %s pixels a side, but the shape is %s; use png"
                   .formatted(MAX_JPEG_SIDE, shape));
         }
-        yield write(JPEG, tensor, bands);
+        yield write(JPEG, tensor, bands, ofQuality(quality));
       }
       case BMP -> {
         require(bytes && (bands == 1 || bands == 3), "bmp holds 1 or 3 bands of uint8", type);
-        yield write(BMP, tensor, bands);
+        yield write(BMP, tensor, bands, null);
       }
       case TIFF -> {
         boolean fits = bands <= TiffEncoder.MAX_BANDS && TiffEncoder.holds(type.dtype());
@@ -76,13 +81,21 @@ public final class ImageEncoder {
     }
   }
 
-  private static byte[] write(ImageWriterSpi plugin, HeapTensor tensor, int bands) {
+  private static ImageWriteParam ofQuality(long quality) {
+    ImageWriteParam settings = new JPEGImageWriteParam(null);
+    settings.setCompressionMode(ImageWriteParam.MODE_EXPLICIT);
+    settings.setCompressionQuality(quality / 100f);
+    return settings;
+  }
+
+  private static byte[] write(
+      ImageWriterSpi plugin, HeapTensor tensor, int bands, @Nullable ImageWriteParam settings) {
     ByteArrayOutputStream file = new ByteArrayOutputStream();
     try (ImageOutputStream output = new MemoryCacheImageOutputStream(file)) {
       ImageWriter writer = plugin.createWriterInstance();
       try {
         writer.setOutput(output);
-        writer.write(image(tensor, bands));
+        writer.write(null, new IIOImage(image(tensor, bands), null, null), settings);
       } finally {
         writer.dispose();
       }

@@ -87,6 +87,11 @@ public final class OpenClBackend implements Backend {
   }
 
   @Override
+  public @Nullable String pciAddress() {
+    return device.listing().pciAddress();
+  }
+
+  @Override
   public boolean worksApart() {
     return asGpu;
   }

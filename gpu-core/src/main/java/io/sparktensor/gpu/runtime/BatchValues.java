@@ -3,10 +3,13 @@ package io.sparktensor.gpu.runtime;
 import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.ColumnLayout;
 import io.sparktensor.gpu.batch.ObjectColumn;
+import io.sparktensor.gpu.image.ImageColumn;
 import io.sparktensor.kernels.ir.Rows;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +29,27 @@ final class BatchValues implements Rows, AutoCloseable {
     return rows;
   }
 
-  /** Takes the column. */
+  /** Takes the column, in place of any that the value had. */
   void put(int value, BatchColumn column) {
+    if (columns[value] != null) {
+      get(value).close();
+    }
     columns[value] = column;
   }
 
   BatchColumn get(int value) {
     return Objects.requireNonNull(columns[value]);
+  }
+
+  /** Returns the values that are yet to be decoded. */
+  Map<Integer, ImageColumn> images() {
+    Map<Integer, ImageColumn> images = new TreeMap<>();
+    for (int value = 0; value < columns.length; value++) {
+      if (columns[value] instanceof ImageColumn column) {
+        images.put(value, column);
+      }
+    }
+    return images;
   }
 
   ColumnLayout layout(int value) {
@@ -55,7 +72,8 @@ final class BatchValues implements Rows, AutoCloseable {
   long tensorBytes(int row) {
     long bytes = 0;
     for (BatchColumn column : columns) {
-      bytes += column instanceof ColumnLayout tensors ? tensors.bytes(row) : 0;
+      BatchColumn stored = column instanceof ImageColumn images ? images.stored() : column;
+      bytes += stored instanceof ColumnLayout tensors ? tensors.bytes(row) : 0;
     }
     return bytes;
   }
@@ -67,7 +85,9 @@ final class BatchValues implements Rows, AutoCloseable {
 
   @Override
   public TensorType type(int input, int row) {
-    return layout(input).type(row);
+    return get(input) instanceof ImageColumn images
+        ? Objects.requireNonNull(images.type(row))
+        : layout(input).type(row);
   }
 
   @Override

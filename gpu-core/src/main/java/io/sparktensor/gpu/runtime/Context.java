@@ -4,6 +4,7 @@ import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.kernels.plan.Target;
 import org.jspecify.annotations.Nullable;
 
 /** What the tasks of one JVM share for one device. Thread-safe. */
@@ -63,6 +64,14 @@ public final class Context {
   /** A GPU's driver takes its time over each job, while a CPU is better off within its caches. */
   public long batchBytes() {
     return Options.DEFAULT.batchBytes() * (device.kind() == Device.Kind.GPU ? 2 : 1);
+  }
+
+  /**
+   * Returns how much device memory the decoding of one JPEG may take, or 0 where the host decodes
+   * all.
+   */
+  public long jpegBytes() {
+    return backend.target() == Target.OPENCL_GPU ? Math.min(backend.deviceLimit() / 4, 1 << 30) : 0;
   }
 
   public HostMemory memory() {

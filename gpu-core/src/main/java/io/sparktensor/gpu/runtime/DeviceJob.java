@@ -2,18 +2,24 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.ColumnLayout;
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.image.ImageColumn;
+import io.sparktensor.gpu.step.KernelStep;
 import io.sparktensor.kernels.dialect.JavaKernels;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.ir.Check;
 import io.sparktensor.kernels.plan.Plan;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,17 +32,21 @@ final class DeviceJob implements StepRunner.Started {
   private final JobPlan plan;
   private final JobBuilder builder;
   private final int firstOutput;
+  private final int outputs;
   private final BatchValues values;
   private final Map<Integer, JobBuilder.Placed> placed = new HashMap<>();
   private final List<JobBuilder.Placed> offenders = new ArrayList<>();
   private final List<List<TensorColumn>> partials = new ArrayList<>();
+  private final Map<Integer, ImageDecoding> decodings = new TreeMap<>();
   private Backend.@Nullable Running running;
+  private boolean mended;
 
   /** Takes the builder. */
-  DeviceJob(JobPlan plan, int firstOutput, JobBuilder builder) {
+  DeviceJob(JobPlan plan, KernelStep step, JobBuilder builder) {
     this.plan = plan;
     this.builder = builder;
-    this.firstOutput = firstOutput;
+    this.firstOutput = step.firstOutput();
+    this.outputs = step.formulas().size();
     this.values = plan.kernels().source;
   }
 
@@ -47,19 +57,13 @@ final class DeviceJob implements StepRunner.Started {
    * @return false if a program does not build and the context has a fallback
    */
   boolean start(BitSet needed) {
-    int outputs = plan.outputs().size();
-    for (int output = 0; output < outputs; output++) {
-      int value = firstOutput + output;
-      ColumnLayout layout = plan.outputs().get(output);
-      boolean returns = needed.get(value) || leftOver(value).findAny().isPresent();
-      long bytes =
-          needed.get(value)
-              ? Long.MAX_VALUE
-              : leftOver(value)
-                  .mapToLong(row -> (long) layout.offset(row) + layout.bytes(row))
-                  .max()
-                  .orElse(0);
-      placed.put(value, returns ? builder.download(layout, bytes) : builder.keep(layout));
+    for (Map.Entry<Integer, ColumnLayout> written : plan.written().entrySet()) {
+      int value = written.getKey();
+      if (value >= firstOutput) {
+        makeRoom(value, written.getValue(), needed.get(value));
+      } else if (!decode(value, written.getValue(), needed.get(value))) {
+        return false;
+      }
     }
     for (int check = 0; check < plan.kernels().verdicts; check++) {
       offenders.add(builder.download(plan.kernels().layOut(outputs + check), Long.MAX_VALUE));
@@ -76,6 +80,28 @@ final class DeviceJob implements StepRunner.Started {
     return true;
   }
 
+  private void makeRoom(int value, ColumnLayout layout, boolean isNeeded) {
+    OptionalLong leftOverEnd =
+        leftOver(value).mapToLong(row -> (long) layout.offset(row) + layout.bytes(row)).max();
+    placed.put(
+        value,
+        isNeeded || leftOverEnd.isPresent()
+            ? builder.download(layout, isNeeded ? Long.MAX_VALUE : leftOverEnd.getAsLong())
+            : builder.keep(layout));
+  }
+
+  private boolean decode(int value, ColumnLayout layout, boolean isNeeded) {
+    ImageDecoding decoding = new ImageDecoding((ImageColumn) values.get(value), rows());
+    decodings.put(value, decoding);
+    if (builder.context().jpegBytes() == 0) {
+      placed.put(value, builder.fill(layout));
+      decoding.decodeOnHost(onHost(value));
+      return true;
+    }
+    makeRoom(value, layout, isNeeded);
+    return decoding.launch(builder, place(value));
+  }
+
   private Stream<Integer> leftOver(int value) {
     return plan.folds().stream()
         .filter(fold -> fold.step().input() == value)
@@ -83,7 +109,7 @@ final class DeviceJob implements StepRunner.Started {
   }
 
   private JobBuilder.Placed place(Region region) {
-    int check = region.index() - plan.outputs().size();
+    int check = region.index() - outputs;
     if (region.kind() == Region.Kind.INPUT) {
       return place(region.index());
     }
@@ -97,18 +123,18 @@ final class DeviceJob implements StepRunner.Started {
 
   private boolean launch(JobPlan.PlannedFold fold) {
     JobRows runs = fold.rows();
-    List<JobBuilder.Placed> outputs =
+    List<JobBuilder.Placed> results =
         IntStream.range(0, fold.step().formulas().size())
             .mapToObj(output -> builder.download(runs.layOut(output), Long.MAX_VALUE))
             .toList();
-    partials.add(outputs.stream().map(DeviceJob::onHost).toList());
+    partials.add(results.stream().map(JobBuilder.Placed::onHost).toList());
     int value = fold.step().input();
     return runs.rows() == 0
         || builder.launch(
             runs,
             region -> {
               if (region.kind() == Region.Kind.OUTPUT) {
-                return outputs.get(region.index());
+                return results.get(region.index());
               }
               JobBuilder.Placed input =
                   fold.copies()
@@ -118,12 +144,10 @@ final class DeviceJob implements StepRunner.Started {
             });
   }
 
-  private static TensorColumn onHost(JobBuilder.Placed column) {
-    return (TensorColumn) column.layout();
-  }
-
   private TensorColumn onHost(int value) {
-    return value < firstOutput ? (TensorColumn) values.get(value) : onHost(place(value));
+    return plan.written().containsKey(value)
+        ? place(value).onHost()
+        : (TensorColumn) values.get(value);
   }
 
   @Override
@@ -136,7 +160,19 @@ final class DeviceJob implements StepRunner.Started {
     Backend.Running awaited = Objects.requireNonNull(running);
     running = null;
     builder.count(awaited.await());
-    StepRunner.RefusedRow refused = offenders.isEmpty() ? null : applyChecks();
+    decodings.forEach(this::mend);
+    if (mended) {
+      return null;
+    }
+    decodings.values().forEach(decoding -> decoding.count(builder.metrics()));
+    // A kernel's verdict on a refused image is one on made-up pixels, so it comes second.
+    StepRunner.RefusedRow refused =
+        Stream.concat(
+                decodings.values().stream().map(ImageDecoding::refused),
+                Stream.of(offenders.isEmpty() ? null : applyChecks()))
+            .filter(Objects::nonNull)
+            .min(Comparator.comparingInt(StepRunner.RefusedRow::row))
+            .orElse(null);
     for (int index = 0; refused == null && index < partials.size(); index++) {
       JobPlan.PlannedFold fold = plan.folds().get(index);
       for (int row : fold.runs().leftOver()) {
@@ -150,17 +186,30 @@ final class DeviceJob implements StepRunner.Started {
     return refused;
   }
 
+  private void mend(int value, ImageDecoding decoding) {
+    BatchColumn column = decoding.mended(builder.context().memory(), builder.metrics());
+    if (column != null) {
+      values.put(value, column);
+      mended = true;
+    }
+  }
+
+  @Override
+  public boolean isOutdated() {
+    return mended;
+  }
+
   private StepRunner.@Nullable RefusedRow applyChecks() {
     for (int row = 0; row < rows(); row++) {
       List<Plan.Verdict> verdicts = plan.kernels().plans.get(row).verdicts();
       for (int check = 0; check < verdicts.size(); check++) {
-        long offender = JavaKernels.loadLong(onHost(offenders.get(check)).address(row), 0);
+        long offender = JavaKernels.loadLong(offenders.get(check).onHost().address(row), 0);
         Plan.Verdict verdict = verdicts.get(check);
         if (offender != Check.NONE && !verdict.lenient()) {
           return new StepRunner.RefusedRow(row, verdict.error().apply(offender));
         }
         if (offender != Check.NONE) {
-          plan.outputs().get(verdict.output()).setNull(row);
+          place(firstOutput + verdict.output()).layout().setNull(row);
         }
       }
     }
@@ -169,7 +218,7 @@ final class DeviceJob implements StepRunner.Started {
 
   @Override
   public void addResults(BatchValues results, BitSet needed) {
-    for (int value = firstOutput; value < firstOutput + plan.outputs().size(); value++) {
+    for (int value : plan.written().keySet()) {
       if (needed.get(value)) {
         results.put(value, onHost(value).slice(0, results.rows()));
       }

@@ -2,6 +2,7 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.image.ImageColumn;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.step.FoldStep;
 import io.sparktensor.gpu.step.KernelStep;
@@ -16,8 +17,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a {@link KernelStep} and the {@link FoldStep}s after it, as one job for each piece. It sizes
- * the jobs, tries again after a failure, and under {@code auto} turns to the JVM.
+ * Decodes packed images, and runs a {@link KernelStep} and the {@link FoldStep}s after it, as one
+ * job for each piece. It sizes the jobs, tries again after a failure, and under {@code auto} turns
+ * to the JVM.
  */
 final class DeviceRunner implements StepRunner {
   /** What stays on a GPU never crosses the link, so there may be more of it. */
@@ -26,27 +28,39 @@ final class DeviceRunner implements StepRunner {
   /** A job's input, output and scratch each get this share of the limit, so that jobs overlap. */
   private static final int LIMIT_SHARE = 8;
 
+  /** A job may be this many times its usual size, to give a model a whole batch. */
+  private static final int WHOLE_BATCH_SHARE = 4;
+
   private final KernelStep kernels;
   private final List<FoldStep> folds;
   private final BitSet needed;
+  private final int rowMultiple;
   private final Options options;
   private final Metrics metrics;
   private final Retry retry;
   private final Map<Context, List<Planner>> planners = new HashMap<>();
   private Context context;
   private int rowsLastTried;
+  private long rowsStarted;
+  private long lastRowBytes = Long.MAX_VALUE;
 
-  /** {@code needed} are the values that are read after these steps. */
+  /**
+   * {@code needed} are the values that are read after these steps. On a GPU, jobs end where the
+   * task's rows reach a multiple of {@code rowMultiple}, so that a model can read its batches in
+   * place.
+   */
   DeviceRunner(
       KernelStep kernels,
       List<FoldStep> folds,
       BitSet needed,
+      int rowMultiple,
       Context context,
       Options options,
       Metrics metrics) {
     this.kernels = kernels;
     this.folds = folds;
     this.needed = needed;
+    this.rowMultiple = rowMultiple;
     this.context = context;
     this.options = options;
     this.metrics = metrics;
@@ -55,6 +69,9 @@ final class DeviceRunner implements StepRunner {
 
   @Override
   public Started start(BatchValues values) {
+    if (kernels.formulas().isEmpty() && folds.isEmpty() && values.images().isEmpty()) {
+      return new Finished(values.rows(), Map.of());
+    }
     Started job = startIfBuilt(context, values);
     return job != null
         ? job
@@ -62,25 +79,27 @@ final class DeviceRunner implements StepRunner {
   }
 
   private @Nullable Started startIfBuilt(Context on, BatchValues values) {
+    JobRows.Budget budget = budget(on.backend());
+    for (Map.Entry<Integer, ImageColumn> images : values.images().entrySet()) {
+      budget =
+          budget.withRows(
+              ImageDecoding.fitting(images.getValue(), budget, needed.get(images.getKey())));
+    }
     JobPlan plan =
-        JobPlan.of(
-            kernels,
-            folds,
-            planners.computeIfAbsent(on, this::newPlanners),
-            values,
-            budget(on.backend()));
+        JobPlan.of(kernels, folds, planners.computeIfAbsent(on, this::newPlanners), values, budget);
     rowsLastTried = plan.kernels().rows();
     if (options.isWholeBatch() && plan.kernels().overBudget) {
       throw Evaluator.tooLarge(values.rows(), rowsLastTried);
     }
     try (Scope unlessStarted = new Scope()) {
       DeviceJob job =
-          unlessStarted.own(
-              new DeviceJob(plan, kernels.firstOutput(), new JobBuilder(on, options, metrics)));
+          unlessStarted.own(new DeviceJob(plan, kernels, new JobBuilder(on, options, metrics)));
       if (!job.start(needed)) {
         return null;
       }
       unlessStarted.release();
+      rowsStarted += job.rows();
+      lastRowBytes = plan.kernels().bytes() / job.rows() + 1;
       return job;
     }
   }
@@ -97,16 +116,26 @@ final class DeviceRunner implements StepRunner {
     }
     long bytes = Math.min(options.batchBytes(), TensorType.MAX_BYTES / 2);
     long most = Math.min(backend.deviceLimit() / LIMIT_SHARE, TensorType.MAX_BYTES / 2);
-    return backend.worksApart()
-        ? new JobRows.Budget(
-            retry.maxRows(), Math.min(bytes, most), Math.min(bytes * DEVICE_SCRATCH_SHARE, most))
-        : new JobRows.Budget(retry.maxRows(), bytes, Math.min(bytes, most));
+    if (!backend.worksApart()) {
+      return new JobRows.Budget(retry.maxRows(), bytes, Math.min(bytes, most));
+    }
+    long rows = retry.maxRows();
+    if (rowMultiple > 1) {
+      long toNext = rowMultiple - rowsStarted % rowMultiple;
+      rows =
+          Math.min(
+              rows,
+              toNext + Math.max(bytes / lastRowBytes - toNext, 0) / rowMultiple * rowMultiple);
+      bytes *= WHOLE_BATCH_SHARE;
+    }
+    return new JobRows.Budget(
+        (int) rows, Math.min(bytes, most), Math.min(bytes * DEVICE_SCRATCH_SHARE, most));
   }
 
   @Override
   public @Nullable RefusedRow await(Started job) {
     rowsLastTried = job.rows();
-    RefusedRow refused = ((DeviceJob) job).await();
+    RefusedRow refused = job instanceof DeviceJob running ? running.await() : null;
     retry.succeeded();
     return refused;
   }

@@ -6,16 +6,10 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
-import io.sparktensor.gpu.step.FoldStep;
-import io.sparktensor.gpu.step.HostStep;
-import io.sparktensor.gpu.step.KernelStep;
-import io.sparktensor.gpu.step.Step;
 import io.sparktensor.gpu.step.StepList;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.plan.Formula;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Queue;
 
@@ -24,36 +18,14 @@ import java.util.Queue;
  * holds no native memory between calls. Not thread-safe.
  */
 public final class Evaluator {
-  /** Steps that run together, and the values that are read after them. */
-  record StepGroup(StepRunner runner, BitSet needed) {}
-
   final StepList steps;
-  final List<StepGroup> groups = new ArrayList<>();
+  final List<StepGroups.StepGroup> groups;
   private final HostMemory memory;
 
   public Evaluator(Context context, StepList steps, Options options, Metrics metrics) {
     this.steps = steps;
     this.memory = context.memory();
-    List<Step> all = steps.steps();
-    for (int next = 0; next < all.size(); ) {
-      Step first = all.get(next);
-      if (first instanceof HostStep step) {
-        groups.add(new StepGroup(new HostRunner(step, memory, options), steps.neededFrom(++next)));
-        continue;
-      }
-      // Folds share the job of the kernels before them, so that their input stays on the device.
-      KernelStep kernels =
-          first instanceof KernelStep step ? step : new KernelStep(List.of(), steps.values());
-      next += first instanceof KernelStep ? 1 : 0;
-      List<FoldStep> folds = new ArrayList<>();
-      for (; next < all.size() && all.get(next) instanceof FoldStep fold; next++) {
-        folds.add(fold);
-      }
-      BitSet needed = steps.neededFrom(next);
-      groups.add(
-          new StepGroup(
-              new DeviceRunner(kernels, folds, needed, context, options, metrics), needed));
-    }
+    this.groups = StepGroups.of(steps, context, options, metrics);
   }
 
   public Evaluator(Context context, List<Formula> formulas, Options options, Metrics metrics) {

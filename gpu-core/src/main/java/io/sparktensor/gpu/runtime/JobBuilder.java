@@ -17,7 +17,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.ArrowBuf;
+import org.jspecify.annotations.Nullable;
 
 /** Collects the buffers and launches of one job, and owns the memory that they need. */
 final class JobBuilder implements AutoCloseable {
@@ -28,6 +30,11 @@ final class JobBuilder implements AutoCloseable {
   record Placed(ColumnLayout layout, int buffer, int start) {
     int offset(int row) {
       return layout.offset(row) - start;
+    }
+
+    /** Returns a column that the job uploads or downloads. */
+    TensorColumn onHost() {
+      return (TensorColumn) layout;
     }
 
     /** Returns other rows of the same buffer. */
@@ -50,7 +57,27 @@ final class JobBuilder implements AutoCloseable {
     this.metrics = metrics;
   }
 
-  private int add(Job.Buffer buffer) {
+  Context context() {
+    return context;
+  }
+
+  Metrics metrics() {
+    return metrics;
+  }
+
+  /**
+   * Returns a program of fixed source, or null if it does not build and the context has a fallback.
+   */
+  Backend.@Nullable Executable program(Object key, Supplier<Program> source) {
+    return context.programs().get(key, source, context.fallback() != null, metrics);
+  }
+
+  void add(Job.Launch launch) {
+    launches.add(launch);
+  }
+
+  /** Returns the buffer's number. */
+  int add(Job.Buffer buffer) {
     buffers.add(buffer);
     return buffers.size() - 1;
   }
@@ -64,12 +91,18 @@ final class JobBuilder implements AutoCloseable {
 
   /** Uploads a copy of a column, with its rows where {@code layout} has them. */
   Placed uploadAs(TensorColumn column, ColumnLayout layout) {
-    ArrowBuf copy = owned.own(context.memory().allocate(layout.end()));
+    Placed copy = fill(layout);
     for (int row = 0; row < layout.rows(); row++) {
-      NativeMemory.copy(
-          column.address(row), copy.memoryAddress() + layout.offset(row), layout.bytes(row));
+      NativeMemory.copy(column.address(row), copy.onHost().address(row), layout.bytes(row));
     }
-    return new Placed(layout, add(new Job.Read(copy, 0, layout.end())), 0);
+    return copy;
+  }
+
+  /** Uploads a column that the caller fills before the job starts. */
+  Placed fill(ColumnLayout layout) {
+    TensorColumn column =
+        owned.own(new TensorColumn(context.memory().allocate(layout.end()), layout));
+    return new Placed(column, add(new Job.Read(column.data(), 0, layout.end())), 0);
   }
 
   /** Makes room for a column that stays on the device. */

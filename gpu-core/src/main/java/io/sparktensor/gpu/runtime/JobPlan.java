@@ -8,15 +8,16 @@ import io.sparktensor.gpu.step.KernelStep;
 import io.sparktensor.kernels.plan.Planner;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * What one job computes, worked out before any memory is taken.
  *
  * @param kernels the rows of the job's {@link KernelStep}, which may have no formula
- * @param outputs where each of that step's results lies
+ * @param written where each value lies that the job writes: decoded images, and that step's results
  */
-record JobPlan(JobRows kernels, List<ColumnLayout> outputs, List<PlannedFold> folds) {
+record JobPlan(JobRows kernels, Map<Integer, ColumnLayout> written, List<PlannedFold> folds) {
   /**
    * One {@link FoldStep} of the job.
    *
@@ -38,22 +39,25 @@ record JobPlan(JobRows kernels, List<ColumnLayout> outputs, List<PlannedFold> fo
       JobRows.Budget budget) {
     JobRows kernels = new JobRows(planners.get(0), values, budget);
     int rows = kernels.rows();
-    List<ColumnLayout> outputs = new ArrayList<>();
-    IntStream.range(0, step.formulas().size())
-        .forEach(output -> outputs.add(kernels.layOut(output)));
+    Map<Integer, ColumnLayout> written = new TreeMap<>();
+    values.images().forEach((value, images) -> written.put(value, images.layOut(rows)));
+    for (int output = 0; output < step.formulas().size(); output++) {
+      written.put(step.firstOutput() + output, kernels.layOut(output));
+    }
     List<PlannedFold> planned = new ArrayList<>();
     for (FoldStep fold : folds) {
       ObjectColumn groups = (ObjectColumn) values.get(fold.groups());
       int output = fold.input() - step.firstOutput();
+      ColumnLayout layout = written.get(fold.input());
       boolean copies = false;
       GroupRuns runs;
-      if (output >= 0) {
+      if (layout != null) {
         // A kernel writes each row wherever the table says, so gathering costs nothing.
         runs =
             kernels.mayDropRows(output)
-                ? GroupRuns.none(outputs.get(output), groups)
-                : GroupRuns.gathered(outputs.get(output), groups);
-        outputs.set(output, runs.layout());
+                ? GroupRuns.none(layout, groups)
+                : GroupRuns.gathered(layout, groups);
+        written.put(fold.input(), runs.layout());
       } else {
         ColumnLayout input = values.layout(fold.input()).layout(rows);
         runs = GroupRuns.inPlace(input, groups);
@@ -70,6 +74,6 @@ record JobPlan(JobRows kernels, List<ColumnLayout> outputs, List<PlannedFold> fo
       }
       planned.add(new PlannedFold(fold, runs, copies, reduced));
     }
-    return new JobPlan(kernels, outputs, planned);
+    return new JobPlan(kernels, written, planned);
   }
 }

@@ -150,6 +150,11 @@ final class JobRows {
     return plans.size();
   }
 
+  /** Returns the bytes of the input or of the output, whichever are more. */
+  long bytes() {
+    return Math.max(inputBytes, outputBytes);
+  }
+
   /** Lays out one output: of a formula, or after those, of a check. */
   ColumnLayout layOut(int output) {
     @Nullable TensorType[] types = new TensorType[rows()];

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * is thrown only when the caller reaches it. If the device fails, the pieces that the caller has
  * not seen are cut and computed again.
  */
-final class PieceStream implements Supplier<@Nullable BatchValues>, AutoCloseable {
+final class PieceStream implements ValueStream {
   private static final int PIECES_IN_FLIGHT = 2;
 
   /** Work on the leading rows of {@code values}, which are what was left of an input. */
@@ -47,7 +47,6 @@ final class PieceStream implements Supplier<@Nullable BatchValues>, AutoCloseabl
     this.source = source;
   }
 
-  /** Returns the next piece, which has rows, or null at the end. The caller closes it. */
   @Override
   public @Nullable BatchValues get() {
     while (refusal == null) {
@@ -57,6 +56,10 @@ final class PieceStream implements Supplier<@Nullable BatchValues>, AutoCloseabl
         }
         startAhead();
         StepRunner.RefusedRow refused = runner.await(started.element().work());
+        if (started.element().work().isOutdated()) {
+          rewind();
+          continue;
+        }
         refusal = refused == null ? null : refused.error();
         if (refused == null || refused.row() > 0) {
           return handOver(refused == null ? started.element().work().rows() : refused.row());
@@ -130,7 +133,6 @@ final class PieceStream implements Supplier<@Nullable BatchValues>, AutoCloseabl
     }
   }
 
-  /** Waits for what is in flight, and releases everything. */
   @Override
   public void close() {
     ended = true;

@@ -34,8 +34,8 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
     this.steps = evaluator.steps;
     this.source = source;
     Supplier<@Nullable BatchValues> last = this::read;
-    for (Evaluator.StepGroup group : evaluator.groups) {
-      last = streams.own(new PieceStream(group.runner(), group.needed(), last));
+    for (StepGroups.StepGroup group : evaluator.groups) {
+      last = streams.own(group.open(last));
     }
     this.pieces = last;
   }

@@ -63,7 +63,7 @@ final class ProgramCache {
     return new Specialized(plan.blueprint().key(), LongBuffer.wrap(plan.parameters()), packed);
   }
 
-  private Backend.@Nullable Executable get(
+  Backend.@Nullable Executable get(
       Object key, Supplier<Program> program, boolean optional, Metrics metrics) {
     Slot slot;
     synchronized (this) {

@@ -1,8 +1,10 @@
 package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.backend.DeviceException;
+import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.kernels.TensorException;
 import java.util.BitSet;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a step, or the steps that share a job, for one task. It holds no native memory. */
@@ -14,8 +16,26 @@ sealed interface StepRunner permits HostRunner, DeviceRunner {
     /** Gives {@code values} the results that lie on the host and are {@code needed}. */
     void addResults(BatchValues values, BitSet needed);
 
+    /** Tells whether awaiting it has changed its values, so that the work must be done again. */
+    default boolean isOutdated() {
+      return false;
+    }
+
     @Override
     void close();
+  }
+
+  /** Work that was done at once. It owns its results, by their values. */
+  record Finished(int rows, Map<Integer, BatchColumn> results) implements Started {
+    @Override
+    public void addResults(BatchValues values, BitSet needed) {
+      results.forEach((value, column) -> values.put(value, column.slice(0, values.rows())));
+    }
+
+    @Override
+    public void close() {
+      results.values().forEach(BatchColumn::close);
+    }
   }
 
   /** The results from this row on are not to be used. */

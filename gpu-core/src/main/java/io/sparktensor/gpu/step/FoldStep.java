@@ -22,6 +22,11 @@ import java.util.stream.IntStream;
  */
 public record FoldStep(int input, int groups, Map<Integer, Statistic> statistics) implements Step {
   @Override
+  public void accept(Visitor visitor) {
+    visitor.visit(this);
+  }
+
+  @Override
   public IntStream reads() {
     return IntStream.of(input, groups);
   }

@@ -13,6 +13,11 @@ import java.util.stream.IntStream;
  */
 public record KernelStep(List<Formula> formulas, int firstOutput) implements Step {
   @Override
+  public void accept(Visitor visitor) {
+    visitor.visit(this);
+  }
+
+  @Override
   public IntStream reads() {
     return FormulaSet.inputs(formulas);
   }

@@ -1,13 +1,18 @@
 package io.sparktensor.gpu.step;
 
 import io.sparktensor.gpu.aggregate.Statistic;
+import io.sparktensor.gpu.model.Model;
+import io.sparktensor.gpu.model.ModelSource;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Implementation;
+import io.sparktensor.kernels.functions.ModelFunctions;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.FormulaSet;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,8 +20,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * The steps that compute some formulas, or fold them, in the order in which they run. Calls that
- * have kernels fuse into one step. A codec splits that: its argument is computed by a step before
- * it, and its result is an input of the steps after it.
+ * have kernels fuse into one step. A codec or a model splits that: its argument is computed by a
+ * step before it, and its result is an input of the steps after it.
  */
 public final class StepList {
   private final int inputs;
@@ -28,6 +33,10 @@ public final class StepList {
 
   private final IdentityHashMap<Formula, Formula> strict = new IdentityHashMap<>();
   private final IdentityHashMap<Formula, Formula> lenient = new IdentityHashMap<>();
+
+  /** The step of each model, input and leniency. */
+  private final Map<List<Object>, ModelStep> models = new HashMap<>();
+
   private int values;
 
   private StepList(int inputs) {
@@ -109,6 +118,12 @@ public final class StepList {
     } else if (formula instanceof Formula.Call call
         && call.declaration().implementation() instanceof Implementation.Codec codec) {
       split = new Formula.TensorInput(addCodec(codec, call, isLenient));
+    } else if (formula instanceof Formula.Call call
+        && call.declaration().implementation() instanceof Implementation.Model) {
+      split =
+          call.arguments().contains(new Formula.Null())
+              ? new Formula.Null()
+              : new Formula.TensorInput(addPrediction(call, isLenient));
     } else {
       split = formula.mapArguments(argument -> split(argument, isLenient));
     }
@@ -124,10 +139,57 @@ public final class StepList {
     }
     List<Formula> arguments = call.arguments();
     int input = compute(List.of(marked.apply(arguments.get(0))), 0).get(0);
-    Formula option = arguments.size() > 1 ? arguments.get(1) : new Formula.Absent();
-    steps.add(new HostStep(codec, input, option, isLenient, values));
+
+    steps.add(
+        new HostStep(codec, input, arguments.subList(1, arguments.size()), isLenient, values));
     computed.put(marked.apply(call), values);
     return values++;
+  }
+
+  /** A wrong file or name is no row's fault, so it is an error even in a lenient call. */
+  private int addPrediction(Formula.Call call, boolean isLenient) {
+    List<Formula> arguments = call.arguments();
+    List<Object> key = List.of(arguments.subList(0, 2), isLenient);
+    try {
+      ModelStep step = models.get(key);
+      if (step == null) {
+        step =
+            addModel(
+                Model.of(ModelSource.of(arguments.get(0))),
+                (Formula.Sequence) arguments.get(1),
+                isLenient);
+        models.put(key, step);
+      }
+      for (Map.Entry<Integer, Formula> output : step.outputs().entrySet()) {
+        if (output.getValue().equals(arguments.get(2))) {
+          return output.getKey();
+        }
+      }
+      step.outputs().put(values, arguments.get(2));
+      if (arguments.get(2).ordinal() < 0) {
+        step.model()
+            .output(arguments.get(2) instanceof Formula.ValueLiteral name ? name.value() : null);
+      }
+      return values++;
+    } catch (TensorException e) {
+      throw e.in(call.function());
+    }
+  }
+
+  /** The kernels that make a model's inputs also cast them, and lay their rows end to end. */
+  private ModelStep addModel(Model model, Formula.Sequence given, boolean isLenient) {
+    List<Formula> inputs = new ArrayList<>();
+    for (int position : model.match(given.names())) {
+      String dtype = String.valueOf(model.signature().inputs().get(inputs.size()).dtype());
+      Formula cast =
+          new Formula.Call(
+              ModelFunctions.CAST_INPUT,
+              List.of(given.arguments().get(position), new Formula.ValueLiteral(dtype)));
+      inputs.add(isLenient ? new Formula.Try(cast) : cast);
+    }
+    ModelStep step = new ModelStep(model, compute(inputs, 0), new LinkedHashMap<>(), isLenient);
+    steps.add(step);
+    return step;
   }
 
   /** Returns how many of the values are the batch's own columns. */

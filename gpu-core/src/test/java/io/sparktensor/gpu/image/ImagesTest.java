@@ -206,7 +206,7 @@ class ImagesTest {
         TensorType type = new TensorType(DType.of(dtype), Shape.of(5, 7, Integer.parseInt(bands)));
         byte[] data = new byte[type.bytes()];
         random.nextBytes(data);
-        byte[] file = ImageEncoder.encode(new HeapTensor(type, data), ImageEncoding.of(format));
+        byte[] file = ImageEncoder.encode(new HeapTensor(type, data), ImageEncoding.of(format), 75);
         HeapTensor back = Images.decode(file, ImageMode.UNCHANGED);
         assertThat(back.type()).isEqualTo(type);
         assertThat(back.data()).as("%s", type).isEqualTo(data);
@@ -218,7 +218,7 @@ class ImagesTest {
   void jpegKeepsAFlatColour() {
     for (byte[] pixel : List.of(new byte[] {(byte) 200, 30, 90}, new byte[] {77})) {
       TensorType type = new TensorType(DType.UINT8, Shape.of(1, 1, pixel.length));
-      byte[] file = ImageEncoder.encode(new HeapTensor(type, pixel), ImageEncoding.JPEG);
+      byte[] file = ImageEncoder.encode(new HeapTensor(type, pixel), ImageEncoding.JPEG, 75);
       assertThat(largestDifference(Images.decode(file, ImageMode.UNCHANGED).data(), pixel))
           .isBetween(0, 2);
     }

@@ -15,12 +15,14 @@ import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.gpu.runtime.Pipeline;
 import io.sparktensor.gpu.testing.Cell;
+import io.sparktensor.gpu.testing.Jpegs;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.plan.Formula;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -28,6 +30,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 import org.jocl.CL;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -141,6 +144,18 @@ class FailedBuildTest {
       assertThat(Cell.read(norm, 0).get(0)).isEqualTo(LENGTH);
     }
     assertThat(ranOn).containsExactly(Device.Kind.JVM);
+    assertThat(builds).hasValue(1);
+  }
+
+  @Test
+  void packedJpegsFollowTheirKernelsToTheJvm() {
+    refuse(build -> true, CL.CL_BUILD_PROGRAM_FAILURE);
+    byte[] sound = Jpegs.of(40, 30, Jpegs.Sampling.QUARTER, 0, 85, 60);
+    byte[] cut = ByteBuffer.allocate(802).put(sound, 0, 800).putShort((short) 0xffd9).array();
+    List<Cell> files = Stream.of(sound, cut, null, sound).map(Jpegs::cell).toList();
+    List<Expr> decode = List.of(Expr.call("try_tensor", Expr.call("tensor_decode_image", Runs.T)));
+    assertThat(Runs.run(auto, Options.DEFAULT, decode, files))
+        .isEqualTo(Runs.run(Devices.select("jvm"), Options.DEFAULT, decode, files));
     assertThat(builds).hasValue(1);
   }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.testing.Cell;
+import io.sparktensor.gpu.testing.Jpegs;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -77,6 +79,7 @@ final class OclgrindRun {
         run.check(each, target);
       }
     }
+    run.damagedJpegsStayInBounds();
     run.brokenKernelsAreReported();
     run.everyScheduleRan();
   }
@@ -148,6 +151,35 @@ final class OclgrindRun {
           .as("element %s of %s", i, name)
           .isCloseTo(expected.get(i), within(Math.abs(expected.get(i)) * 1e-6));
     }
+  }
+
+  /** Each file is a job of its own, so that its buffers end where its data does. */
+  private void damagedJpegsStayInBounds() {
+    Context context =
+        new Context(oclgrind.device(), new ExactBackend(oclgrind.backend(), Target.OPENCL_GPU, ""));
+    List<Formula> decode =
+        List.of(Runs.formula(call("try_tensor", call("tensor_decode_image", T))));
+    Random random = new Random(11);
+    for (int round = 0; round < Integer.getInteger("jpeg.rounds", 32); round++) {
+      byte[] file =
+          Jpegs.turned(
+              Jpegs.of(33, 18, Jpegs.USUAL.get(round % 4), round / 4 % 2, 90, 90), 1 + round % 8);
+      compare(
+          "JPEG " + round,
+          context,
+          Options.DEFAULT,
+          decode,
+          List.of(Jpegs.cell(round < 4 ? file : Jpegs.mutated(file, random))));
+    }
+    // An interval for each block makes more chunks than one work-group takes.
+    byte[] manyChunks = Jpegs.of(136, 128, Jpegs.Sampling.GREY, 1, 20, 4);
+    byte[] plain = Jpegs.of(5, 3, Jpegs.Sampling.UNUSUAL, 0, 90, 90);
+    compare(
+        "mixed JPEGs",
+        context,
+        Options.DEFAULT,
+        decode,
+        Stream.of(plain, manyChunks, null, plain).map(Jpegs::cell).toList());
   }
 
   private void brokenKernelsAreReported() {

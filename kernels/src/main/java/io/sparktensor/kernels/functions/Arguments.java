@@ -20,7 +20,7 @@ public final class Arguments {
     this.values = values;
   }
 
-  <T> T get(Parameter<T> parameter) {
+  public <T> T get(Parameter<T> parameter) {
     return Objects.requireNonNull(find(parameter), parameter.name());
   }
 

@@ -1,14 +1,18 @@
 package io.sparktensor.kernels.functions;
 
 import io.sparktensor.kernels.TensorException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Every function. */
 public final class Catalog {
   private static final Map<String, Declaration> BY_NAME = new LinkedHashMap<>();
+
+  private static final Map<Implementation, Declaration> BY_IMPLEMENTATION = new HashMap<>();
 
   static {
     Stream.of(
@@ -25,9 +29,13 @@ public final class Catalog {
             StatisticFunctions.ALL,
             VectorFunctions.ALL,
             CodecFunctions.ALL,
+            ModelFunctions.ALL,
             RowFunctions.ALL)
         .flatMap(List::stream)
         .forEach(declaration -> BY_NAME.put(declaration.name(), declaration));
+    BY_NAME
+        .values()
+        .forEach(function -> BY_IMPLEMENTATION.putIfAbsent(function.implementation(), function));
   }
 
   private Catalog() {}
@@ -41,10 +49,7 @@ public final class Catalog {
 
   /** Returns the function that is computed in this way. */
   public static Declaration of(Implementation implementation) {
-    return BY_NAME.values().stream()
-        .filter(function -> function.implementation().equals(implementation))
-        .findAny()
-        .orElseThrow();
+    return Objects.requireNonNull(BY_IMPLEMENTATION.get(implementation));
   }
 
   public static Declaration get(String name) {

@@ -14,12 +14,17 @@ public sealed interface Implementation {
    */
   record Fused(Function<Arguments, List<Node>> operation) implements Implementation {}
 
-  /** By plain Java on the host, row by row. Each takes one tensor and at most one text option. */
+  /** By plain Java on the host, row by row. Each takes one tensor, and then settings. */
   enum Codec implements Implementation {
     DECODE_IMAGE,
     ENCODE_IMAGE,
     DECODE_NPY,
     ENCODE_NPY
+  }
+
+  /** By a model's own runtime, on batches of rows. */
+  enum Model implements Implementation {
+    ONNX
   }
 
   /**

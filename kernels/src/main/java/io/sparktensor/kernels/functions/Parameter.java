@@ -15,6 +15,10 @@ public final class Parameter<T> {
     TENSOR,
     /** An array of tensors, which the operation receives as a list. */
     TENSORS,
+    /** One tensor, or a struct of them whose fields keep their names. */
+    NAMED_TENSORS,
+    /** A constant: the path of a model's file, or its bytes. */
+    MODEL,
     /** Binary, fed as a uint8 vector. */
     BYTES,
     /** Any number or a boolean, fed as a number. */
@@ -37,6 +41,11 @@ public final class Parameter<T> {
     BOOLEAN,
     /** A setting: text. */
     STRING;
+
+    /** Tells whether one argument may be several tensors. */
+    public boolean isSequence() {
+      return this == TENSORS || this == NAMED_TENSORS;
+    }
 
     public boolean isSetting() {
       return compareTo(INTEGER) >= 0;

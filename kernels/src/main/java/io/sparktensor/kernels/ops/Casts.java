@@ -94,4 +94,35 @@ public final class Casts {
   public static Term ordered(DType dtype, Term value) {
     return dtype == DType.UINT64 ? value.xor(value.like(Long.MIN_VALUE)) : value;
   }
+
+  /**
+   * Casts floats to a float dtype, and integers to an integer dtype that must hold them. Leaves a
+   * tensor of another kind as it is.
+   */
+  public static Node withinKind(Node t, DType dtype, String function) {
+    DType from = t.dtype();
+    if (from == dtype
+        || from.isFloat() != dtype.isFloat()
+        || from == DType.BOOL
+        || dtype == DType.BOOL) {
+      return t;
+    }
+    boolean widens =
+        dtype.bytes() > from.bytes() && (dtype.isSignedInteger() || from.isUnsignedInteger());
+    if (dtype.isFloat() || widens) {
+      return cast(t, dtype);
+    }
+    int bits = Byte.SIZE * dtype.bytes() - (dtype.isSignedInteger() ? 1 : 0);
+    // A uint64 past the range of int64 is checked as that range's end.
+    long most =
+        bits >= Long.SIZE - 1 ? Long.MAX_VALUE - (from == DType.UINT64 ? 1 : 0) : (1L << bits) - 1;
+    return Conditions.integersWithin(
+        cast(t, dtype),
+        new Operand.Strong(t),
+        dtype.isSignedInteger() ? -most - 1 : 0,
+        most,
+        function,
+        value ->
+            "the input holds %s, which is out of range for the model's %s".formatted(value, dtype));
+  }
 }

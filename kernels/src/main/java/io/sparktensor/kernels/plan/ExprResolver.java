@@ -16,6 +16,7 @@ import io.sparktensor.kernels.ops.Draws;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -111,8 +112,7 @@ public final class ExprResolver {
     Implementation implementation = function.implementation();
     if (function.result() != Declaration.Result.TENSOR
         && function.result() != Declaration.Result.TOP) {
-      throw new TensorException(
-          "it gives a SQL value, so it needs Spark; read the result's data instead");
+      throw new TensorException("it gives a SQL value and not a tensor, so it needs Spark");
     }
     if (implementation instanceof Implementation.Aggregate
         || implementation == Implementation.Builtin.STACK) {
@@ -129,10 +129,19 @@ public final class ExprResolver {
     if (value == null) {
       return new Formula.Null();
     }
+    if (kind == Parameter.Kind.MODEL) {
+      return model(value);
+    }
+    if (kind == Parameter.Kind.NAMED_TENSORS) {
+      return namedTensors(value, depth);
+    }
     if (kind == Parameter.Kind.TENSORS) {
       return sequence(value, depth);
     }
     if (value instanceof Expr expr) {
+      if (kind.isSetting() && !expr.isColumn()) {
+        throw new TensorException("a setting must be a value or a column, not the call " + expr);
+      }
       return expr.isColumn() ? columns.input(expr.name(), kind) : shared(expr, depth);
     }
     if (kind.isSetting()) {
@@ -143,6 +152,24 @@ public final class ExprResolver {
           DType.INT64, Draws.digest(text.getBytes(StandardCharsets.UTF_8)));
     }
     return value instanceof List<?> list ? array(list) : number(value);
+  }
+
+  private static Formula model(Object value) {
+    if (value instanceof byte[] bytes) {
+      return new Formula.TensorLiteral(HeapTensor.ofBytes(bytes), false);
+    }
+    if (value instanceof String || value instanceof Path) {
+      return new Formula.ValueLiteral(value.toString());
+    }
+    throw new TensorException("model must be a path or a byte[], not " + value);
+  }
+
+  private Formula namedTensors(Object value, int depth) {
+    Map<?, ?> byName = value instanceof Map<?, ?> map ? map : null;
+    return new Formula.Sequence(
+        (byName == null ? List.of(value) : byName.values())
+            .stream().map(tensor -> argument(tensor, Parameter.Kind.TENSOR, depth)).toList(),
+        byName == null ? List.of() : byName.keySet().stream().map(String::valueOf).toList());
   }
 
   private Formula sequence(Object value, int depth) {
@@ -188,7 +215,8 @@ public final class ExprResolver {
       return new Formula.NumberLiteral(value instanceof Long ? DType.INT64 : DType.INT32, whole);
     }
     throw new TensorException(
-        "expected a number, a list of numbers or an expression, not " + value);
+        "expected a number, a list of numbers or an expression, not "
+            + (value instanceof byte[] ? "a byte[]; pass bytes as a column" : value));
   }
 
   private static Formula array(List<?> nested) {

@@ -120,8 +120,16 @@ public sealed interface Formula extends Serializable {
   /** An optional argument that was left out, so that its parameter's default applies. */
   record Absent() implements Formula {}
 
-  /** The tensors of one argument of kind {@link Parameter.Kind#TENSORS}. */
-  record Sequence(List<Formula> arguments) implements Formula {
+  /**
+   * The tensors of one argument that {@linkplain Parameter.Kind#isSequence may be several}.
+   *
+   * @param names one for each tensor, or none
+   */
+  record Sequence(List<Formula> arguments, List<String> names) implements Formula {
+    public Sequence(List<Formula> arguments) {
+      this(arguments, List.of());
+    }
+
     public Sequence {
       arguments = List.copyOf(arguments);
     }
@@ -223,8 +231,8 @@ public sealed interface Formula extends Serializable {
     if (this instanceof Part part) {
       return new Part((Call) mapped.get(0), part.index());
     }
-    if (this instanceof Sequence) {
-      return new Sequence(mapped);
+    if (this instanceof Sequence sequence) {
+      return new Sequence(mapped, sequence.names());
     }
     return this instanceof Try ? new Try(mapped.get(0)) : this;
   }
@@ -237,6 +245,19 @@ public sealed interface Formula extends Serializable {
   /** Returns the input that this reads, or -1 if it is not one. */
   default int ordinal() {
     return -1;
+  }
+
+  /** Tells whether this leaf is NULL in a row. */
+  default boolean isNull(Rows rows, int row) {
+    return this instanceof Null || (ordinal() >= 0 && rows.isNull(ordinal(), row));
+  }
+
+  /** Returns a row's value of a setting that is not NULL, or null if it was left out. */
+  default @Nullable Object setting(Rows rows, int row) {
+    if (this instanceof ValueLiteral literal) {
+      return literal.value();
+    }
+    return this instanceof Absent ? null : rows.value(ordinal(), row);
   }
 
   /** Tells whether kernels can compute this without a row: it reads no input and holds no NULL. */

@@ -121,11 +121,7 @@ public final class Planner {
   }
 
   private boolean isNull(int output, Rows rows, int row) {
-    return formulas.leaves(output).stream()
-        .anyMatch(
-            leaf ->
-                leaf instanceof Formula.Null
-                    || (leaf.ordinal() >= 0 && rows.isNull(leaf.ordinal(), row)));
+    return formulas.leaves(output).stream().anyMatch(leaf -> leaf.isNull(rows, row));
   }
 
   private static @Nullable Object signaturePart(Formula input, Rows rows, int row) {

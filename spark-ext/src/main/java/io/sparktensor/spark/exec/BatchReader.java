@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.spark.row.TensorColumnVector;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.BatchCollector;
@@ -57,12 +58,13 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
       List<Expression> passing,
       int partition,
       HostMemory memory,
-      long batchBytes) {
+      long batchBytes,
+      Metrics metrics) {
     this.input = input;
     this.passing = passing;
     this.partition = partition;
     this.batchBytes = Math.min(batchBytes, MAX_BYTES);
-    this.feeders = new BatchCollector(operands, memory, this.batchBytes);
+    this.feeders = new BatchCollector(operands, memory, this.batchBytes, metrics);
   }
 
   /** Returns the next batch, which the caller closes, or null at the end or after a failure. */

@@ -46,6 +46,12 @@ final class OperatorMetrics implements Metrics, Serializable {
             case KERNEL_NANOS -> time(spark, "kernelTime", "kernel time");
             case DOWNLOAD_BYTES -> size(spark, "downloadBytes", "bytes downloaded");
             case DOWNLOAD_NANOS -> time(spark, "downloadTime", "download time");
+            case IMAGES_ON_GPU -> count(spark, "gpuImages", "images decoded on a GPU");
+            case IMAGES_ON_HOST -> count(spark, "hostImages", "images decoded on the host");
+            case MODEL_ROWS_ON_GPU -> count(spark, "gpuModelRows", "model rows on a GPU");
+            case MODEL_ROWS_ON_CPU -> count(spark, "cpuModelRows", "model rows on the CPU");
+            case MODEL_RUNS -> count(spark, "modelRuns", "model runs");
+            case MODEL_NANOS -> time(spark, "modelTime", "model time");
           });
     }
   }

@@ -35,7 +35,8 @@ record TaskInput(
             passing,
             partition,
             settings.context().memory(),
-            settings.options().batchBytes()));
+            settings.options().batchBytes(),
+            metrics));
   }
 
   <B extends Batch> Pipeline<B> pipeline(StepList steps, Supplier<@Nullable B> batches) {

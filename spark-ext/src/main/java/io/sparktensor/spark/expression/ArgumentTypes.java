@@ -3,7 +3,9 @@ package io.sparktensor.spark.expression;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.row.input.FileStructReader;
 import io.sparktensor.spark.row.input.SqlNumbers;
+import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
@@ -11,6 +13,7 @@ import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructType;
 
 /** The SQL types that each kind of parameter takes. An untyped NULL suits them all. */
 final class ArgumentTypes {
@@ -33,9 +36,15 @@ final class ArgumentTypes {
               && (array.elementType() instanceof NullType
                   || (accepts(Parameter.Kind.TENSOR, array.elementType())
                       && !SqlNumbers.isNumber(array.elementType())));
+      case NAMED_TENSORS ->
+          accepts(Parameter.Kind.TENSOR, type)
+              || (type instanceof StructType struct
+                  && Arrays.stream(struct.fields())
+                      .allMatch(field -> accepts(Parameter.Kind.TENSOR, field.dataType())));
+      case MODEL -> type instanceof StringType || type instanceof BinaryType;
       case REALS ->
           SqlNumbers.isNumber(type instanceof ArrayType array ? array.elementType() : type);
-      case BYTES -> type instanceof BinaryType;
+      case BYTES -> type instanceof BinaryType || FileStructReader.accepts(type);
       case NUMBER -> SqlNumbers.isNumber(type);
       case SEED, INTEGER -> SqlNumbers.isInteger(type);
       case KEY ->
@@ -53,6 +62,8 @@ final class ArgumentTypes {
       case TENSOR ->
           "a tensor (STRUCT<dtype: STRING, shape: ARRAY<INT>, data: BINARY>), a number or an array of numbers";
       case TENSORS -> "an array of tensors";
+      case NAMED_TENSORS -> "a tensor, or a struct of tensors";
+      case MODEL -> "a path, or a file's bytes as BINARY";
       case REALS -> "a number or an array of numbers";
       case BYTES -> "BINARY";
       case NUMBER -> "a number";

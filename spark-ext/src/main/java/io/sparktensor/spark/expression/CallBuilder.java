@@ -16,10 +16,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 import scala.collection.immutable.Seq;
 
 /** Makes a call of a query's arguments, and refuses what is wrong with them. */
@@ -64,6 +68,7 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
     List<Expression> arguments = new ArrayList<>();
     List<Integer> positions = new ArrayList<>();
     List<Boolean> weak = new ArrayList<>();
+    List<String> names = new ArrayList<>();
     boolean hasUnknownLength = false;
     for (int position = 0; position < function.parameters().size(); position++) {
       Parameter<?> parameter = function.parameters().get(position);
@@ -72,16 +77,45 @@ public final class CallBuilder extends Bases.ForBuilder<Expression> {
         continue;
       }
       ArgumentTypes.check(parameter, argument.dataType());
-      boolean flattened = parameter.kind() == Parameter.Kind.TENSORS && isShortList(argument);
-      hasUnknownLength |= parameter.kind() == Parameter.Kind.TENSORS && !flattened;
-      for (Expression each : flattened ? Scala.list(argument.children()) : List.of(argument)) {
+      hasUnknownLength |= parameter.kind() == Parameter.Kind.TENSORS && !isShortList(argument);
+      for (Expression each : parts(parameter, argument, names)) {
         arguments.add(Constants.early(parameter, each, function));
         positions.add(position);
         weak.add(parameter.kind() == Parameter.Kind.TENSOR && PlainNumbers.isPlainArray(each));
       }
     }
-    CallSite site = new CallSite(function.name(), positions, weak, ResultTypes.of(function, given));
+    CallSite site =
+        new CallSite(function.name(), positions, weak, names, ResultTypes.of(function, given));
     return hasUnknownLength ? scalarCall(site, arguments) : node.apply(site, arguments);
+  }
+
+  /**
+   * Returns the call's own arguments for one that was written, so that the calls in it can fuse.
+   */
+  private static List<Expression> parts(
+      Parameter<?> parameter, Expression argument, List<String> names) {
+    return switch (parameter.kind()) {
+      case TENSORS -> isShortList(argument) ? Scala.list(argument.children()) : List.of(argument);
+      case NAMED_TENSORS -> fields(argument, names);
+      case MODEL -> List.of(ModelPath.of(argument));
+      default -> List.of(argument);
+    };
+  }
+
+  private static List<Expression> fields(Expression argument, List<String> names) {
+    if (!(argument.dataType() instanceof StructType struct) || TensorSchema.isReadable(struct)) {
+      return List.of(argument);
+    }
+    List<Expression> fields = new ArrayList<>();
+    for (String name : struct.fieldNames()) {
+      Expression field =
+          argument instanceof CreateNamedStruct
+              ? argument.children().apply(2 * fields.size() + 1)
+              : new GetStructField(argument, fields.size(), Option.apply(name));
+      fields.add(field instanceof Alias alias ? alias.child() : field);
+      names.add(name);
+    }
+    return fields;
   }
 
   private static Seq<Expression> aggregated(List<Expression> arguments) {

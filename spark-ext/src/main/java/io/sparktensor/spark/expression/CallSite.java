@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param parameters the position in the declaration of each argument that was given; the tensors of
  *     a written array are arguments of their own, with one position
  * @param weak for each argument, whether it was written as a literal array of plain numbers
+ * @param names the fields of a struct whose tensors are arguments of their own
  * @param type the type of the function's whole result
  * @param small whether the call is constant, with a result small enough to be a plan's literal
  * @param part the field of the result that the call stands for, or {@link #WHOLE}
@@ -25,6 +26,7 @@ public record CallSite(
     String function,
     List<Integer> parameters,
     List<Boolean> weak,
+    List<String> names,
     DataType type,
     boolean small,
     int part,
@@ -33,8 +35,22 @@ public record CallSite(
     implements Serializable {
   static final int WHOLE = -1;
 
-  CallSite(String function, List<Integer> parameters, List<Boolean> weak, DataType type) {
-    this(function, List.copyOf(parameters), List.copyOf(weak), type, false, WHOLE, false, null);
+  CallSite(
+      String function,
+      List<Integer> parameters,
+      List<Boolean> weak,
+      List<String> names,
+      DataType type) {
+    this(
+        function,
+        List.copyOf(parameters),
+        List.copyOf(weak),
+        List.copyOf(names),
+        type,
+        false,
+        WHOLE,
+        false,
+        null);
   }
 
   Declaration declaration() {
@@ -55,19 +71,19 @@ public record CallSite(
   }
 
   CallSite asSmall() {
-    return new CallSite(function, parameters, weak, type, true, part, lenient, refusal);
+    return new CallSite(function, parameters, weak, names, type, true, part, lenient, refusal);
   }
 
   CallSite asPart(int field) {
-    return new CallSite(function, parameters, weak, type, small, field, lenient, refusal);
+    return new CallSite(function, parameters, weak, names, type, small, field, lenient, refusal);
   }
 
   /** A lenient call is not refused: it gives NULL for every row. */
   CallSite asLenient(boolean isLenient) {
-    return new CallSite(function, parameters, weak, type, small, part, isLenient, null);
+    return new CallSite(function, parameters, weak, names, type, small, part, isLenient, null);
   }
 
   CallSite refusing(String message) {
-    return new CallSite(function, parameters, weak, type, small, part, lenient, message);
+    return new CallSite(function, parameters, weak, names, type, small, part, lenient, message);
   }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -50,14 +51,24 @@ final class CallText {
       int position = site.parameters().get(index);
       int end = site.parameters().lastIndexOf(position) + 1;
       Parameter<?> parameter = site.parameter(index);
-      String value =
+      List<String> parts =
           arguments.subList(index, end).stream()
               .map(argument -> printer.apply(shorten(argument)))
-              .collect(Collectors.joining(", "));
-      boolean flattened = flattens && parameter.kind() == Parameter.Kind.TENSORS;
-      text.add(
-          (position == written ? "" : parameter.name() + " => ")
-              + (flattened ? "array(" + value + ")" : value));
+              .toList();
+      String value = String.join(", ", parts);
+      if (flattens && parameter.kind() == Parameter.Kind.TENSORS) {
+        value = "array(" + value + ")";
+      } else if (parameter.kind() == Parameter.Kind.NAMED_TENSORS && !site.names().isEmpty()) {
+        value =
+            IntStream.range(0, parts.size())
+                .mapToObj(
+                    field ->
+                        Literal.create(site.names().get(field), DataTypes.StringType).sql()
+                            + ", "
+                            + parts.get(field))
+                .collect(Collectors.joining(", ", "named_struct(", ")"));
+      }
+      text.add((position == written ? "" : parameter.name() + " => ") + value);
       index = end;
     }
     return text.toString();

@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.Unevaluable;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -52,6 +53,7 @@ public final class Constants {
     if (expression instanceof ScalarSubquery || expression.children().isEmpty()) {
       return expression.foldable()
           || expression instanceof BroadcastConstant
+          || expression instanceof ModelPath
           || expression instanceof org.apache.spark.sql.execution.ScalarSubquery
           || (expression instanceof ScalarSubquery subquery && !subquery.isCorrelated());
     }
@@ -124,6 +126,7 @@ public final class Constants {
   private static Expression settle(Expression argument, boolean isTensor, boolean weak) {
     boolean stays =
         argument instanceof BroadcastConstant
+            || argument instanceof ModelPath
             || (argument instanceof Literal && !isTensor)
             || (TensorCall.givesTensor(argument)
                 && !TensorCall.isCodec(argument)
@@ -136,7 +139,8 @@ public final class Constants {
       Parameter<?> parameter, Expression argument, Declaration function) {
     DataType type = argument.dataType();
     return switch (parameter.kind()) {
-      case BYTES -> true;
+      case BYTES, MODEL -> type instanceof BinaryType;
+      case NAMED_TENSORS -> true;
       // tensor() reads decimals by its dtype, so their values are not yet a tensor.
       case TENSOR ->
           !(function.has(Declaration.Trait.READS_DECIMALS)

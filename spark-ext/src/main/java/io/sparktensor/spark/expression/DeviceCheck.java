@@ -1,10 +1,14 @@
 package io.sparktensor.spark.expression;
 
+import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.kernels.functions.ModelFunctions;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.io.Serializable;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.internal.SQLConf;
+import org.slf4j.LoggerFactory;
 
 /**
  * Fails if the device that the session asks for is missing, though a call evaluated row by row will
@@ -28,6 +32,19 @@ final class DeviceCheck implements Runnable, Serializable {
       }
     }
     passed = inTask; // on the driver a call outlives changes to the setting
+  }
+
+  /** Returns the device for a model that runs row by row. */
+  static Context forModels() {
+    TaskSettings settings = TaskSettings.of(SQLConf.get());
+    if (TaskContext.get() != null || isLocalMode()) {
+      return settings.context();
+    }
+    LoggerFactory.getLogger(DeviceCheck.class)
+        .warn(
+            "{}: Spark evaluates this call on the driver, so its model runs on the driver's CPU.",
+            ModelFunctions.PREDICT);
+    return Devices.select("jvm");
   }
 
   private static boolean isLocalMode() {

@@ -64,9 +64,9 @@ public final class FormulaBuilder {
     List<Formula> sequence = new ArrayList<>();
     for (int index = 0; index < arguments.size(); index++) {
       Formula argument = argument(call, index, arguments);
-      if (site.parameter(index).kind() == Parameter.Kind.TENSORS) {
+      if (site.parameter(index).kind().isSequence()) {
         sequence.add(argument);
-        argument = new Formula.Sequence(sequence);
+        argument = new Formula.Sequence(sequence, site.names());
       }
       formulas[site.parameters().get(index)] = argument;
     }
@@ -99,6 +99,9 @@ public final class FormulaBuilder {
     }
     if (argument instanceof BroadcastConstant constant) {
       return constant.literal();
+    }
+    if (argument instanceof ModelPath model) {
+      return model.formula();
     }
     if (argument.dataType() instanceof NullType) {
       return new Formula.Null();

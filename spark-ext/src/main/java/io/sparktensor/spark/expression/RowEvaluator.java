@@ -19,13 +19,16 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** Evaluates a call, fused with the calls in it, for one row at a time on the JVM. */
+/**
+ * Evaluates a call, fused with the calls in it, for one row at a time on the JVM. One that runs a
+ * model uses the task's device.
+ */
 final class RowEvaluator {
   private static final byte[] NULL_FIELD = OutputRow.nullField();
 
   private final DataType type;
   private final List<SqlArgument> inputs;
-  private final Context context = Devices.select("jvm");
+  private final Context context;
   private final Evaluator evaluator;
   private final CallWriter writer;
   private final InputRow input = new InputRow();
@@ -35,9 +38,11 @@ final class RowEvaluator {
   RowEvaluator(TensorCall call) {
     FormulaBuilder formulas = new FormulaBuilder();
     List<Formula> outputs = formulas.outputs((TensorCall) Constants.settle(call));
+    context =
+        call.exists(TensorCall::isPrediction) ? DeviceCheck.forModels() : Devices.select("jvm");
     type = call.dataType();
     inputs = formulas.inputs();
-    feeders = new BatchCollector(inputs, context.memory(), 0);
+    feeders = new BatchCollector(inputs, context.memory(), 0, Metrics.NONE);
     // It holds no native memory between calls, so it needs no closing.
     evaluator = new Evaluator(context, outputs, Options.WHOLE_BATCH, Metrics.NONE);
     writer = call.newWriter();
@@ -65,7 +70,7 @@ final class RowEvaluator {
     } catch (Throwable e) {
       // Some feeders hold part of the failed row, and the caller may go on with the next.
       feeders.close();
-      feeders = new BatchCollector(inputs, context.memory(), 0);
+      feeders = new BatchCollector(inputs, context.memory(), 0, Metrics.NONE);
       throw e;
     }
   }

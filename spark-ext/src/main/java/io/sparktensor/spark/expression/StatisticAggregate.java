@@ -46,7 +46,8 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
   public StatisticAggregate givingStates(Seq<Expression> arguments) {
     CallSite site = site();
     return new StatisticAggregate(
-        new CallSite(site.function(), site.parameters(), site.weak(), DataTypes.BinaryType),
+        new CallSite(
+            site.function(), site.parameters(), site.weak(), site.names(), DataTypes.BinaryType),
         arguments,
         0,
         0);

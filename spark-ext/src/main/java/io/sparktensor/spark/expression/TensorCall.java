@@ -3,6 +3,8 @@ package io.sparktensor.spark.expression;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.spark.row.output.CallWriter;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -34,6 +36,27 @@ public sealed class TensorCall extends DeclaredCall permits TensorLet {
   public static boolean isCodec(Expression expression) {
     return expression instanceof TensorCall call
         && call.declaration().implementation() instanceof Implementation.Codec;
+  }
+
+  /** Tells whether this is a call that runs a model. */
+  public static boolean isPrediction(Expression expression) {
+    return expression instanceof TensorCall call
+        && call.declaration().implementation() instanceof Implementation.Model;
+  }
+
+  /** Tells whether two predictions differ at most in their output, so that one run serves both. */
+  public boolean sharesRunWith(TensorCall other) {
+    return isLenient() == other.isLenient()
+        && site().names().equals(other.site().names())
+        && modelAndInputs().equals(other.modelAndInputs());
+  }
+
+  /** Returns the arguments that are no settings. */
+  private List<Expression> modelAndInputs() {
+    return IntStream.range(0, children().size())
+        .filter(index -> !site().parameter(index).kind().isSetting())
+        .mapToObj(index -> children().apply(index).canonicalized())
+        .toList();
   }
 
   /** Tells whether this is a call that gives a tensor, and so can be part of a larger formula. */

@@ -36,7 +36,7 @@ public final class TensorLet extends TensorCall implements Bases.ForGuard {
   /** Builds {@code tensor_ref}, which analysis refuses unless a {@code tensor_let} binds it. */
   static Expression ref(Expression name) {
     Literal text = literal(name);
-    CallSite site = new CallSite(REF, List.of(0), List.of(false), TensorSchema.TYPE);
+    CallSite site = new CallSite(REF, List.of(0), List.of(false), List.of(), TensorSchema.TYPE);
     String refusal = "%s: no %s around it names '%s'".formatted(REF, LET, text.value());
     return new TensorCall(site.refusing(refusal), Scala.seq(List.of(text)));
   }
@@ -76,7 +76,8 @@ public final class TensorLet extends TensorCall implements Bases.ForGuard {
         return fused;
       }
       CallSite site =
-          new CallSite(LET, List.of(0, 1, 2), List.of(false, false, false), TensorSchema.TYPE);
+          new CallSite(
+              LET, List.of(0, 1, 2), List.of(false, false, false), List.of(), TensorSchema.TYPE);
       return new TensorLet(site, Scala.seq(List.of(name, step, fused)));
     }
 

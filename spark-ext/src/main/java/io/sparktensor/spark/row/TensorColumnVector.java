@@ -1,6 +1,8 @@
 package io.sparktensor.spark.row;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.gpu.image.ImageColumn;
+import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.shim.FreedByReader;
@@ -25,6 +27,7 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
   private final Supplier<TensorColumn> reader;
   private final ColumnVector[] children;
   private @Nullable TensorColumn column;
+  private @Nullable ImageColumn images;
   private boolean closed;
   private String description = "a tensor";
 
@@ -66,6 +69,23 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
     return new TensorColumnVector(rows, types, reader, fields);
   }
 
+  /**
+   * Takes {@code images}. Our operator takes them as they are; for any other reader the host
+   * decodes them.
+   */
+  public static TensorColumnVector ofImages(
+      ImageColumn images, HostMemory memory, StructType fields) {
+    TensorColumnVector vector =
+        deferred(images::type, images.rows(), () -> images.decodedOnHost(memory), fields);
+    vector.images = images;
+    return vector;
+  }
+
+  /** Returns the rows as a reader of images left them, if one did. The caller borrows them. */
+  public @Nullable ImageColumn images() {
+    return images;
+  }
+
   /** Returns the tensors, which the caller borrows until this vector is closed. */
   public TensorColumn column() {
     if (closed) {
@@ -92,6 +112,9 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
   @Override
   public synchronized void close() {
     closed = true;
+    if (images != null) {
+      images.close();
+    }
     if (column != null) {
       column.close();
     }

@@ -38,23 +38,36 @@ final class ExtractTensorCalls {
 
   /** Returns a plan with the same output. */
   static LogicalPlan apply(LogicalPlan plan) {
-    LogicalPlan lifted = lift(plan).plan();
+    LogicalPlan lifted = lift(plan, List.of()).plan();
     return lifted.output().size() == plan.output().size()
         ? lifted
         : Expressions.project(Scala.list(plan.output()), lifted);
   }
 
-  private static ExtractedCalls lift(LogicalPlan plan) {
+  /**
+   * Lifts the calls below an operator. {@code above} are the predictions of the operators above it.
+   */
+  private static ExtractedCalls inputOf(LogicalPlan operator, List<TensorCall> above) {
+    List<TensorCall> predictions = new ArrayList<>(above);
+    for (Expression expression : Scala.list(operator.expressions())) {
+      Expressions.find(expression, TensorCall.class)
+          .filter(TensorCall::isPrediction)
+          .forEach(predictions::add);
+    }
+    return lift(operator.children().head(), predictions).expecting(predictions);
+  }
+
+  private static ExtractedCalls lift(LogicalPlan plan, List<TensorCall> above) {
     if (plan instanceof Project project) {
-      return project(project, lift(project.child()));
+      return project(project, inputOf(project, above));
     }
     if (plan instanceof Filter filter) {
-      return SplitFilters.lift(filter, lift(filter.child()));
+      return SplitFilters.lift(filter, inputOf(filter, above));
     }
     if (plan instanceof Sort
         || plan instanceof RepartitionByExpression
         || plan instanceof BaseEvalPython) {
-      ExtractedCalls input = lift(plan.children().head());
+      ExtractedCalls input = inputOf(plan, above);
       LogicalPlan rewritten = liftAll(plan, input);
       return input.under(child -> withChild(rewritten, child));
     }
@@ -62,7 +75,7 @@ final class ExtractTensorCalls {
       return aggregate(aggregate);
     }
     if (plan instanceof Expand expand) {
-      return consume(expand, lift(expand.child()));
+      return consume(expand, inputOf(expand, List.of()));
     }
     if (plan instanceof Generate generate
         && Expressions.hasCall((Expression) generate.generator())) {
@@ -98,7 +111,7 @@ final class ExtractTensorCalls {
     List<Expression> keys = Scala.list(aggregate.groupingExpressions());
     List<Expression> columns = Expressions.unnamed(aggregate.aggregateExpressions());
     if (columns.stream().noneMatch(column -> callsOnGroup(column, keys))) {
-      return consume(aggregate, lift(aggregate.child()));
+      return consume(aggregate, inputOf(aggregate, List.of()));
     }
     List<NamedExpression> below = new ArrayList<>();
     List<NamedExpression> above = new ArrayList<>();
@@ -111,7 +124,8 @@ final class ExtractTensorCalls {
       }
     }
     Aggregate groups = Internals.withColumns(aggregate, Scala.seq(below));
-    return project(Expressions.project(above, groups), consume(groups, lift(aggregate.child())));
+    return project(
+        Expressions.project(above, groups), consume(groups, inputOf(aggregate, List.of())));
   }
 
   private static boolean isGroupValue(Expression expression, List<Expression> keys) {
@@ -133,7 +147,7 @@ final class ExtractTensorCalls {
   }
 
   private static ExtractedCalls generate(Generate generate) {
-    ExtractedCalls input = lift(generate.child());
+    ExtractedCalls input = inputOf(generate, List.of());
     Expression generator = input.lift(List.of((Expression) generate.generator())).get(0);
     List<Attribute> columns = Scala.list(generate.requiredChildOutput());
     List<Object> dropped = new ArrayList<>();
@@ -171,7 +185,7 @@ final class ExtractTensorCalls {
         && project.expressions().exists(Expressions::hasCall))) {
       return null;
     }
-    ExtractedCalls input = lift(sort);
+    ExtractedCalls input = lift(sort, List.of());
     for (LogicalPlan operator : limits) {
       input.under(child -> withChild(operator, child));
     }

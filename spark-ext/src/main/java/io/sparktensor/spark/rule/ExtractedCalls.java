@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
  */
 final class ExtractedCalls {
   private final Map<Expression, Attribute> results = new HashMap<>();
+  private List<TensorCall> laterPredictions = List.of();
   private LogicalPlan plan;
 
   ExtractedCalls(LogicalPlan plan) {
@@ -31,6 +32,12 @@ final class ExtractedCalls {
 
   LogicalPlan plan() {
     return plan;
+  }
+
+  /** Says which predictions are still to come, so that a model's run can serve them too. */
+  ExtractedCalls expecting(List<TensorCall> predictions) {
+    laterPredictions = predictions;
+    return this;
   }
 
   /** Puts an operator that passes all its input's columns on top of the plan. */
@@ -82,6 +89,13 @@ final class ExtractedCalls {
     lifted.add(result);
     if (expression.deterministic()) {
       results.put(expression.canonicalized(), result.toAttribute());
+      for (TensorCall later : laterPredictions) {
+        if (TensorCall.isPrediction(expression)
+            && later.sharesRunWith((TensorCall) expression)
+            && later.references().subsetOf(expression.references())) {
+          lift(later, lifted);
+        }
+      }
     }
     return result.toAttribute();
   }
@@ -90,7 +104,7 @@ final class ExtractedCalls {
   private Expression liftOperands(Expression call, List<Alias> lifted) {
     return call.mapChildren(
         argument -> {
-          if (!((TensorCall) call).absorbs(argument) || isDecoding(argument)) {
+          if (!((TensorCall) call).absorbs(argument) || isCostly(argument)) {
             return lift(argument, lifted);
           }
           Attribute known = results.get(argument.canonicalized());
@@ -100,11 +114,12 @@ final class ExtractedCalls {
   }
 
   /**
-   * Spark copies a decode into each filter and column that uses it. As a column of its own, it runs
-   * once. It is merged into its readers again where they all share an operator.
+   * Spark copies a decode or a prediction into each filter and column that uses it. As a column of
+   * its own, it runs once. It is merged into its readers again where they all share an operator.
    */
-  private static boolean isDecoding(Expression argument) {
-    return TensorCall.isCodec(argument) && !Constants.isSameForEveryRow(argument);
+  private static boolean isCostly(Expression argument) {
+    return (TensorCall.isCodec(argument) || TensorCall.isPrediction(argument))
+        && !Constants.isSameForEveryRow(argument);
   }
 
   /** A guarded call may read a result that was computed for every row anyway. */

@@ -31,6 +31,16 @@ public final class Settings {
               + " as its output. `auto` is 16m with a GPU, else 8m. A batch holds at least one row, however large. It changes speed"
               + " and memory use, and of results only the last bits of a float aggregate.");
 
+  public static final Setting<Integer> MODEL_BATCH_ROWS =
+      new Setting<>(
+          "spark.tensor.modelBatchRows",
+          Setting.Reach.SESSION,
+          "auto, or a number from 1 to 1024",
+          "auto",
+          Settings::modelRows,
+          "The most rows that `tensor_predict` gives a model at once. `auto` is 64, or fewer where their inputs and outputs would pass 64m on a GPU, or 4m on the CPU."
+              + " Lower it if the model runs out of memory. A model whose batch size is fixed gets that size.");
+
   public static final Setting<Long> PINNED_BYTES =
       new Setting<>(
           "spark.tensor.pinnedBytes",
@@ -73,7 +83,13 @@ public final class Settings {
 
   public static List<Setting<?>> all() {
     return List.of(
-        DEVICE, BATCH_BYTES, PINNED_BYTES, DEVICE_BYTES, FIT_WIDE_ROWS, SPECIALIZE_AFTER_BYTES);
+        DEVICE,
+        BATCH_BYTES,
+        MODEL_BATCH_ROWS,
+        PINNED_BYTES,
+        DEVICE_BYTES,
+        FIT_WIDE_ROWS,
+        SPECIALIZE_AFTER_BYTES);
   }
 
   private static String notEmpty(String text) {
@@ -81,6 +97,17 @@ public final class Settings {
       throw new IllegalArgumentException("the value is empty");
     }
     return text;
+  }
+
+  private static int modelRows(String text) {
+    if (text.equalsIgnoreCase("auto")) {
+      return 0;
+    }
+    int rows = Integer.parseInt(text);
+    if (rows < 1 || rows > 1024) {
+      throw new IllegalArgumentException(rows + " is out of range");
+    }
+    return rows;
   }
 
   private static long limit(String text, long least) {

@@ -16,7 +16,12 @@ import org.apache.spark.sql.internal.SQLConf;
  * @param batchBytes 0 leaves it to the device
  */
 public record TaskSettings(
-    String device, long batchBytes, long specializeAfterBytes, long pinnedBytes, long deviceBytes)
+    String device,
+    long batchBytes,
+    long specializeAfterBytes,
+    int modelBatchRows,
+    long pinnedBytes,
+    long deviceBytes)
     implements Serializable {
   private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
 
@@ -25,13 +30,15 @@ public record TaskSettings(
         Settings.DEVICE.read(conf),
         Settings.BATCH_BYTES.read(conf),
         Settings.SPECIALIZE_AFTER_BYTES.read(conf),
+        Settings.MODEL_BATCH_ROWS.read(conf),
         Settings.PINNED_BYTES.read(conf),
         Settings.DEVICE_BYTES.read(conf));
   }
 
   /** Call it in the task, as {@link #context}. */
   public Options options() {
-    return new Options(batchBytes > 0 ? batchBytes : context().batchBytes(), specializeAfterBytes);
+    return new Options(
+        batchBytes > 0 ? batchBytes : context().batchBytes(), specializeAfterBytes, modelBatchRows);
   }
 
   /** Returns this JVM's context for the device. Call it in the task: the driver may have no GPU. */

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The rows of an npy, npz or safetensors file: each column is stacked into one array. */
 final class ArrayContent implements FileContent {
   private final StructType schema;
+  private final OutputFile file;
   private final OutputFormat format;
   private final Compression compression;
   private final List<StackedColumn> columns = new ArrayList<>();
@@ -37,7 +38,8 @@ final class ArrayContent implements FileContent {
   private record StackedColumn(
       String name, @Nullable StructReader tensors, SeenTypes types, Spill spill) {}
 
-  ArrayContent(WriteOptions options, StructType schema, Scope spills) {
+  ArrayContent(WriteOptions options, StructType schema, OutputFile file, Scope spills) {
+    this.file = file;
     this.schema = schema;
     this.format = options.format();
     this.compression = options.compression();
@@ -101,7 +103,8 @@ final class ArrayContent implements FileContent {
   }
 
   @Override
-  public void writeTo(OutputStream output) throws IOException {
+  public void finish() throws IOException {
+    OutputStream output = file.output();
     List<OutputArray> arrays = new ArrayList<>();
     for (StackedColumn column : columns) {
       arrays.add(
@@ -111,7 +114,7 @@ final class ArrayContent implements FileContent {
       case NPY -> arrays.get(0).writeNpy(output);
       case NPZ -> NpzEncoding.write(arrays, compression, output);
       case SAFETENSORS -> SafetensorsEncoding.write(arrays, output);
-      case ARROW -> throw new IllegalStateException("Arrow holds rows, not arrays");
+      default -> throw new IllegalStateException(format + " holds rows, not arrays");
     }
   }
 }

@@ -154,7 +154,8 @@ final class ArrowContent implements FileContent {
   }
 
   @Override
-  public void writeTo(OutputStream output) throws IOException {
+  public void finish() throws IOException {
+    OutputStream output = file.output();
     (batches == null ? startBatches(output) : batches).finish();
   }
 

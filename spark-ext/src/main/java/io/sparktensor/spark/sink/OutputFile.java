@@ -5,7 +5,9 @@ import io.sparktensor.spark.format.HadoopSource;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Locale;
 import java.util.Set;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.apache.hadoop.conf.Configuration;
@@ -28,6 +30,24 @@ final class OutputFile {
   OutputFile(String path, Configuration configuration) throws IOException {
     this.path = new Path(path);
     this.system = this.path.getFileSystem(configuration);
+  }
+
+  private OutputFile(Path path, FileSystem system) {
+    this.path = path;
+    this.system = system;
+  }
+
+  /** Returns another file in the same folder. */
+  OutputFile sibling(String name) {
+    return new OutputFile(new Path(path.getParent(), name), system);
+  }
+
+  /**
+   * Returns this file's name without its extension, and with a row's number. No other row of any
+   * write has that name.
+   */
+  String numberedName(long row) {
+    return FilenameUtils.removeExtension(path.getName()) + String.format(Locale.ROOT, "-%09d", row);
   }
 
   /** Lends the stream that appends, which ignores a close. Creates the file if need be. */

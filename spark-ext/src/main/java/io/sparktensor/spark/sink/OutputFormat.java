@@ -8,6 +8,7 @@ import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.SqlNumbers;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.apache.spark.SparkUnsupportedOperationException;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
@@ -21,11 +22,18 @@ enum OutputFormat {
   ARROW,
   NPZ,
   NPY,
-  SAFETENSORS;
+  SAFETENSORS,
+  WEBDATASET,
+  PNG,
+  JPEG,
+  BMP,
+  TIFF;
 
   static OutputFormat of(@Nullable String text) {
     for (OutputFormat format : values()) {
-      if (text != null && format.toString().equalsIgnoreCase(text.strip())) {
+      if (text != null
+          && Stream.of(format.toString(), format.extension())
+              .anyMatch(text.strip()::equalsIgnoreCase)) {
         return format;
       }
     }
@@ -37,8 +45,22 @@ enum OutputFormat {
     return switch (this) {
       case ARROW -> List.of(Compression.NONE, Compression.LZ4, Compression.ZSTD);
       case NPZ -> List.of(Compression.NONE, Compression.DEFLATE);
-      case NPY, SAFETENSORS -> List.of(Compression.NONE);
+      case NPY, SAFETENSORS, WEBDATASET, PNG, JPEG, BMP, TIFF -> List.of(Compression.NONE);
     };
+  }
+
+  String extension() {
+    return switch (this) {
+      case WEBDATASET -> "tar";
+      case JPEG -> "jpg";
+      case TIFF -> "tif";
+      default -> toString();
+    };
+  }
+
+  /** Tells whether each row is a file. */
+  boolean isImage() {
+    return compareTo(PNG) >= 0;
   }
 
   void check(StructType schema) {
@@ -46,6 +68,14 @@ enum OutputFormat {
       throw new TensorException(
           "an npy file holds one column, but there are %s: %s; select one, or use format npz"
               .formatted(schema.size(), List.of(schema.fieldNames())));
+    }
+    if (isImage() && (schema.size() != 1 || !TensorSchema.isReadable(schema.apply(0).dataType()))) {
+      throw new TensorException(
+          "an image file holds one tensor column, but the columns are %s; select it, name the others in partitionBy, or use format webdataset"
+              .formatted(schema.toDDL()));
+    }
+    if (this == WEBDATASET) {
+      ShardMember.of(schema);
     }
     for (StructField column : schema.fields()) {
       try {
@@ -60,6 +90,7 @@ enum OutputFormat {
             checkArrayType(column.dataType());
             SafetensorsEncoding.checkName(column.name());
           }
+          case WEBDATASET, PNG, JPEG, BMP, TIFF -> {}
         }
       } catch (TensorException e) {
         throw e.in("column " + column.name());

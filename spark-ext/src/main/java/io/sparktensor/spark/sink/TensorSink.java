@@ -1,6 +1,7 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.shim.Scala;
 import java.io.IOException;
 import java.util.List;
@@ -19,6 +20,7 @@ import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationComm
 import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Map;
 
@@ -47,7 +49,14 @@ public final class TensorSink extends OutputWriterFactory {
     parsed.format().check(schema);
     // A table's options serve its reads too.
     if (!isWritingTable()) {
-      WriteOptions.warnOfUnused(given.keySet());
+      parsed.warnOfUnused(given.keySet());
+    }
+    // A stream's log lists only the files that Spark itself has named.
+    if (parsed.format().isImage()
+        && isStreamsOwnWrite()
+        && !"1".equals(new CaseInsensitiveStringMap(given).get("maxRecordsPerFile"))) {
+      throw new TensorException(
+          "a stream writes image files only with the option maxRecordsPerFile=1");
     }
     IsolatedCommitter.offerTo(job);
     return new TensorSink(parsed);
@@ -63,6 +72,11 @@ public final class TensorSink extends OutputWriterFactory {
         instanceof InsertIntoHadoopFsRelationCommand write) {
       check(write);
     }
+  }
+
+  private static boolean isStreamsOwnWrite() {
+    return SparkSession.active().sparkContext().getLocalProperty("sql.streaming.queryId") != null
+        && !(running(SQLExecution.EXECUTION_ID_KEY()) instanceof InsertIntoHadoopFsRelationCommand);
   }
 
   private static boolean isWritingTable() {
@@ -92,7 +106,7 @@ public final class TensorSink extends OutputWriterFactory {
 
   @Override
   public String getFileExtension(TaskAttemptContext context) {
-    return "." + options.format();
+    return "." + options.format().extension();
   }
 
   @Override
@@ -105,9 +119,12 @@ public final class TensorSink extends OutputWriterFactory {
     }
     Scope spills = new Scope();
     FileContent content =
-        options.format() == OutputFormat.ARROW
-            ? new ArrowContent(schema, options, file, spills, streamPermits)
-            : new ArrayContent(options, schema, spills);
+        switch (options.format()) {
+          case ARROW -> new ArrowContent(schema, options, file, spills, streamPermits);
+          case NPY, NPZ, SAFETENSORS -> new ArrayContent(options, schema, file, spills);
+          case WEBDATASET -> new ShardContent(schema, options, file);
+          case PNG, JPEG, BMP, TIFF -> new ImageContent(schema, options, file);
+        };
     return new TensorWriter(path, file, content, spills);
   }
 }

@@ -62,7 +62,7 @@ final class TensorWriter extends OutputWriter {
     try (spills;
         content) {
       if (!taskFailed.get()) {
-        content.writeTo(file.output());
+        content.finish();
         file.finish();
         written = true;
       }

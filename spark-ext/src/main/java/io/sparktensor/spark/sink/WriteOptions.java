@@ -1,5 +1,7 @@
 package io.sparktensor.spark.sink;
 
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.CodecFunctions;
 import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.settings.UnusedOptions;
 import java.io.Serializable;
@@ -15,15 +17,16 @@ import org.slf4j.LoggerFactory;
 /**
  * The options of a write, checked on the driver.
  *
+ * @param quality that of JPEGs
  * @param timeZone the session's, which Arrow records with a timestamp column
  */
-record WriteOptions(OutputFormat format, Compression compression, String timeZone)
+record WriteOptions(OutputFormat format, Compression compression, long quality, String timeZone)
     implements Serializable {
 
   private static final String FORMAT = "format";
   private static final String COMPRESSION = "compression";
 
-  private static final List<String> OWN = List.of(FORMAT, COMPRESSION);
+  private static final String QUALITY = "quality";
 
   /** What Spark's batch and streaming writes take for themselves. */
   private static final List<String> SPARK_OPTIONS =
@@ -44,7 +47,22 @@ record WriteOptions(OutputFormat format, Compression compression, String timeZon
     OutputFormat format = formatOf(given);
     String text = new CaseInsensitiveStringMap(given).get(COMPRESSION);
     return new WriteOptions(
-        format, text == null ? Compression.NONE : compression(format, text), timeZone);
+        format,
+        text == null ? Compression.NONE : compression(format, text),
+        quality(given),
+        timeZone);
+  }
+
+  private static long quality(Map<String, String> given) {
+    String text =
+        new CaseInsensitiveStringMap(given)
+            .getOrDefault(QUALITY, String.valueOf(CodecFunctions.QUALITY.defaultValue()));
+    try {
+      return CodecFunctions.QUALITY.read(Long.parseLong(text.strip()));
+    } catch (NumberFormatException | TensorException e) {
+      throw new TensorException("'" + text + "' is not valid; use 1 to 100", e)
+          .in("option quality");
+    }
   }
 
   static OutputFormat formatOf(Map<String, String> given) {
@@ -70,10 +88,13 @@ record WriteOptions(OutputFormat format, Compression compression, String timeZon
   }
 
   /** Warns of each option that neither this format, Spark nor Hadoop looks at. */
-  static void warnOfUnused(Set<String> keys) {
-    List<String> unused = UnusedOptions.among(keys, OWN, SPARK_OPTIONS);
+  void warnOfUnused(Set<String> keys) {
+    boolean hasJpegs = format == OutputFormat.JPEG || format == OutputFormat.WEBDATASET;
+    List<String> own =
+        hasJpegs ? List.of(FORMAT, COMPRESSION, QUALITY) : List.of(FORMAT, COMPRESSION);
+    List<String> unused = UnusedOptions.among(keys, own, SPARK_OPTIONS);
     if (!unused.isEmpty()) {
-      warnOnce(UnusedOptions.warning(unused, "a write", OWN));
+      warnOnce(UnusedOptions.warning(unused, "a write", own));
     }
   }
 

@@ -38,7 +38,9 @@ record FileColumns(FileKind kind, StructType schema, DataType untyped) {
   }
 
   StructType finalSchema() {
-    return (StructType) withUntyped(schema, untyped);
+    return kind == FileKind.SHARD && schema.size() == 0
+        ? ShardSplit.OWN_COLUMNS
+        : (StructType) withUntyped(schema, untyped);
   }
 
   /** Replaces the type of NULL, at any depth. */

@@ -4,6 +4,7 @@ import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.image.Images;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.Shard;
 import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,11 +19,12 @@ enum FileKind {
   ARRAYS,
   IMAGE,
   ARROW,
-  PARQUET;
+  PARQUET,
+  SHARD;
 
   /** Tells whether a file brings its own columns. */
   boolean isTable() {
-    return this == ARROW || this == PARQUET;
+    return this != ARRAYS && this != IMAGE;
   }
 
   String description() {
@@ -31,6 +33,7 @@ enum FileKind {
       case IMAGE -> "images";
       case ARROW -> "Arrow files";
       case PARQUET -> "Parquet files";
+      case SHARD -> "WebDataset shards";
     };
   }
 
@@ -40,12 +43,17 @@ enum FileKind {
       case ARRAYS -> List.of("name", "split", "verifyChecksum");
       case IMAGE -> List.of("mode");
       case ARROW -> List.of("mergeSchema");
+      case SHARD -> List.of("mergeSchema", "mode");
       case PARQUET -> ParquetSettings.OPTIONS.keySet().stream().sorted().toList();
     };
   }
 
   /** Tells the kind from the first bytes. */
   static FileKind of(ByteSource file) throws IOException {
+    // A tar file starts with a member's name, which may look like any signature.
+    if (Shard.recognizes(file)) {
+      return SHARD;
+    }
     if (ArrayFile.recognizes(file)) {
       return ARRAYS;
     }
@@ -67,16 +75,18 @@ enum FileKind {
 
   static TensorException unknown(String cause) {
     return new TensorException(
-        "not a .npy, .npz, .safetensors, Arrow, Parquet or image file: " + cause);
+        "not a .npy, .npz, .safetensors, Arrow, Parquet, WebDataset or image file: " + cause);
   }
 
-  static FileColumns columns(Path path, long size, Configuration conf) throws IOException {
+  static FileColumns columns(Path path, long size, Configuration conf, boolean mergeSchema)
+      throws IOException {
     try (ByteSource file = TaskFile.open(path, size, conf)) {
       FileKind kind = of(file);
       return switch (kind) {
         case ARRAYS, IMAGE -> new FileColumns(kind, ArrayColumn.SCHEMA);
         case ARROW -> new FileColumns(kind, ArrowSplit.schema(file));
         case PARQUET -> ParquetSplit.columns(path, file, conf);
+        case SHARD -> new FileColumns(kind, ShardSplit.schema(file, mergeSchema));
       };
     }
   }
@@ -97,6 +107,7 @@ enum FileKind {
       case IMAGE -> new ImageSplit(scan, split, file);
       case ARROW -> new ArrowSplit(scan, split, file);
       case PARQUET -> new ParquetSplit(scan, split, file);
+      case SHARD -> new ShardSplit(scan, split, file);
     };
   }
 }

@@ -1,11 +1,7 @@
 package io.sparktensor.spark.source;
 
-import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.image.Images;
-import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.ir.HeapTensor;
-import io.sparktensor.spark.row.TensorColumnVector;
 import java.io.IOException;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructType;
@@ -37,20 +33,12 @@ final class ImageSplit implements SplitReader {
   }
 
   private ColumnVector image(StructType fields) throws IOException {
-    HeapTensor image;
-    try {
-      byte[] bytes = Images.bytesOf(file);
-      image =
-          scan.options().modeChosen()
-              ? Images.decode(bytes, scan.options().mode())
-              : Images.decodeInDefaultMode(bytes, split.toPath()::toString);
-    } catch (TensorException e) {
-      throw e.in(split.toPath().toString());
-    }
-    try (TensorColumnBuilder builder =
-        new TensorColumnBuilder(scan.settings().context().memory(), image.data().length)) {
-      builder.append(image);
-      return new TensorColumnVector(builder.build(), fields);
+    String path = split.toPath().toString();
+    try (ImageVectorBuilder image = new ImageVectorBuilder(scan, 0)) {
+      // Spark can skip a damaged file only if the failure comes from this reader's own call.
+      image.append(
+          scan.options().image(Images.bytesOf(file), path), !scan.options().ignoreCorruptFiles());
+      return image.build(fields);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.source;
 
+import io.sparktensor.gpu.image.ImageFile;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.format.ArrayFile;
@@ -22,16 +23,14 @@ import org.jspecify.annotations.Nullable;
  * The options of a read, checked on the driver.
  *
  * @param name the arrays to read, or null for all
- * @param mode how images are decoded
- * @param modeChosen whether the user gave the option {@code mode}
+ * @param mode how images are decoded, or null if the user did not say
  * @param mergeSchema whether the option asks for the columns of all files
  * @param returningBatch whether Spark wants batches, not rows
  */
 record ReadOptions(
     boolean split,
     @Nullable String name,
-    ImageMode mode,
-    boolean modeChosen,
+    @Nullable ImageMode mode,
     boolean verifyChecksum,
     boolean mergeSchema,
     boolean ignoreCorruptFiles,
@@ -45,8 +44,7 @@ record ReadOptions(
     return new ReadOptions(
         flag(options, "split", true),
         options.get("name"),
-        mode(options.getOrDefault("mode", "RGB")),
-        options.containsKey("mode"),
+        options.containsKey("mode") ? mode(options.get("mode")) : null,
         flag(options, "verifyChecksum", true),
         flag(options, "mergeSchema", false),
         new FileSourceOptions(given).ignoreCorruptFiles(),
@@ -73,6 +71,11 @@ record ReadOptions(
           throw new TensorException("'" + text + "' is not valid; use true or false")
               .in("option " + key);
     };
+  }
+
+  /** {@code subject} names the image in errors. */
+  ImageFile image(byte[] bytes, String subject) {
+    return new ImageFile(bytes, mode, subject, false);
   }
 
   /** For Parquet, {@code conf} has the option or else the session's setting. */

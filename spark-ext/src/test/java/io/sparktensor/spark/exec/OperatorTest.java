@@ -9,6 +9,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.runtime.Devices;
+import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -205,7 +206,8 @@ class OperatorTest {
 
     TaskContext$.MODULE$.setTaskContext(TaskContext$.MODULE$.empty());
     try (scanned;
-        BatchReader reader = new BatchReader(rows, List.of(argument), List.of(), 0, memory, 1000);
+        BatchReader reader =
+            new BatchReader(rows, List.of(argument), List.of(), 0, memory, 1000, Metrics.NONE);
         InputBatch batch = reader.get()) {
       assertThat(batch.rows()).isEqualTo(6 / keptOneIn);
       assertThat(((TensorColumn) batch.columns().get(0)).address(2))

@@ -26,7 +26,7 @@ class TaskSettingsTest {
     conf.setConfString("spark.tensor.batchBytes", "2KB");
     conf.setConfString("spark.tensor.internal.specializeAfterBytes", "0");
 
-    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", 2048, 0, -1, -1));
+    assertThat(TaskSettings.of(conf)).isEqualTo(new TaskSettings("jvm", 2048, 0, 0, -1, -1));
   }
 
   @ParameterizedTest

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.DataFrameReader;
@@ -39,6 +40,16 @@ class CorpusFilesTest {
   @TestFactory
   Stream<DynamicTest> ordinaryFilesReadAsExpectedOrAreRefusedForTheirCause() throws IOException {
     return tests(files.resolveSibling("ordinary"), 46);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> shardsReadAsExpectedOrAreRefusedByName() throws IOException {
+    List<DynamicTest> shards =
+        tests(files.resolveSibling("stores"), 3)
+            .filter(test -> test.getDisplayName().endsWith(".tar"))
+            .toList();
+    assertThat(shards).hasSize(3);
+    return shards.stream();
   }
 
   private Stream<DynamicTest> tests(Path folder, int count) throws IOException {
@@ -90,6 +101,10 @@ class CorpusFilesTest {
       }
       if (want.has("name")) {
         assertThat(row.<String>getAs("path")).isEqualTo("file:" + file);
+      }
+      for (Map.Entry<String, JsonNode> column : expected.path("values").properties()) {
+        assertThat(String.valueOf(row.<Object>getAs(column.getKey())))
+            .isEqualTo(column.getValue().get(position).asText());
       }
       Row struct = row.getAs(expected.get("column").asText());
       if (want.isNull()) {

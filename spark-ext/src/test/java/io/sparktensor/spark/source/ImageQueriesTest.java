@@ -87,7 +87,8 @@ class ImageQueriesTest {
   void pixelsThatLookLikeASafetensorsHeaderAreStillPixels() throws IOException {
     byte[] pixels = {'{', '"', '}', ' '};
     HeapTensor image = new HeapTensor(new TensorType(DType.UINT8, Shape.of(2, 2, 1)), pixels);
-    Path file = Files.write(folder.resolve("a"), ImageEncoder.encode(image, ImageEncoding.TIFF));
+    Path file =
+        Files.write(folder.resolve("a"), ImageEncoder.encode(image, ImageEncoding.TIFF, 75));
     assertThat(first(loaded(file, Map.of("mode", "L"))).toBytes()).isEqualTo(pixels);
   }
 

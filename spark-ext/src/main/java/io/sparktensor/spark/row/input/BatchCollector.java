@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.gpu.runtime.Metrics;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -16,14 +17,15 @@ public final class BatchCollector implements AutoCloseable {
   private final List<ColumnCollector> feeders = new ArrayList<>();
 
   /** The operands' expressions must be bound. A batch is expected to hold {@code batchBytes}. */
-  public BatchCollector(List<SqlArgument> operands, HostMemory memory, long batchBytes) {
+  public BatchCollector(
+      List<SqlArgument> operands, HostMemory memory, long batchBytes, Metrics metrics) {
     int tensors =
         (int)
             operands.stream().filter(operand -> operand.form() == SqlArgument.Form.TENSOR).count();
     for (SqlArgument operand : operands) {
       feeders.add(
           switch (operand.form()) {
-            case TENSOR -> new TensorCollector(operand, memory, batchBytes, tensors);
+            case TENSOR -> new TensorCollector(operand, memory, batchBytes, tensors, metrics);
             case NUMBER, INT64, SETTING -> new ObjectCollector(operand);
           });
     }

@@ -45,7 +45,8 @@ public record SqlArgument(
 
     public static Form of(Parameter.Kind kind, DataType type) {
       return switch (kind) {
-        case TENSOR, TENSORS, BYTES -> SqlNumbers.isNumber(type) ? NUMBER : TENSOR;
+        case MODEL -> type instanceof BinaryType ? TENSOR : SETTING;
+        case TENSOR, TENSORS, NAMED_TENSORS, BYTES -> SqlNumbers.isNumber(type) ? NUMBER : TENSOR;
         case NUMBER -> NUMBER;
         case KEY, SEED -> INT64;
         default -> SETTING;

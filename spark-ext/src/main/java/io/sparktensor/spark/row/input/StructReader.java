@@ -46,7 +46,7 @@ public final class StructReader implements TensorReader {
       data.pointTo(null, tensors.address(row), tensors.bytes(row));
       return tensors.type(row);
     }
-    cell.field(dataField, field);
+    cell.field(dataField, 3, field);
     if (field.isNull()) {
       return null;
     }
@@ -64,7 +64,7 @@ public final class StructReader implements TensorReader {
   }
 
   private ValueCursor require(ValueCursor struct, int ordinal, String fieldName) {
-    struct.field(ordinal, field);
+    struct.field(ordinal, 3, field);
     if (field.isNull()) {
       throw new TensorException("a tensor has data, but its " + fieldName + " is NULL");
     }

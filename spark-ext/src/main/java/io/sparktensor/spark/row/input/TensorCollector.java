@@ -3,7 +3,11 @@ package io.sparktensor.spark.row.input;
 import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.batch.TensorColumnBuilder;
+import io.sparktensor.gpu.image.ImageColumn;
+import io.sparktensor.gpu.image.ImageColumnBuilder;
 import io.sparktensor.gpu.memory.HostMemory;
+import io.sparktensor.gpu.runtime.Metric;
+import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.row.TensorColumnVector;
@@ -19,20 +23,37 @@ final class TensorCollector extends ColumnCollector {
   private final long evenShare;
   private final TensorReader reader;
   private final ValueCursor cell = new ValueCursor();
-  private TensorColumnBuilder builder;
+  private final Metrics metrics;
+  private ImageColumnBuilder rows;
 
-  TensorCollector(SqlArgument operand, HostMemory memory, long batchBytes, int tensorOperands) {
+  TensorCollector(
+      SqlArgument operand,
+      HostMemory memory,
+      long batchBytes,
+      int tensorOperands,
+      Metrics metrics) {
     super(operand);
+    this.metrics = metrics;
     this.memory = memory;
     this.batchBytes = batchBytes;
     this.evenShare = batchBytes / tensorOperands;
     this.reader = TensorReader.of(operand.expression().dataType(), operand.decimalsAs());
-    this.builder = new TensorColumnBuilder(memory, evenShare);
+    this.rows = new ImageColumnBuilder(memory, evenShare);
   }
 
   @Override
   long append(InputRow input, InternalRow row, int ordinal) {
     ColumnVector vector = column < 0 ? null : input.vector(column);
+    TensorColumnBuilder builder = rows.tensors();
+    long before = builder.bytes();
+    ImageColumn images = vector instanceof TensorColumnVector tensors ? tensors.images() : null;
+    if (images != null) {
+      rows.append(images, input.index());
+      boolean isDecoded =
+          !images.isNull(input.index()) && images.jpegs().get(input.index()) == null;
+      metrics.add(Metric.IMAGES_ON_HOST, isDecoded ? 1 : 0);
+      return builder.bytes() - before;
+    }
     if (vector == null) {
       cell.pointTo(row, ordinal);
     } else {
@@ -44,8 +65,10 @@ final class TensorCollector extends ColumnCollector {
       return 0;
     }
     // Binary cells are read as whatever dtype a function names.
-    int alignment = reader instanceof BinaryReader ? Long.BYTES : type.dtype().bytes();
-    long before = builder.bytes();
+    int alignment =
+        reader instanceof BinaryReader || reader instanceof FileStructReader
+            ? Long.BYTES
+            : type.dtype().bytes();
     long address = builder.append(type, alignment);
     try {
       reader.copyTo(null, address);
@@ -61,26 +84,27 @@ final class TensorCollector extends ColumnCollector {
     return column >= 0
             && column < batch.numCols()
             && batch.column(column) instanceof TensorColumnVector tensors
+            && tensors.images() == null
         ? tensors.column()
         : null;
   }
 
   @Override
   void appendNull() {
-    builder.appendNull();
+    rows.tensors().appendNull();
   }
 
   @Override
   BatchColumn finish() {
     // The next batch is likely to be shared out among the operands as this one was.
-    long likely = builder.bytes() + builder.bytes() / 8L;
-    BatchColumn finished = builder.build();
-    builder = new TensorColumnBuilder(memory, Math.min(Math.max(likely, evenShare), batchBytes));
+    long likely = rows.tensors().bytes() * 9L / 8;
+    BatchColumn finished = rows.build();
+    rows = new ImageColumnBuilder(memory, Math.min(Math.max(likely, evenShare), batchBytes));
     return finished;
   }
 
   @Override
   public void close() {
-    builder.close();
+    rows.close();
   }
 }

@@ -18,7 +18,9 @@ interface TensorReader {
   /** Returns a reader of binary values, nested arrays, decimals or tensor structs. */
   static TensorReader of(DataType type, @Nullable DType decimalsAs) {
     if (type instanceof StructType struct) {
-      return new StructReader(struct);
+      return FileStructReader.accepts(struct)
+          ? new FileStructReader(struct)
+          : new StructReader(struct);
     }
     return type instanceof BinaryType ? new BinaryReader() : new ArrayReader(type, decimalsAs);
   }

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where one value lies: in a field of a row, or in a vector. It is pointed at each row in turn. */
 final class ValueCursor {
-  private final UnsafeRow reusedStruct = new UnsafeRow(3);
+
   private final UnsafeArrayData reusedArray = new UnsafeArrayData();
+  private UnsafeRow reusedStruct = new UnsafeRow(0);
   private InternalRow row = InternalRow.empty();
   private @Nullable ColumnVector vector;
   private int position;
@@ -36,15 +37,20 @@ final class ValueCursor {
     this.position = index;
   }
 
-  /** Points {@code field} at one of the three fields of the struct in this cell. */
-  void field(int ordinal, ValueCursor field) {
+  /**
+   * Points {@code field} at a field of the struct in this cell, which has {@code fields} of them.
+   */
+  void field(int ordinal, int fields, ValueCursor field) {
     if (vector != null) {
       field.pointTo(vector.getChild(ordinal), position);
     } else if (row instanceof UnsafeRow unsafe) {
+      if (reusedStruct.numFields() != fields) {
+        reusedStruct = new UnsafeRow(fields);
+      }
       reusedStruct.pointTo(unsafe.getBaseObject(), start(unsafe), length(unsafe));
       field.pointTo(reusedStruct, ordinal);
     } else {
-      field.pointTo(row.getStruct(position, 3), ordinal);
+      field.pointTo(row.getStruct(position, fields), ordinal);
     }
   }
 
