@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-WIDTH, LEFT, LONGEST_BAR, TOP, BAR, STEP = 720, 90, 480, 84, 18, 54
+WIDTH, LEFT, LONGEST_BAR, TOP, BAR, STEP = 760, 160, 470, 84, 18, 54
 OURS, PEER, TEXT = "#2f81f7", "#9198a1", "#757d87"
-TITLE = "spark-tensor beside the fastest UDF over a DataFrame column"
+
+
+@dataclass(frozen=True)
+class Labels:
+    title: str
+    caption: str
+    peer: str
 
 
 @dataclass(frozen=True)
@@ -25,16 +31,16 @@ def bar(x: float, y: float, width: float, colour: str, height: float = BAR) -> s
     return f'<rect x="{x:.0f}" y="{y:.0f}" {size} rx="2" fill="{colour}"/>'
 
 
-def draw(pairs: Sequence[Pair], caption: str) -> str:
+def draw(pairs: Sequence[Pair], labels: Labels) -> str:
     """Each job's UDF has the same length, so that the bars show the ratios."""
     unit = LONGEST_BAR / max(1, *(pair.ours / pair.peer for pair in pairs))
     shapes = [
-        text(0, 18, TITLE, ' font-size="17" font-weight="600"'),
-        text(0, 40, escape(caption)),
+        text(0, 18, labels.title, ' font-size="17" font-weight="600"'),
+        text(0, 40, escape(labels.caption)),
         bar(LEFT, 56, 12, OURS, 12),
         text(LEFT + 18, 67, "spark-tensor"),
         bar(LEFT + 130, 56, 12, PEER, 12),
-        text(LEFT + 148, 67, "mapInArrow with NumPy, Pillow or PyTorch"),
+        text(LEFT + 148, 67, labels.peer),
     ]
     for place, pair in enumerate(pairs):
         top, ratio = TOP + place * STEP, pair.ours / pair.peer
@@ -52,4 +58,4 @@ def draw(pairs: Sequence[Pair], caption: str) -> str:
         f' viewBox="0 0 {WIDTH} {height}" role="img" fill="{TEXT}" font-size="14"'
         ' font-family="system-ui, Helvetica, Arial, sans-serif">'
     )
-    return "\n".join([opening, f"<title>{TITLE}</title>", *shapes, "</svg>\n"])
+    return "\n".join([opening, f"<title>{labels.title}</title>", *shapes, "</svg>\n"])

@@ -8,9 +8,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from . import imagenet, norm, report, sections, session
+from . import imagenet, norm, photos, report, sections, session
 from .kernels import Kernels
-from .options import Options, parse
+from .options import PHOTOS, Options, parse
 from .results import Results
 from .runner import Runner
 
@@ -21,6 +21,12 @@ def run(runner: Runner, seconds_to_start: float) -> None:
     options, results = runner.options, runner.results
     if "latency" in options.sections and not options.check:
         results.measure("latency", lambda: sections.latency(runner, seconds_to_start))
+    if not options.sections.isdisjoint(PHOTOS):
+        results.attempt("photos", lambda: photos.run(runner))
+    if "decoder" in options.sections and not options.check:
+        results.attempt("decoder", lambda: photos.run_decoders(runner))
+    if "no-gpu-photos" in options.sections:
+        results.attempt("no-gpu-photos", lambda: photos.run_without_gpu(runner))
     with closing(Kernels(runner)) as kernels:
         sections.run_jobs(runner, before_timing=kernels.run)
         kernels.run()
@@ -42,6 +48,9 @@ def main() -> None:
     results = Results(None if options.check else options.results, options.seconds)
     if options.sections != {"report"}:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        # Or the threads beside the tasks would have the other cores to themselves.
+        if sys.platform == "linux":
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
         with tempfile.TemporaryDirectory(prefix="bench-", dir=parent_folder(options)) as name:
             folder, start = Path(name).resolve(), time.perf_counter()
             with session.start(options, folder) as spark:

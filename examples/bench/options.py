@@ -10,8 +10,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PUBLISHED = ROOT / "docs" / "benchmark.json"
 OWN = ROOT / "examples" / "target" / "benchmark.json"
 JOBS = ("augment", "stats", "pool", "resize", "search")
-WITH_GPU = ("latency", "kernels", "sweep", "link", "scale", "jobs", "parquet", "auto", "imagenet")
-WITHOUT_GPU = ("no-gpu", "norm")
+PHOTOS = ("photos", "photos-scale")
+ALONE = ("decoder", "kernels", "sweep", "link")
+WITH_GPU = ("latency", *PHOTOS, *ALONE, "scale", "jobs", "parquet", "auto", "imagenet")
+WITHOUT_GPU = ("no-gpu", "no-gpu-photos", "norm")
 SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "report")
 
 

@@ -5,40 +5,20 @@ A table replaces what lies between `<!-- benchmark:NAME -->` and `<!-- /benchmar
 
 import re
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import chart, results
+from . import chart, photo_report, results
 from .options import JOBS, PUBLISHED
 from .results import Entry
+from .tables import OUTCOME, Row, judged, table
 
 PAGES = (PUBLISHED.with_name("performance.md"), Path(__file__).resolve().with_name("RESULTS.md"))
 MAPPED = ("augment", "stats", "pool")
 FROM_PARQUET = ("augment", "pool")
 COMPARISON = ("what", "ours", "peer", "ratio")
-OUTCOME = ("ratio", "target", "result")
 PROFILE = ("task time", "upload time", "kernel time", "download time")
-Row = Sequence[str]
-
-
-def table(header: Row, rows: Iterable[Row]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
-
-
-def verdict(ratio: float, target: float, at_most: bool = False) -> str:
-    shortfall = ratio / target - 1 if at_most else 1 - ratio / target
-    return "met" if shortfall <= 0 else f"**missed by {shortfall:.{int(shortfall < 0.01)}%}**"
-
-
-def judged(ratio: float, target: float | None, at_most: bool = False) -> Row:
-    if target is None:
-        return f"{ratio:.2f}", "", ""
-    return (
-        f"{ratio:.2f}",
-        f"{'≤' if at_most else '≥'} {target:.3g}",
-        verdict(ratio, target, at_most),
-    )
 
 
 @dataclass(frozen=True)
@@ -216,7 +196,7 @@ class Report:
 
     def tables(self) -> dict[str, str]:
         kernels = [*self.kernel_rows("kernels", ["eager", "compiled"], 1), *self.kernel_mean()]
-        return {
+        return photo_report.tables(self.get) | {
             "jobs": table(COMPARISON, map(self.compare, job_comparisons())),
             "no-gpu": table(COMPARISON, map(self.compare, no_gpu_comparisons())),
             "devices": table(("job", "`gpu`", "`jvm`", "ratio"), self.device_rows()),
@@ -257,5 +237,9 @@ def write(file: Path) -> Sequence[Path]:
     if bars := [bar for bar in bars if bar.ours and bar.peer]:
         entry = report.get(f"{bars[0].name}/gpu")
         caption = f"Rows a second on {entry['device']} with {entry['cores']} cores"
-        file.with_suffix(".svg").write_text(chart.draw(bars, caption), encoding="utf-8")
+        title = "spark-tensor beside the fastest UDF over a DataFrame column"
+        labels = chart.Labels(title, caption, "mapInArrow with NumPy, Pillow or PyTorch")
+        file.with_suffix(".svg").write_text(chart.draw(bars, labels), encoding="utf-8")
+    if picture := photo_report.picture(report.get):
+        file.with_name(f"{file.stem}-photos.svg").write_text(picture, encoding="utf-8")
     return pages

@@ -42,6 +42,10 @@ def over_files(job: str, part: Part, step: int, batches: RecordBatches) -> Itera
     return peer("numpy_peers", job)(slices())
 
 
+def over_jpegs(module: str, model: Path | None, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
+    yield from import_module(f"bench.{module}").run(model, batches)
+
+
 def write_imagenet(folder: Path, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
     """Writes a file from the worker, so that no result goes back through Spark."""
     shape = (3, numpy_peers.CROP, numpy_peers.CROP)

@@ -23,13 +23,15 @@ float32; NumPy arrays and scalars bring their own dtype.
 from pyspark.sql import Column
 
 from sparktensor import _arguments as _a
-from sparktensor._arguments import Operand, Text, Value
+from sparktensor._arguments import Model, Operand, Operands, Text, Value
 '''
 
 # For each kind of parameter, its converter and its type. The other kinds are values.
 KINDS = {
     "TENSOR": ("operand", "Operand"),
     "TENSORS": ("operands", "Operand"),
+    "NAMED_TENSORS": ("named_operands", "Operands"),
+    "MODEL": ("model", "Model"),
     "STRING": ("text", "Text"),
 }
 

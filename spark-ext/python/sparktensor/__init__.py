@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sparktensor import functions
     from sparktensor._arrays import TENSOR_TYPE, to_arrow, view
     from sparktensor._convert import from_numpy, from_vector, iter_numpy, to_numpy, to_vector
-    from sparktensor._session import device, install, jar_path, session
+    from sparktensor._session import describe_model, device, install, jar_path, session
     from sparktensor._show import show
 else:
     # Names load on first use, so that sparktensor.torch works where PySpark is absent.
@@ -30,6 +30,7 @@ else:
 
 __all__ = [
     "TENSOR_TYPE",
+    "describe_model",
     "device",
     "from_numpy",
     "from_vector",

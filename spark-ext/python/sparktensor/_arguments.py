@@ -1,6 +1,7 @@
 """Turns Python arguments into a call by the function's name, which Spark Connect can carry too."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from sparktensor._arrays import canonical
 from sparktensor._session import _has_jar
 
 Operand = Column | str | float | Sequence[Any] | NDArray[Any] | np.generic | None
+Operands = Operand | Mapping[str, Operand]
 Value = Operand | bytes
+Model = Column | str | os.PathLike[str] | bytes
 Text = Column | str | np.dtype[Any] | type | None
 
 _FUNCTIONS = "io.sparktensor.spark.TensorFunctions"
@@ -77,6 +80,19 @@ def operands(argument: Operand) -> Column:
     if isinstance(argument, list | tuple):
         return _steps.array([operand(each) for each in argument])
     return value(argument)
+
+
+def named_operands(argument: Operands) -> Column:
+    if isinstance(argument, Mapping):
+        return F.struct(*(operand(each).alias(name) for name, each in argument.items()))
+    return operand(argument)
+
+
+def model(argument: Model) -> Column:
+    """A string is a path. A model's bytes travel as any large constant does."""
+    if isinstance(argument, bytes):
+        return call("tensor_to_bytes", operand(np.frombuffer(argument, np.uint8)))
+    return F.lit(os.fspath(argument) if isinstance(argument, os.PathLike) else argument)
 
 
 def text(argument: Text) -> Column:

@@ -3,7 +3,7 @@
 import copy
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pyspark.sql import SparkSession
 
@@ -12,6 +12,10 @@ from sparktensor._versions import DEFAULT, SPARK, check_jar
 _EXTENSION = "io.sparktensor.spark.TensorExtensions"
 _PLUGIN = "io.sparktensor.spark.TensorPlugin"
 _TENSORS = "io.sparktensor.spark.Tensors"
+_ONNXRUNTIME = {
+    "cpu": "com.microsoft.onnxruntime:onnxruntime:1.29.0",
+    "gpu": "com.microsoft.onnxruntime:onnxruntime_gpu:1.29.0",
+}
 _SUBMIT_LOADERS = (
     "org.apache.spark.util.MutableURLClassLoader",
     "org.apache.spark.util.ChildFirstURLClassLoader",
@@ -32,15 +36,23 @@ def jar_path() -> str:
     )
 
 
-def session(builder: SparkSession.Builder | None = None) -> SparkSession:
+def session(
+    builder: SparkSession.Builder | None = None, *, onnxruntime: Literal["cpu", "gpu"] | None = None
+) -> SparkSession:
     """Returns a session that has the tensor functions and the data source.
 
     Other extensions, plugins and jars stay, whether they come from `builder`, `spark-submit` or
     `spark-defaults.conf`. A session that already runs is equipped as by `install`.
+
+    `onnxruntime` fetches that build of ONNX Runtime, which `tensor_predict` needs.
     """
+    if onnxruntime is not None and onnxruntime not in _ONNXRUNTIME:
+        raise ValueError(f"onnxruntime is {onnxruntime!r}; use 'cpu' or 'gpu'")
     builder = copy.copy(builder or SparkSession.builder)
     options = builder._options = dict(builder._options)
     remote = _remote(options)
+    if onnxruntime:
+        _extend(options, "spark.jars.packages", None, _ONNXRUNTIME[onnxruntime])
     if remote is None:
         _prepare_jvm(options)
     elif not remote.startswith("sc://"):  # PySpark starts a Connect server of its own
@@ -48,6 +60,11 @@ def session(builder: SparkSession.Builder | None = None) -> SparkSession:
         _extend(options, "spark.sql.extensions", None, _EXTENSION)
     spark = builder.getOrCreate()
     install(spark)
+    if onnxruntime and remote is None and not _has_class(spark._jvm, "ai.onnxruntime.OrtSession"):
+        raise RuntimeError(
+            "Spark was already running, so it cannot fetch ONNX Runtime; restart Python,"
+            f" or start Spark with --packages {_ONNXRUNTIME[onnxruntime]}"
+        )
     return spark
 
 
@@ -76,6 +93,18 @@ def device(spark: SparkSession) -> str:
     if _is_connect(spark):
         raise RuntimeError("device needs a classic session; see the metrics of TensorExec instead")
     return str(getattr(spark._jvm, _TENSORS).device(spark._jsparkSession))
+
+
+def describe_model(path: str | os.PathLike[str]) -> str:
+    """Returns the inputs and outputs of an ONNX model, a line for each.
+
+    It uses the running session's file systems, and starts a plain session if there is none.
+    """
+    spark = SparkSession.getActiveSession() or session()
+    if _is_connect(spark):
+        raise RuntimeError("describe_model needs a classic session")
+    install(spark)
+    return str(getattr(spark._jvm, _TENSORS).describeModel(spark._jsparkSession, os.fspath(path)))
 
 
 def _jar_uri() -> str:
@@ -129,8 +158,12 @@ def _extend(options: dict[str, Any], key: str, inherited: str | None, ours: str)
 
 
 def _has_jar(jvm: Any) -> bool:
+    return _has_class(jvm, _TENSORS)
+
+
+def _has_class(jvm: Any, name: str) -> bool:
     loader = jvm.Thread.currentThread().getContextClassLoader()
-    return loader.getResource(_TENSORS.replace(".", "/") + ".class") is not None
+    return loader.getResource(name.replace(".", "/") + ".class") is not None
 
 
 def _load_jar(jvm: Any) -> None:

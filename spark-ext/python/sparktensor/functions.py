@@ -9,7 +9,7 @@ float32; NumPy arrays and scalars bring their own dtype.
 from pyspark.sql import Column
 
 from sparktensor import _arguments as _a
-from sparktensor._arguments import Operand, Text, Value
+from sparktensor._arguments import Model, Operand, Operands, Text, Value
 
 
 def tensor(values: Operand, dtype: Text = None) -> Column:
@@ -804,17 +804,23 @@ def tensor_decode_image(data: Value, mode: Text = "RGB") -> Column:
     """Decodes a PNG, JPEG, TIFF, WebP, GIF, BMP or Netpbm image to height, width and bands,
     turned upright by its EXIF orientation. The modes 'RGB', 'L' and 'RGBA' give uint8 as
     Pillow does, but 9 to 16 bits keep their highest 8; 'unchanged' keeps the depth, the bands
-    and palette indices.
+    and palette indices. data may also be Hugging Face's struct of bytes and path.
     """
     return _a.call("tensor_decode_image", _a.value(data), _a.optional(_a.text, mode, "RGB"))
 
 
-def tensor_encode_image(t: Operand, format: Text = "png") -> Column:
+def tensor_encode_image(t: Operand, format: Text = "png", quality: Value = 75) -> Column:
     """Encodes a tensor of height, width and optionally bands as an image file. 'png' holds 1 to
     4 bands of uint8 or uint16; 'jpeg' and 'bmp' hold 1 or 3 bands of uint8; 'tiff' holds any
-    number of bands, of integers up to 32 bits or of float32.
+    number of bands, of integers up to 32 bits or of float32. quality, from 1 to 100, is that
+    of a JPEG, as in Pillow; the other formats lose nothing.
     """
-    return _a.call("tensor_encode_image", _a.operand(t), _a.optional(_a.text, format, "png"))
+    return _a.call(
+        "tensor_encode_image",
+        _a.operand(t),
+        _a.optional(_a.text, format, "png"),
+        _a.optional(_a.value, quality, 75),
+    )
 
 
 def tensor_decode_npy(data: Value) -> Column:
@@ -825,6 +831,21 @@ def tensor_decode_npy(data: Value) -> Column:
 def tensor_encode_npy(t: Operand) -> Column:
     """Gives the bytes of a .npy file, as numpy.save does."""
     return _a.call("tensor_encode_npy", _a.operand(t))
+
+
+def tensor_predict(model: Model, input: Operands, output: Text = None) -> Column:
+    """Runs an ONNX model with ONNX Runtime. model is a constant: a path on any Hadoop file
+    system, or the file's bytes. input is one row's tensor, without the batch axis, or a
+    struct of tensors named as the model's inputs. Gives the row's first output, or the one
+    named. Floats are cast to the model's float dtype, and integers to its integer dtype. The
+    example's model negates its input.
+    """
+    return _a.call(
+        "tensor_predict",
+        _a.model(model),
+        _a.named_operands(input),
+        _a.optional(_a.text, output, None),
+    )
 
 
 def tensor_random_uniform(key: Value, seed: Value = 0) -> Column:

@@ -11,6 +11,7 @@ import pyspark
 import pytest
 import sparktensor
 
+MODEL = Path(__file__).resolve().parents[3] / "examples" / "data" / "digits.onnx"
 PRELUDE = """
 import sys
 from pyspark.sql import SparkSession
@@ -126,3 +127,29 @@ def test_a_driver_that_cannot_load_the_jar_names_the_fix(spark):
             sparktensor.install(spark)
     finally:
         thread.setContextClassLoader(loader)
+
+
+def test_session_adds_onnx_runtime(run):
+    run(
+        f"""
+from pathlib import Path
+import numpy as np
+
+model = Path({str(MODEL)!r})
+spark = sparktensor.session(SparkSession.builder.master("local[1]"), onnxruntime="cpu")
+assert sparktensor.describe_model(model).splitlines()[0] == "input  ink: float32 [batch, 1, 8, 8]"
+digits = np.load(model.with_name("digits.npz"))
+ink = sparktensor.from_numpy(spark, digits["images"][:10, None] / 16)
+for given, inputs in (model, "tensor"), (model.read_bytes(), dict(ink="tensor")):
+    best = ink.select(T.tensor_argmax(T.tensor_predict(given, inputs, output="logits")))
+    assert sparktensor.to_numpy(best, best.columns[0]).tolist() == digits["labels"][:10].tolist()
+"""
+    )
+
+
+def test_without_onnx_runtime_the_error_gives_the_line_to_add(spark):
+    call = f"tensor_predict('{MODEL}', tensor_reshape(array_repeat(float(id), 64), array(1, 8, 8)))"
+    with pytest.raises(Exception, match="--packages com.microsoft.onnxruntime:onnxruntime:"):
+        spark.range(1).selectExpr(f"try_tensor({call})").collect()
+    with pytest.raises(RuntimeError, match="restart Python"):
+        sparktensor.session(onnxruntime="cpu")

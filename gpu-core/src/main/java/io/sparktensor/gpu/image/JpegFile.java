@@ -5,6 +5,8 @@ import static io.sparktensor.gpu.image.ImageFormat.JPEG;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -55,6 +57,9 @@ final class JpegFile {
   /** A block takes at least a bit, and covers at most 16 x 16 pixels in some component. */
   private static final long MAX_PIXELS_PER_BYTE = 8 * 16 * 16;
 
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   final byte[] file;
   final Container container;
   final List<Segment> segments = new ArrayList<>();
@@ -70,8 +75,6 @@ final class JpegFile {
   boolean progressive;
   boolean lacksEnd;
 
-  private final ByteBuffer words;
-
   /** The Huffman tables so far, by their first byte: a class and a number. */
   private final BitSet huffmanTables = new BitSet();
 
@@ -86,7 +89,7 @@ final class JpegFile {
   JpegFile(byte[] file, Container container) {
     this.file = file;
     this.container = container;
-    this.words = ByteBuffer.wrap(file).order(ByteOrder.LITTLE_ENDIAN);
+
     readSegments();
   }
 
@@ -181,7 +184,7 @@ final class JpegFile {
   int nearNextFullByte(int from) {
     int at = from;
     for (; at <= file.length - Long.BYTES; at += Long.BYTES) {
-      long word = words.getLong(at);
+      long word = (long) WORDS.get(file, at);
       // Adding 1 to a byte's low seven bits reaches its high bit only if all are set.
       long full = ((word & 0x7f7f7f7f7f7f7f7fL) + 0x0101010101010101L) & word & 0x8080808080808080L;
       if (full != 0) {

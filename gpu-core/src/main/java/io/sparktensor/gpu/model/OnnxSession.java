@@ -30,7 +30,7 @@ final class OnnxSession implements AutoCloseable {
   record Batched(DType dtype, List<Long> shape, ByteBuffer data) {}
 
   /** One run's transfers overlap another's kernels, but each takes memory of its own. */
-  private static final int RUNS_ON_GPU = Integer.getInteger("x.runs", 4);
+  private static final int RUNS_ON_GPU = 4;
 
   /** The runtime has one error code for a bad row and for a failing machine. */
   private static final Pattern MACHINE_FAILURE =
@@ -46,7 +46,8 @@ final class OnnxSession implements AutoCloseable {
   OnnxSession(Model model, int cudaDevice) {
     this.model = model;
     this.onGpu = cudaDevice >= 0;
-    this.turns = new Semaphore(onGpu ? RUNS_ON_GPU : Integer.MAX_VALUE, true);
+    this.turns =
+        new Semaphore(onGpu ? Integer.getInteger("x.runs", RUNS_ON_GPU) : Integer.MAX_VALUE, true);
     this.environment = OrtEnvironment.getEnvironment();
     try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
       environment.setTelemetry(false);

@@ -39,12 +39,15 @@ public final class Graph {
     }
   }
 
+  /** A resize has about this many terms, and ragged images need a graph for each size. */
+  private static final int USUAL_TERMS = 1024;
+
   private final List<@Nullable Node> outputs = new ArrayList<>();
   private final List<Node> nodes = new ArrayList<>();
   private final List<Object> tokens = new ArrayList<>();
   private final List<Long> parameters = new ArrayList<>();
   private final List<RowValue> rowValues = new ArrayList<>();
-  private final IdentityHashMap<Object, Integer> visited = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Integer> visited = new IdentityHashMap<>(USUAL_TERMS);
   private final IdentityHashMap<Object, Integer> slots = new IdentityHashMap<>();
   private final IdentityHashMap<Node, Integer> termCounts = new IdentityHashMap<>();
   private final Structure structure;
