@@ -1,6 +1,9 @@
-"""The first job of docs/guide.md prints what the guide shows."""
+"""The first jobs of the docs print what their pages show."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,3 +42,23 @@ def test_first_job_prints_what_the_guide_shows(spark, tmp_path, capsys, language
     run(spark, code)
 
     assert capsys.readouterr().out.strip() == guide_block(heading, "text").strip()
+
+
+def first_blocks(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.search(r"^```python\n(.*?)^```\n+```text\n(.*?)^```", text, re.S | re.M).groups()
+
+
+def test_shards_read_back_as_their_page_shows(spark, tmp_path, capsys):
+    code, shown = first_blocks("webdataset.md")
+    exec(code.replace("shards", str(tmp_path / "shards")), {"spark": spark})
+    assert capsys.readouterr().out.strip() == shown.strip()
+
+
+def test_the_first_prediction_prints_what_its_page_shows():
+    """It needs a JVM of its own, which fetches ONNX Runtime."""
+    code, shown = first_blocks("models.md")
+    settings = {"PYTHONPATH": str(ROOT / "spark-ext/python"), "SPARK_LOCAL_IP": "127.0.0.1"}
+    command = [sys.executable, "-c", code]
+    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | settings, text=True)
+    assert printed.strip().endswith(shown.strip())

@@ -58,8 +58,8 @@ public final class Jpegs {
     Random random = new Random(31L * width + height);
     for (int at = 0; at < width * height; at++) {
       for (int band = 0; band < image.getRaster().getNumBands(); band++) {
-        double wave =
-            128 + 120 * Math.sin(at % width / (9.0 + band) + at / width / (14.0 - 3 * band));
+        int y = at / width;
+        double wave = 128 + 120 * Math.sin(at % width / (9.0 + band) + y / (14.0 - 3 * band));
         image
             .getRaster()
             .setSample(

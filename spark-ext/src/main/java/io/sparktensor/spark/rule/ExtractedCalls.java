@@ -76,7 +76,7 @@ final class ExtractedCalls {
   }
 
   private Expression lift(Expression expression, List<Alias> lifted) {
-    if (!(expression instanceof TensorCall)) {
+    if (!(expression instanceof TensorCall written)) {
       return Expressions.mapGuarded(
           expression, (child, guard) -> guard == null ? lift(child, lifted) : child);
     }
@@ -91,7 +91,7 @@ final class ExtractedCalls {
       results.put(expression.canonicalized(), result.toAttribute());
       for (TensorCall later : laterPredictions) {
         if (TensorCall.isPrediction(expression)
-            && later.sharesRunWith((TensorCall) expression)
+            && later.sharesRunWith(written)
             && later.references().subsetOf(expression.references())) {
           lift(later, lifted);
         }
