@@ -33,7 +33,7 @@ public final class Shard implements Closeable {
    */
   public record Sample(String key, Map<String, byte[]> members) {}
 
-  private static final int BLOCK_BYTES = 512;
+  public static final int BLOCK_BYTES = 512;
   private static final int READ_AHEAD_BYTES = 1 << 20;
   private static final byte[] GZIP = {0x1f, (byte) 0x8b};
   private static final byte[] UNWANTED = {};

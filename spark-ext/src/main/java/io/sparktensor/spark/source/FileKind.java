@@ -51,7 +51,7 @@ enum FileKind {
   /** Tells the kind from the first bytes. */
   static FileKind of(ByteSource file) throws IOException {
     // A tar file starts with a member's name, which may look like any signature.
-    if (Shard.recognizes(file)) {
+    if (file.size() % Shard.BLOCK_BYTES == 0 && Shard.recognizes(file)) {
       return SHARD;
     }
     if (ArrayFile.recognizes(file)) {
@@ -65,6 +65,10 @@ enum FileKind {
     }
     if (Images.recognizes(file)) {
       return IMAGE;
+    }
+    // One that is gzipped or cut short has any length.
+    if (Shard.recognizes(file)) {
+      return SHARD;
     }
     throw unknown(
         "it starts with the bytes [%s]; option pathGlobFilter picks files"
