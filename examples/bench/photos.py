@@ -105,6 +105,10 @@ def run(runner: Runner) -> None:
             expected = Expected(wanted, tolerance)
             runner.measure(f"photos/{options.cores}/{key}", ways, rows, expected, LONGEST_RUN)
 
+        # Spark cannot give a value's length without reading the value.
+        scan = Way("scan", lambda part: select("length(jpeg)")(runner.read(part, FORM, "parquet")))
+        if not options.check:
+            runner.measure(f"photos/{options.cores}/scan", [scan], rows, None)
         images = {"tensor": prepared_sample()}
         models = {name: make_model(runner, name, "float16") for name in ("resnet18", "resnet50")}
         measure("prepare/ours", [ours(runner, options.device, None)], images, OUR_LEVELS / min(STD))

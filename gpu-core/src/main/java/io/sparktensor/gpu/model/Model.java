@@ -36,6 +36,7 @@ public final class Model {
   private final String name;
   private final Path path;
   private final ModelSignature signature;
+  private final boolean halfPrecision;
   private final Map<String, Object> versions = new LinkedHashMap<>();
 
   private Model(ModelSource source) throws IOException {
@@ -45,6 +46,10 @@ public final class Model {
     fetch(source, ModelSource.MAIN, path);
     OnnxFile file = OnnxFile.read(path);
     signature = file.signature;
+    halfPrecision =
+        !file.matrixDtypes.contains(DType.FLOAT32)
+            && (file.matrixDtypes.contains(DType.FLOAT16)
+                || file.matrixDtypes.contains(DType.BFLOAT16));
     for (String weights : file.weightFiles) {
       fetch(source, weights, path.resolveSibling(weights));
     }
@@ -122,6 +127,11 @@ public final class Model {
 
   Path path() {
     return path;
+  }
+
+  /** Tells whether it has matrices of 16-bit floats among its weights, and none of float32. */
+  public boolean isHalfPrecision() {
+    return halfPrecision;
   }
 
   public ModelSignature signature() {

@@ -11,6 +11,8 @@ final class NativeSetup {
   /** The version that the tests use. */
   static final String VERSION = "1.29.0";
 
+  private static final int CU_CTX_SCHED_BLOCKING_SYNC = 4;
+
   private static boolean prepared;
 
   private NativeSetup() {}
@@ -34,8 +36,10 @@ final class NativeSetup {
     prepared = true;
   }
 
-  /** Returns CUDA's number for a GPU, which need not be its place among OpenCL's. */
-  static int cudaDevice(@Nullable String pciAddress) {
+  /**
+   * Prepares a GPU, and returns CUDA's number for it, which need not be its place among OpenCL's.
+   */
+  static int prepareGpu(@Nullable String pciAddress) {
     if (pciAddress == null) {
       throw new NoCudaException("its OpenCL driver does not tell its PCI address", null);
     }
@@ -52,6 +56,10 @@ final class NativeSetup {
         throw new NoCudaException(
             "CUDA has no device at %s (error %s)".formatted(pciAddress, status), null);
       }
+      // Or each thread that waits for a model spins, on a core that a task needs. A refusal costs
+      // only that.
+      cuda.getFunction("cuDevicePrimaryCtxSetFlags_v2")
+          .invokeInt(new Object[] {device[0], CU_CTX_SCHED_BLOCKING_SYNC});
       return device[0];
     } catch (UnsatisfiedLinkError e) {
       throw new NoCudaException("there is no CUDA driver", e);

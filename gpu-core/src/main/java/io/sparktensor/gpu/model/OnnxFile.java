@@ -9,6 +9,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,8 +17,9 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * What must be known of an ONNX file before the runtime opens it: its signature, and the files of
- * its weights, which the runtime does not tell. Field numbers are those of {@code onnx.proto}.
+ * What must be known of an ONNX file before the runtime opens it: its signature, and the files and
+ * dtypes of its weights, which the runtime does not tell. Field numbers are those of {@code
+ * onnx.proto}.
  */
 final class OnnxFile {
   private static final int MAX_DEPTH = 32;
@@ -47,11 +49,16 @@ final class OnnxFile {
   private static final int NODE_ATTRIBUTE = 5;
   private static final int ATTRIBUTE_TENSOR = 5;
   private static final int ATTRIBUTE_GRAPH = 6;
+  private static final int TENSOR_DIMS = 1;
+  private static final int TENSOR_DATA_TYPE = 2;
   private static final int TENSOR_NAME = 8;
   private static final int TENSOR_EXTERNAL_DATA = 13;
 
   final ModelSignature signature;
   final Set<String> weightFiles = new TreeSet<>();
+
+  /** Of the weights with two axes or more, which are what products and convolutions take. */
+  final Set<DType> matrixDtypes = new HashSet<>();
 
   private OnnxFile(Protobuf model) {
     Protobuf graph = model.message(MODEL_GRAPH);
@@ -115,16 +122,20 @@ final class OnnxFile {
     if (depth > MAX_DEPTH) {
       throw new TensorException("its graphs are nested more than " + MAX_DEPTH + " deep");
     }
-    graph.messages(GRAPH_INITIALIZER).forEach(this::addLocation);
+    graph.messages(GRAPH_INITIALIZER).forEach(this::addWeights);
     for (Protobuf node : graph.messages(GRAPH_NODE)) {
       for (Protobuf attribute : node.messages(NODE_ATTRIBUTE)) {
-        attribute.messages(ATTRIBUTE_TENSOR).forEach(this::addLocation);
+        attribute.messages(ATTRIBUTE_TENSOR).forEach(this::addWeights);
         attribute.messages(ATTRIBUTE_GRAPH).forEach(inner -> findWeights(inner, depth + 1));
       }
     }
   }
 
-  private void addLocation(Protobuf tensor) {
+  private void addWeights(Protobuf tensor) {
+    DType dtype = DTYPES.get(tensor.number(TENSOR_DATA_TYPE));
+    if (dtype != null && tensor.count(TENSOR_DIMS) > 1) {
+      matrixDtypes.add(dtype);
+    }
     for (Protobuf entry : tensor.messages(TENSOR_EXTERNAL_DATA)) {
       if (entry.text(1).equals("location")) {
         String location = entry.text(2);

@@ -46,8 +46,7 @@ final class OnnxSession implements AutoCloseable {
   OnnxSession(Model model, int cudaDevice) {
     this.model = model;
     this.onGpu = cudaDevice >= 0;
-    this.turns =
-        new Semaphore(onGpu ? Integer.getInteger("x.runs", RUNS_ON_GPU) : Integer.MAX_VALUE, true);
+    this.turns = new Semaphore(onGpu ? RUNS_ON_GPU : Integer.MAX_VALUE, true);
     this.environment = OrtEnvironment.getEnvironment();
     try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
       environment.setTelemetry(false);
@@ -56,7 +55,7 @@ final class OnnxSession implements AutoCloseable {
       // A row's error is reported with the row, or becomes NULL.
       options.setSessionLogLevel(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
       if (onGpu) {
-        useCuda(options, cudaDevice);
+        useCuda(options, cudaDevice, model.isHalfPrecision());
       }
       this.session = environment.createSession(model.path().toString(), options);
     } catch (OrtException e) {
@@ -67,7 +66,7 @@ final class OnnxSession implements AutoCloseable {
     }
   }
 
-  private static void useCuda(OrtSession.SessionOptions options, int device) {
+  private static void useCuda(OrtSession.SessionOptions options, int device, boolean tensorCores) {
     if (!OrtEnvironment.getAvailableProviders().contains(OrtProvider.CUDA)) {
       throw new NoCudaException(
           "this ONNX Runtime is for the CPU; replace it with --packages com.microsoft.onnxruntime:onnxruntime_gpu:"
@@ -75,10 +74,11 @@ final class OnnxSession implements AutoCloseable {
           null);
     }
     try (OrtCUDAProviderOptions cuda = new OrtCUDAProviderOptions(device)) {
-      cuda.add("prefer_nhwc", "1");
-      cuda.add("cudnn_conv_algo_search", System.getProperty("x.search", "HEURISTIC"));
-      // TF32 would round a float32 model's numbers to 10 bits.
-      cuda.add("use_tf32", "0");
+      cuda.add("cudnn_conv_algo_search", "HEURISTIC");
+      // TF32 would round a float32 model's numbers to 10 bits. But turning it off takes the tensor
+      // cores from every convolution, of float16 too, and cuDNN has little else for NHWC.
+      cuda.add("use_tf32", tensorCores ? "1" : "0");
+      cuda.add("prefer_nhwc", tensorCores ? "1" : "0");
       options.addCUDA(cuda);
     } catch (OrtException e) {
       throw new NoCudaException(

@@ -36,6 +36,17 @@ record Protobuf(ByteBuffer bytes) {
         .reduce(0, (first, last) -> last);
   }
 
+  /** Returns how many numbers a repeated field has, whether they are packed or not. */
+  int count(int field) {
+    int count = values(field, VARINT).size();
+    for (ByteBuffer packed : values(field, DELIMITED)) {
+      for (; packed.hasRemaining(); count++) {
+        varint(packed);
+      }
+    }
+    return count;
+  }
+
   private List<ByteBuffer> values(int field, int wireType) {
     List<ByteBuffer> values = new ArrayList<>();
     for (ByteBuffer rest = bytes.duplicate(); rest.hasRemaining(); ) {

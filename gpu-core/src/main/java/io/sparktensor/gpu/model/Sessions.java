@@ -47,7 +47,7 @@ public final class Sessions {
    */
   public static SessionLoan onGpu(Model model, List<String> outputs, @Nullable String pciAddress) {
     NativeSetup.prepareRuntime();
-    return borrow(new Key(model, NativeSetup.cudaDevice(pciAddress)), outputs);
+    return borrow(new Key(model, NativeSetup.prepareGpu(pciAddress)), outputs);
   }
 
   private static SessionLoan borrow(Key key, List<String> outputs) {

@@ -1,6 +1,5 @@
 package io.sparktensor.gpu.runtime;
 
-import io.sparktensor.gpu.model.Predictor;
 import io.sparktensor.gpu.step.FoldStep;
 import io.sparktensor.gpu.step.HostStep;
 import io.sparktensor.gpu.step.KernelStep;
@@ -73,10 +72,7 @@ final class StepGroups implements Step.Visitor {
 
   @Override
   public void visit(ModelStep step) {
-    int fixed = step.model().signature().fixedBatch();
-    int wanted =
-        options.modelBatchRows() > 0 ? options.modelBatchRows() : Predictor.DEFAULT_BATCH_ROWS;
-    endJob(false, fixed > 0 ? fixed : wanted);
+    endJob(false, step.batchRows(options.modelBatchRows()));
     BitSet needed = steps.neededFrom(position + 1);
     groups.add(source -> new ModelStream(step, needed, source, context, options, metrics));
   }

@@ -2,6 +2,7 @@ package io.sparktensor.gpu.step;
 
 import io.sparktensor.gpu.model.Model;
 import io.sparktensor.gpu.model.ModelSignature;
+import io.sparktensor.gpu.model.Predictor;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.FormulaSet;
 import java.util.List;
@@ -28,6 +29,14 @@ public record ModelStep(
   public IntStream reads() {
     return IntStream.concat(
         inputs.stream().mapToInt(value -> value), FormulaSet.inputs(List.copyOf(outputs.values())));
+  }
+
+  /**
+   * Returns the most rows that the model gets at once. {@code wanted} is the user's choice, or 0.
+   */
+  public int batchRows(int wanted) {
+    int fixed = model.signature().fixedBatch();
+    return fixed > 0 ? fixed : wanted > 0 ? wanted : Predictor.DEFAULT_BATCH_ROWS;
   }
 
   /** Returns the names of the outputs that some row may want. */

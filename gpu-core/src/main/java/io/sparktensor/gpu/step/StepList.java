@@ -10,6 +10,7 @@ import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.FormulaSet;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -203,6 +204,17 @@ public final class StepList {
 
   public List<Step> steps() {
     return steps;
+  }
+
+  /**
+   * Returns the {@linkplain ModelStep#batchRows batch} of the first model, or 1. Inputs of a
+   * multiple of so many rows reach it without a copy.
+   */
+  public int rowMultiple(int wanted) {
+    return models.values().stream()
+        .min(Comparator.comparingInt(steps::indexOf))
+        .map(first -> first.batchRows(wanted))
+        .orElse(1);
   }
 
   /** Returns the values that the caller gets. */

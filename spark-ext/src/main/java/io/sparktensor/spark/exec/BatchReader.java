@@ -44,6 +44,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
   private final List<Expression> passing;
   private final int partition;
   private final long batchBytes;
+  private final int rowMultiple;
   private final BatchCollector feeders;
   private final TaskContext task = TaskContext.get();
   private final Map<Set<Integer>, UnsafeProjection> projections = new HashMap<>();
@@ -51,7 +52,10 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
   private FileBlock file = FileBlock.current();
   private @Nullable Exception failure;
 
-  /** {@code passing} gives each output column, with NULL in place of the results. */
+  /**
+   * {@code passing} gives each output column, with NULL in place of the results. A batch that is
+   * copied has a multiple of {@code rowMultiple} rows, if so many fit.
+   */
   BatchReader(
       ChildRows input,
       List<SqlArgument> operands,
@@ -59,10 +63,12 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
       int partition,
       HostMemory memory,
       long batchBytes,
+      int rowMultiple,
       Metrics metrics) {
     this.input = input;
     this.passing = passing;
     this.partition = partition;
+    this.rowMultiple = rowMultiple;
     this.batchBytes = Math.min(batchBytes, MAX_BYTES);
     this.feeders = new BatchCollector(operands, memory, this.batchBytes, metrics);
   }
@@ -122,7 +128,8 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
         long rowBytes = feeders.append(input.row) + pass(projection, passed);
         bytes += rowBytes;
         largestRow = Math.max(largestRow, rowBytes);
-      } while (bytes + largestRow <= batchBytes
+      } while (bytes + largestRow * (passed.count() % rowMultiple == 0 ? rowMultiple : 1)
+              <= batchBytes
           && passed.count() < Batch.MAX_ROWS
           && input.hasNext()
           && sharableBatch() == null);

@@ -96,10 +96,9 @@ final class PartialsRun implements Iterator<InternalRow> {
     passedRow = new OutputRow(columns.size());
     gathering = new GroupTable(statistics);
     folded = gathering;
-    reader = job.reader(formulas.inputs(), columns);
-    pipeline =
-        job.pipeline(
-            StepList.folding(arguments, statistics, formulas.inputs().size()), this::gather);
+    StepList steps = StepList.folding(arguments, statistics, formulas.inputs().size());
+    reader = job.reader(steps, formulas.inputs(), columns);
+    pipeline = job.pipeline(steps, this::gather);
   }
 
   private UnsafeProjection withStates(List<Expression> columns, IntFunction<Expression> state) {

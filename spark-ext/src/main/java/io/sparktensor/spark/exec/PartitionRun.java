@@ -89,8 +89,9 @@ final class PartitionRun implements Iterator<InternalRow> {
         passing.set(field, new Literal(null, call.dataType()));
       }
     }
-    reader = input.reader(formulas.inputs(), passing);
-    pipeline = input.pipeline(StepList.computing(outputs), reader);
+    StepList steps = StepList.computing(outputs);
+    reader = input.reader(steps, formulas.inputs(), passing);
+    pipeline = input.pipeline(steps, reader);
   }
 
   /** Takes a resource, and closes it when the partition or the task ends. */

@@ -27,7 +27,7 @@ record TaskInput(
     OperatorMetrics metrics,
     Scope scope) {
   /** {@code passing} gives the columns that are kept of each row. */
-  BatchReader reader(List<SqlArgument> arguments, List<Expression> passing) {
+  BatchReader reader(StepList steps, List<SqlArgument> arguments, List<Expression> passing) {
     return scope.own(
         new BatchReader(
             rows,
@@ -36,6 +36,7 @@ record TaskInput(
             partition,
             settings.context().memory(),
             settings.options().batchBytes(),
+            steps.rowMultiple(settings.options().modelBatchRows()),
             metrics));
   }
 

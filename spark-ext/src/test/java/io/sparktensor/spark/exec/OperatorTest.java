@@ -1,5 +1,6 @@
 package io.sparktensor.spark.exec;
 
+
 import static io.sparktensor.spark.testing.Queries.operators;
 import static io.sparktensor.spark.testing.Queries.rows;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -207,7 +208,7 @@ class OperatorTest {
     TaskContext$.MODULE$.setTaskContext(TaskContext$.MODULE$.empty());
     try (scanned;
         BatchReader reader =
-            new BatchReader(rows, List.of(argument), List.of(), 0, memory, 1000, Metrics.NONE);
+            new BatchReader(rows, List.of(argument), List.of(), 0, memory, 1000, 1, Metrics.NONE);
         InputBatch batch = reader.get()) {
       assertThat(batch.rows()).isEqualTo(6 / keptOneIn);
       assertThat(((TensorColumn) batch.columns().get(0)).address(2))

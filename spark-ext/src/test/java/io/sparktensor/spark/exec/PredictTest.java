@@ -5,6 +5,8 @@ import static io.sparktensor.spark.testing.Onnx.INT32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sparktensor.gpu.model.Model;
+import io.sparktensor.gpu.model.ModelSource;
 import io.sparktensor.gpu.model.Sessions;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.kernels.TensorException;
@@ -34,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Models so small that their answers can be worked out by hand. */
 class PredictTest {
@@ -92,6 +95,38 @@ class PredictTest {
                 .mapToObj(id -> id % 7 == 0 ? null : (Integer) (2 * id * (1 + id % 3)))
                 .toList());
     assertThat(Plans.metric(query, "modelRuns")).isLessThan(batchBytes.equals("auto") ? 50 : 1000);
+  }
+
+  @Test
+  void eachBatchOfAModelComesWholeFromOneJob() throws IOException {
+    SparkSession session = TestSpark.on(Devices.OPENCL_AS_GPU);
+    // Room for about a hundred rows.
+    session.conf().set("spark.tensor.batchBytes", "820000");
+    Dataset<Row> query =
+        vectors(session, 640, 1)
+            .selectExpr(
+                "tensor_predict(%s, tensor_neg(array_repeat(x[0], 1000)))"
+                    .formatted(save(scaling(2))));
+
+    assertThat(query.collectAsList()).hasSize(640);
+    assertThat(Plans.metric(query, "modelRuns")).isEqualTo(10);
+    assertThat(Plans.metric(query, "batches")).isEqualTo(10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void onlyAModelWithoutFloat32MatricesMayUseTensorCores(boolean packed) throws IOException {
+    Onnx model = scaling(1);
+    assertThat(isHalfPrecision(model)).isFalse();
+    assertThat(isHalfPrecision(model.declaredWeights("a", Onnx.FLOAT16, packed, 300, 3))).isTrue();
+    assertThat(isHalfPrecision(model.declaredWeights("bias", FLOAT, packed, 300))).isTrue();
+    assertThat(isHalfPrecision(model.declaredWeights("b", FLOAT, packed, 3, 3))).isFalse();
+  }
+
+  private boolean isHalfPrecision(Onnx model) throws IOException {
+    return Model.of(
+            new ModelSource.OnDisk(Files.write(folder.resolve("model.onnx"), model.bytes())))
+        .isHalfPrecision();
   }
 
   @Test

@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes small ONNX models, after {@code onnx.proto}. */
@@ -11,6 +12,7 @@ public final class Onnx {
   public static final int FLOAT = 1;
   public static final int INT32 = 6;
   public static final int INT64 = 7;
+  public static final int FLOAT16 = 10;
 
   private final ByteArrayOutputStream graph = new ByteArrayOutputStream();
 
@@ -37,6 +39,16 @@ public final class Onnx {
     return add(
         5,
         join(number(1, values.length), number(2, FLOAT), text(8, name), field(9, floats(values))));
+  }
+
+  /** Weights of this shape, whose values are left out. */
+  public Onnx declaredWeights(String name, int dtype, boolean packed, int... shape) {
+    byte[] dims =
+        join(
+            IntStream.of(shape)
+                .mapToObj(length -> packed ? varint(length) : number(1, length))
+                .toArray(byte[][]::new));
+    return add(5, join(packed ? field(1, dims) : dims, number(2, dtype), text(8, name)));
   }
 
   /** A vector of weights that is all of another file. */
