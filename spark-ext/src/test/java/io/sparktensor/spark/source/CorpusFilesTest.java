@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.Tensor;
 import io.sparktensor.spark.testing.Needs;
 import io.sparktensor.spark.testing.TestSpark;
@@ -21,6 +22,8 @@ import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -42,14 +45,33 @@ class CorpusFilesTest {
     return tests(files.resolveSibling("ordinary"), 46);
   }
 
+  /** A function follows the reader, so that a GPU decodes the JPEGs. */
   @TestFactory
   Stream<DynamicTest> shardsReadAsExpectedOrAreRefusedByName() throws IOException {
-    List<DynamicTest> shards =
-        tests(files.resolveSibling("stores"), 3)
-            .filter(test -> test.getDisplayName().endsWith(".tar"))
-            .toList();
+    Path stores = files.resolveSibling("stores");
+    List<Map.Entry<String, JsonNode>> shards =
+        new ObjectMapper()
+            .readTree(stores.resolve("expected.json").toFile()).properties().stream()
+                .filter(entry -> entry.getKey().endsWith(".tar"))
+                .toList();
     assertThat(shards).hasSize(3);
-    return shards.stream();
+    return Stream.of(
+            System.getProperty("corpus.devices", "jvm,opencl," + Devices.OPENCL_AS_GPU)
+                .split(",", -1))
+        .flatMap(
+            device ->
+                shards.stream()
+                    .map(
+                        shard ->
+                            DynamicTest.dynamicTest(
+                                shard.getKey() + " on " + device,
+                                () ->
+                                    check(
+                                        TestSpark.on(device),
+                                        stores,
+                                        shard.getKey(),
+                                        shard.getValue(),
+                                        "tensor_flip(tensor_flip(`%s`, 0), 0)"))));
   }
 
   private Stream<DynamicTest> tests(Path folder, int count) throws IOException {
@@ -59,10 +81,19 @@ class CorpusFilesTest {
         .map(
             entry ->
                 DynamicTest.dynamicTest(
-                    entry.getKey(), () -> check(folder, entry.getKey(), entry.getValue())));
+                    entry.getKey(),
+                    () ->
+                        check(
+                            TestSpark.session(),
+                            folder,
+                            entry.getKey(),
+                            entry.getValue(),
+                            "`%s`")));
   }
 
-  private void check(Path folder, String name, JsonNode expected) {
+  /** {@code identity} is SQL that gives the column whose name it is formatted with. */
+  private void check(
+      SparkSession spark, Path folder, String name, JsonNode expected, String identity) {
     String file = folder.resolve(name).toString();
     if (expected.has("error")) {
       String message = Failures.messageOf(() -> reader.load(file).collect());
@@ -74,7 +105,7 @@ class CorpusFilesTest {
       }
       return;
     }
-    DataFrameReader configured = TestSpark.session().read().format("tensor");
+    DataFrameReader configured = spark.read().format("tensor");
     expected
         .path("options")
         .properties()
@@ -84,7 +115,9 @@ class CorpusFilesTest {
       table =
           table.selectExpr(new ObjectMapper().convertValue(expected.get("select"), String[].class));
     }
-    List<Row> rows = table.collectAsList();
+    String tested = expected.get("column").asText();
+    List<Row> rows =
+        table.withColumn(tested, functions.expr(identity.formatted(tested))).collectAsList();
     if (Files.isDirectory(folder.resolve(name))) {
       // Spark reads the largest file first.
       rows =
@@ -106,7 +139,7 @@ class CorpusFilesTest {
         assertThat(String.valueOf(row.<Object>getAs(column.getKey())))
             .isEqualTo(column.getValue().get(position).asText());
       }
-      Row struct = row.getAs(expected.get("column").asText());
+      Row struct = row.getAs(tested);
       if (want.isNull()) {
         assertThat(struct).as(name).isNull();
       } else {
