@@ -32,17 +32,15 @@ public final class Predictor {
 
   private static final long GPU_BATCH_BYTES = 64 << 20;
 
-  private record Padding(List<TensorType> types, int rows) {}
-
   private final Model model;
   private final OnnxSession session;
   private final List<String> outputs;
   private final int fixedBatch;
+  private final BatchPadding padding = new BatchPadding();
 
   /** Bytes of output for each byte of input, or negative until a row has shown that. */
   private volatile double growth = -1;
 
-  private volatile @Nullable Padding lastPadding;
   private volatile boolean keepsRowsApart;
   private volatile boolean needsSingleRows;
 
@@ -97,11 +95,14 @@ public final class Predictor {
     return (int) Math.min(wanted > 0 ? wanted : DEFAULT_BATCH_ROWS, Long.highestOneBit(fitting));
   }
 
-  /** Returns each row's outcome. A row that the model refuses costs the others only time. */
-  public List<Prediction> predict(List<ModelRow> rows, HostMemory memory) {
+  /**
+   * Returns each row's outcome. A row that the model refuses costs the others only time. The model
+   * gets at most {@code most} rows.
+   */
+  public List<Prediction> predict(List<ModelRow> rows, int most, HostMemory memory) {
     boolean refused = false;
     try {
-      List<Prediction> together = needsSingleRows ? null : together(rows, memory);
+      List<Prediction> together = needsSingleRows ? null : together(rows, most, memory);
       if (together != null) {
         return together;
       }
@@ -128,7 +129,7 @@ public final class Predictor {
   }
 
   /** Returns null if the model turns out to need single rows. */
-  private @Nullable List<Prediction> together(List<ModelRow> rows, HostMemory memory) {
+  private @Nullable List<Prediction> together(List<ModelRow> rows, int most, HostMemory memory) {
     int other =
         keepsRowsApart
             ? 0
@@ -139,7 +140,10 @@ public final class Predictor {
     if (other < 0) {
       return Collections.nCopies(rows.size(), alone(rows.get(0), memory));
     }
-    int size = paddedSize(rows);
+    int size =
+        fixedBatch == 0 && isOnGpu()
+            ? padding.size(rows.get(0).types(), rows.size(), most)
+            : Math.max(fixedBatch, rows.size());
     Map<String, Batched> results = run(rows, size, memory);
     if (!results.values().stream().allMatch(output -> hasRows(output, size))) {
       useSingleRows("has an output whose first axis is not the batch");
@@ -169,23 +173,6 @@ public final class Predictor {
                   .formatted(ModelFunctions.PREDICT, model.name(), reason));
     }
     needsSingleRows = true;
-  }
-
-  /**
-   * cuDNN plans each convolution anew when its input's shape changes, so a GPU's batches keep
-   * theirs.
-   */
-  private int paddedSize(List<ModelRow> rows) {
-    if (fixedBatch > 0 || !isOnGpu()) {
-      return Math.max(fixedBatch, rows.size());
-    }
-    Padding last = lastPadding;
-    List<TensorType> types = rows.get(0).types();
-    if (last == null || last.rows() < rows.size() || !last.types().equals(types)) {
-      last = new Padding(types, Integer.highestOneBit(2 * rows.size() - 1));
-      lastPadding = last;
-    }
-    return last.rows();
   }
 
   /** Fills the batch up to {@code size}, or to the model's own, with copies of its last row. */

@@ -48,8 +48,8 @@ final class ModelStream implements ValueStream {
             return thread;
           });
 
-  /** Rows of equal types, and the piece of each. */
-  private record ModelBatch(List<ModelRow> rows, List<ModelPiece> pieces) {}
+  /** At most so many rows of equal types, and the piece of each. */
+  private record ModelBatch(int most, List<ModelRow> rows, List<ModelPiece> pieces) {}
 
   private record Timed(List<Prediction> predictions, long nanos) {}
 
@@ -157,10 +157,16 @@ final class ModelStream implements ValueStream {
     long bytes = predictor().bytes(row, context.memory());
     List<TensorType> types = row.types();
     ModelBatch batch =
-        filling.computeIfAbsent(types, any -> new ModelBatch(new ArrayList<>(), new ArrayList<>()));
+        filling.computeIfAbsent(
+            types,
+            any ->
+                new ModelBatch(
+                    predictor().batchRows(bytes, options.modelBatchRows()),
+                    new ArrayList<>(),
+                    new ArrayList<>()));
     batch.rows().add(row);
     batch.pieces().add(piece);
-    if (batch.rows().size() >= predictor().batchRows(bytes, options.modelBatchRows())) {
+    if (batch.rows().size() >= batch.most()) {
       start(types);
     }
     return bytes;
@@ -186,7 +192,9 @@ final class ModelStream implements ValueStream {
                 any -> {
                   long start = System.nanoTime();
                   List<Prediction> predictions =
-                      closed ? List.of() : predictor.predict(batch.rows(), context.memory());
+                      closed
+                          ? List.of()
+                          : predictor.predict(batch.rows(), batch.most(), context.memory());
                   return new Timed(predictions, System.nanoTime() - start);
                 },
                 THREADS)));
