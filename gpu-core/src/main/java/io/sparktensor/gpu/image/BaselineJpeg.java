@@ -202,12 +202,9 @@ final class BaselineJpeg {
     int[] starts = new int[intervals() + 1];
     int interval = 0;
     int from = scan.end();
-    for (int at = jpeg.nearNextFullByte(from);
-        at < scan.dataEnd();
-        at = jpeg.nearNextFullByte(at + 1)) {
-      if (file[at] != (byte) 0xff) {
-        continue;
-      }
+    for (int at = jpeg.fullBytes.nextSetBit(from);
+        at >= 0 && at < scan.dataEnd();
+        at = jpeg.fullBytes.nextSetBit(at + 1)) {
       int code = jpeg.unsigned(at + 1);
       target.put(file, from, at - from + (code == 0 ? 1 : 0));
       from = ++at + 1;

@@ -61,6 +61,10 @@ final class JpegFile {
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   final byte[] file;
+
+  /** Where the file has 0xff, which starts each marker. */
+  final BitSet fullBytes;
+
   final Container container;
   final List<Segment> segments = new ArrayList<>();
 
@@ -88,6 +92,7 @@ final class JpegFile {
 
   JpegFile(byte[] file, Container container) {
     this.file = file;
+    this.fullBytes = findFullBytes(file);
     this.container = container;
 
     readSegments();
@@ -169,29 +174,37 @@ final class JpegFile {
    * Skips coded data, with its stuffed zeros and restart markers, and padding; at most to the end.
    */
   private int nextMarker(int from) {
-    for (int at = nearNextFullByte(from); at < file.length - 1; at = nearNextFullByte(at + 1)) {
-      if (file[at] == (byte) 0xff) {
-        int code = file[at + 1] & 255;
-        if (code >= BASELINE && code != 0xff && (code < FIRST_RESTART || code > START_OF_IMAGE)) {
-          return at;
-        }
+    for (int at = fullBytes.nextSetBit(from);
+        at >= 0 && at < file.length - 1;
+        at = fullBytes.nextSetBit(at + 1)) {
+      int code = file[at + 1] & 255;
+      if (code >= BASELINE && code != 0xff && (code < FIRST_RESTART || code > START_OF_IMAGE)) {
+        return at;
       }
     }
     return file.length;
   }
 
-  /** Gives the first 0xff from here on, or an earlier place among the file's last eight bytes. */
-  int nearNextFullByte(int from) {
-    int at = from;
-    for (; at <= file.length - Long.BYTES; at += Long.BYTES) {
-      long word = (long) WORDS.get(file, at);
-      // Adding 1 to a byte's low seven bits reaches its high bit only if all are set.
-      long full = ((word & 0x7f7f7f7f7f7f7f7fL) + 0x0101010101010101L) & word & 0x8080808080808080L;
-      if (full != 0) {
-        return at + Long.numberOfTrailingZeros(full) / Byte.SIZE;
+  /** One pass without a branch on the data, which a search for each of them would mispredict. */
+  private static BitSet findFullBytes(byte[] file) {
+    long[] bits = new long[file.length / Long.SIZE];
+    for (int index = 0; index < bits.length; index++) {
+      long found = 0;
+      for (int first = 0; first < Long.SIZE; first += Long.BYTES) {
+        long word = (long) WORDS.get(file, index * Long.SIZE + first);
+        // Adding 1 to a byte's low seven bits reaches its high bit only if all are set.
+        long full =
+            ((word & 0x7f7f7f7f7f7f7f7fL) + 0x0101010101010101L) & word & 0x8080808080808080L;
+        // The product gathers the eight high bits in its top byte.
+        found |= (full * 0x0002040810204081L >>> 56) << first;
       }
+      bits[index] = found;
     }
-    return at;
+    BitSet all = BitSet.valueOf(bits);
+    for (int at = bits.length * Long.SIZE; at < file.length; at++) {
+      all.set(at, file[at] == (byte) 0xff);
+    }
+    return all;
   }
 
   private void readMetadata(int start, int length) {
