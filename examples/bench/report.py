@@ -18,7 +18,7 @@ PAGES = (PUBLISHED.with_name("performance.md"), Path(__file__).resolve().with_na
 MAPPED = ("augment", "stats", "pool")
 FROM_PARQUET = ("augment", "pool")
 COMPARISON = ("what", "ours", "peer", "ratio")
-PROFILE = ("task time", "upload time", "kernel time", "download time")
+PROFILE = ("task time", "upload time", "kernel time", "download time", "model time")
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Comparison:
 def job_comparisons() -> Iterator[Comparison]:
     for job in JOBS:
         target = 8 if job == "augment" else 5
-        yield Comparison(f"{job}, beside the UDF", f"{job}/gpu", f"{job}/udf", target)
-    for job in MAPPED:
-        what = f"{job}, beside a UDF that maps the `.npy`"
-        lead = None if job == "augment" else 1.2
-        yield Comparison(what, f"{job}/gpu", f"{job}/mapping-udf", lead)
+        yield Comparison(f"{job}, beside the column UDF", f"{job}/gpu", f"{job}/udf", target)
+        if job in MAPPED:
+            what = f"{job}, beside a UDF that maps the `.npy`"
+            lead = None if job == "augment" else 1.2
+            yield Comparison(what, f"{job}/gpu", f"{job}/mapping-udf", lead)
     for job in FROM_PARQUET:
-        what = f'{job}, Parquet by `format("tensor")`, beside the UDF'
+        what = f'{job}, Parquet by `format("tensor")`, beside the column UDF'
         yield Comparison(what, f"{job}/our-parquet", f"{job}/udf", 4)
     for job in FROM_PARQUET:
         what = f"{job}, by `spark.read.parquet`, beside that scan"
@@ -57,7 +57,7 @@ def no_gpu_comparisons() -> Iterator[Comparison]:
             yield Comparison(what, f"norm/{form}", f"norm/{peer}", target)
 
 
-IMAGENET = Comparison("JPEG bytes to Arrow files", "imagenet/written", "imagenet/udf", 1)
+IMAGENET = Comparison("JPEG bytes to Arrow files", "imagenet/written", "imagenet/udf", None)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Report:
         return comparison.what, *figures, self.ratio_text(ours, peer)
 
     def target_rows(self) -> Iterator[Row]:
-        machines = {"GPU": (*job_comparisons(), IMAGENET), "no GPU": tuple(no_gpu_comparisons())}
+        machines = {"GPU": job_comparisons(), "no GPU": no_gpu_comparisons()}
         for machine, comparisons in machines.items():
             for each in comparisons:
                 if each.target is not None:

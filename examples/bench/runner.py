@@ -146,7 +146,7 @@ class Runner:
                 seconds = self.seconds(way, frame)
             # The first runs also pay for building and compiling.
             for _ in range(3):
-                if has_rivals and seconds < 1.2:
+                if seconds < 1.2:
                     seconds = min(seconds, self.seconds(way, frame))
         return part.rows / seconds
 
