@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -52,7 +53,7 @@ def session(
     options = builder._options = dict(builder._options)
     remote = _remote(options)
     if onnxruntime:
-        _extend(options, "spark.jars.packages", None, _ONNXRUNTIME[onnxruntime])
+        _extend(options, "spark.jars.packages", _default_packages(), _ONNXRUNTIME[onnxruntime])
     if remote is None:
         _prepare_jvm(options)
     elif not remote.startswith("sc://"):  # PySpark starts a Connect server of its own
@@ -150,6 +151,14 @@ def _prepare_jvm(options: dict[str, Any]) -> None:
     _extend(options, "spark.sql.extensions", started.get("spark.sql.extensions"), _EXTENSION)
     # An executor that lacks a plugin's class does not start, so name it only with our own jar.
     _extend(options, "spark.plugins", started.get("spark.plugins"), _PLUGIN if ours else "")
+
+
+def _default_packages() -> str:
+    """Packages are fetched before there is a JVM to ask, and the builder's replace these."""
+    folder = os.environ.get("SPARK_CONF_DIR") or Path(os.environ.get("SPARK_HOME", "")) / "conf"
+    file = Path(folder, "spark-defaults.conf")
+    text = file.read_text(encoding="utf-8").replace("\\\n", "") if file.exists() else ""
+    return "".join(re.findall(r"(?m)^\s*spark\.jars\.packages[ \t=:]+(.*)", text)[-1:])
 
 
 def _extend(options: dict[str, Any], key: str, inherited: str | None, ours: str) -> None:

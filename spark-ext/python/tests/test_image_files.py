@@ -4,7 +4,6 @@ import io
 import tarfile
 
 import numpy as np
-import pytest
 import sparktensor
 from PIL import Image
 from sparktensor import functions as T
@@ -26,13 +25,24 @@ def test_tarfile_reads_a_shard(spark, tmp_path):
         assert int(members[f"{key}.cls"].read()) == 2 * key
 
 
-@pytest.mark.parametrize("quality", [10, 60, 75, 90, 100])
-def test_quality_gives_pillows_tables(spark, tmp_path, quality):
-    wanted = io.BytesIO()
-    Image.fromarray(IMAGES[0]).save(wanted, "JPEG", quality=quality)
+def tables(file):
+    return Image.open(io.BytesIO(file)).quantization
+
+
+def test_each_quality_gives_pillows_tables(spark):
+    rows = sparktensor.from_numpy(spark, IMAGES[:1]).selectExpr("*", "explode(sequence(1, 100)) q")
+    files = rows.selectExpr("q", "tensor_encode_image(tensor, 'jpeg', q)").collect()
+    assert len(files) == 100
+    for quality, file in files:
+        wanted = io.BytesIO()
+        Image.fromarray(IMAGES[0]).save(wanted, "JPEG", quality=quality)
+        assert tables(file) == tables(wanted.getvalue()), quality
+
+
+def test_the_writer_takes_a_quality_too(spark, tmp_path):
+    quality = 30
     rows = sparktensor.from_numpy(spark, IMAGES[:1]).select("tensor")
     encoded = rows.select(T.tensor_encode_image("tensor", "jpeg", quality=quality)).first()[0]
     rows.write.format("tensor").options(format="jpeg", quality=quality).save(str(tmp_path / "out"))
     (file,) = (tmp_path / "out").glob("*.jpg")
     assert file.read_bytes() == encoded
-    assert Image.open(file).quantization == Image.open(wanted).quantization

@@ -147,6 +147,18 @@ for given, inputs in (model, "tensor"), (model.read_bytes(), dict(ink="tensor"))
     )
 
 
+def test_onnx_runtime_joins_the_default_packages(tmp_path, monkeypatch):
+    (tmp_path / "spark-defaults.conf").write_text("spark.jars.packages = a:b:1,\\\n  c:d:2\n")
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+
+    def launch(options):
+        raise SystemExit(options["spark.jars.packages"])
+
+    monkeypatch.setattr("sparktensor._session._prepare_jvm", launch)
+    with pytest.raises(SystemExit, match="^a:b:1,c:d:2,com.microsoft.onnxruntime:onnxruntime:"):
+        sparktensor.session(onnxruntime="cpu")
+
+
 def test_without_onnx_runtime_the_error_gives_the_line_to_add(spark):
     call = f"tensor_predict('{MODEL}', tensor_reshape(array_repeat(float(id), 64), array(1, 8, 8)))"
     with pytest.raises(Exception, match="--packages com.microsoft.onnxruntime:onnxruntime:"):

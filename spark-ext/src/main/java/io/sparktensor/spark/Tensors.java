@@ -48,7 +48,7 @@ public final class Tensors {
    * the file, and needs no ONNX Runtime for that.
    */
   public static String describeModel(SparkSession spark, String path) {
-    return Model.of(new HadoopModel(path, spark.sessionState().newHadoopConf()).nearest())
+    return Model.of(new HadoopModel(path, spark.sessionState().newHadoopConf()).localIfPossible())
         .signature()
         .describe();
   }

@@ -84,7 +84,11 @@ public final class ImageEncoder {
   private static ImageWriteParam ofQuality(long quality) {
     ImageWriteParam settings = new JPEGImageWriteParam(null);
     settings.setCompressionMode(ImageWriteParam.MODE_EXPLICIT);
-    settings.setCompressionQuality(quality / 100f);
+    // libjpeg scales its tables by a whole percentage, and rounds halves up. The JDK's floats need
+    // a
+    // little more to do the same.
+    double scale = ((quality < 50 ? 5000 / quality : 200 - 2 * quality) + 0.002) / 100;
+    settings.setCompressionQuality((float) (scale > 1 ? 0.5 / scale : 1 - scale / 2));
     return settings;
   }
 

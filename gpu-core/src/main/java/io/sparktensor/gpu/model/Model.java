@@ -3,6 +3,7 @@ package io.sparktensor.gpu.model;
 import io.sparktensor.gpu.model.ModelSignature.Port;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.ModelFunctions;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.plan.RecentlyUsed;
 import java.io.FileNotFoundException;
@@ -37,14 +38,21 @@ public final class Model {
   private final Path path;
   private final ModelSignature signature;
   private final boolean halfPrecision;
+  private final boolean mixesRows;
   private final Map<String, Object> versions = new LinkedHashMap<>();
 
   private Model(ModelSource source) throws IOException {
     name = source.name();
     Path local = source.localPath();
-    path = local != null ? local : temporaryFile();
-    fetch(source, ModelSource.MAIN, path);
-    OnnxFile file = OnnxFile.read(path);
+    Path read = local != null ? local : temporaryFile();
+    fetch(source, ModelSource.MAIN, read);
+    OnnxFile file = OnnxFile.read(read);
+    // The runtime maps external weights, so overwriting the user's own file would end the process.
+    path =
+        local == null || file.weightFiles.isEmpty()
+            ? read
+            : Files.copy(local, temporaryFile(), StandardCopyOption.REPLACE_EXISTING);
+    mixesRows = file.mixesRows;
     signature = file.signature;
     halfPrecision =
         !file.matrixDtypes.contains(DType.FLOAT32)
@@ -95,7 +103,7 @@ public final class Model {
   /** The version is noted first, so that a change during the copy shows next time. */
   private void fetch(ModelSource source, String file, Path target) throws IOException {
     versions.put(file, source.version(file));
-    if (source.localPath() == null) {
+    if (!target.equals(source.localPath())) {
       Files.createDirectories(target.getParent());
       try (InputStream bytes = source.open(file)) {
         Files.copy(bytes, target, StandardCopyOption.REPLACE_EXISTING);
@@ -109,7 +117,9 @@ public final class Model {
     Path folder = Files.createTempDirectory("spark-tensor-model");
     folder.toFile().deleteOnExit();
     CLEANER.register(this, () -> delete(folder));
-    return Files.createTempFile(folder, "", ".onnx");
+    Path file = Files.createTempFile(folder, "", ".onnx");
+    file.toFile().deleteOnExit();
+    return file;
   }
 
   private static void delete(Path folder) {
@@ -134,6 +144,10 @@ public final class Model {
     return halfPrecision;
   }
 
+  boolean mixesRows() {
+    return mixesRows;
+  }
+
   public ModelSignature signature() {
     return signature;
   }
@@ -149,9 +163,14 @@ public final class Model {
       throw refusal("input is one tensor; pass a struct with the fields " + wanted);
     }
     if (!given.isEmpty() && (given.size() != wanted.size() || !given.containsAll(wanted))) {
-      throw refusal("input has the fields " + given);
+      throw refusal("input has the fields %s, but must have %s".formatted(given, wanted));
     }
     for (Port input : signature.inputs()) {
+      if (List.of().equals(input.axes())) {
+        throw refusal(
+            "input '%s' has no batch axis; export the model with one, or with that value as a constant"
+                .formatted(input.name()));
+      }
       if (input.dtype() == null
           || (input.dtype().isUnsignedInteger() && input.dtype() != DType.UINT8)) {
         throw refusal("input '%s' has a type that cannot be passed".formatted(input.name()));
@@ -196,5 +215,10 @@ public final class Model {
   /** Returns an error that shows what the model takes. */
   TensorException refusal(String cause) {
     return new TensorException("%s. %s %s".formatted(cause, name, signature));
+  }
+
+  /** As {@link #refusal}, for what is no row's fault, and so never becomes NULL. */
+  IllegalStateException fault(String cause) {
+    return new IllegalStateException(refusal(cause).in(ModelFunctions.PREDICT).getMessage());
   }
 }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -41,7 +42,17 @@ final class OnnxFile {
           Map.entry(13L, DType.UINT64),
           Map.entry(16L, DType.BFLOAT16));
 
+  /**
+   * Dynamic quantisation takes its scale from the whole batch, and a random draw depends on a row's
+   * place in it.
+   */
+  private static final Pattern MIXES_ROWS =
+      Pattern.compile("DynamicQuantize.*|Random.*|Bernoulli|Multinomial");
+
   private static final int MODEL_GRAPH = 7;
+  private static final int MODEL_FUNCTION = 25;
+  private static final int FUNCTION_NODE = 7;
+  private static final int NODE_OPERATOR = 4;
   private static final int GRAPH_NODE = 1;
   private static final int GRAPH_INITIALIZER = 5;
   private static final int GRAPH_INPUT = 11;
@@ -60,6 +71,9 @@ final class OnnxFile {
   /** Of the weights with two axes or more, which are what products and convolutions take. */
   final Set<DType> matrixDtypes = new HashSet<>();
 
+  /** Whether it has an operator whose result for one row depends on the others. */
+  boolean mixesRows;
+
   private OnnxFile(Protobuf model) {
     Protobuf graph = model.message(MODEL_GRAPH);
     // Older files list their weights among the inputs.
@@ -77,7 +91,10 @@ final class OnnxFile {
     if (signature.inputs().isEmpty() || signature.outputs().isEmpty()) {
       throw notOnnx("it has no graph with an input and an output");
     }
-    findWeights(graph, 0);
+    readGraph(graph, 0);
+    model
+        .messages(MODEL_FUNCTION)
+        .forEach(function -> readNodes(function.messages(FUNCTION_NODE), 0));
   }
 
   static OnnxFile read(Path file) throws IOException {
@@ -118,15 +135,20 @@ final class OnnxFile {
     return new Port(value.text(1), DTYPES.get(tensor.number(1)), axes);
   }
 
-  private void findWeights(Protobuf graph, int depth) {
+  private void readGraph(Protobuf graph, int depth) {
     if (depth > MAX_DEPTH) {
       throw new TensorException("its graphs are nested more than " + MAX_DEPTH + " deep");
     }
     graph.messages(GRAPH_INITIALIZER).forEach(this::addWeights);
-    for (Protobuf node : graph.messages(GRAPH_NODE)) {
+    readNodes(graph.messages(GRAPH_NODE), depth);
+  }
+
+  private void readNodes(List<Protobuf> nodes, int depth) {
+    for (Protobuf node : nodes) {
+      mixesRows |= MIXES_ROWS.matcher(node.text(NODE_OPERATOR)).matches();
       for (Protobuf attribute : node.messages(NODE_ATTRIBUTE)) {
         attribute.messages(ATTRIBUTE_TENSOR).forEach(this::addWeights);
-        attribute.messages(ATTRIBUTE_GRAPH).forEach(inner -> findWeights(inner, depth + 1));
+        attribute.messages(ATTRIBUTE_GRAPH).forEach(inner -> readGraph(inner, depth + 1));
       }
     }
   }

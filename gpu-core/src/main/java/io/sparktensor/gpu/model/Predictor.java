@@ -49,6 +49,9 @@ public final class Predictor {
     this.session = session;
     this.outputs = outputs;
     this.fixedBatch = model.signature().fixedBatch();
+    if (model.mixesRows()) {
+      useSingleRows("quantises dynamically or draws random numbers");
+    }
   }
 
   public boolean isOnGpu() {
@@ -59,7 +62,7 @@ public final class Predictor {
    * Returns about how many bytes a row and its results take. The first row is run alone to learn
    * that.
    */
-  public long bytes(ModelRow row, HostMemory memory) {
+  public long measureBytes(ModelRow row, HostMemory memory) {
     long input = row.bytes() + 1;
     if (growth < 0) {
       measure(row, memory);
@@ -149,14 +152,17 @@ public final class Predictor {
       useSingleRows("has an output whose first axis is not the batch");
       return null;
     }
-    // Dynamic quantisation, for one, takes its scale from the whole batch. Other neighbours show
-    // that.
+    // A model may reduce over its batch, or put another axis first. Other neighbours show that.
     for (int row : keepsRowsApart ? new int[0] : new int[] {0, other}) {
       Prediction amongCopies = rowOf(run(List.of(rows.get(row)), size, memory), row, size);
       if (!outputs.stream()
           .allMatch(
               name -> amongCopies.output(name).equals(rowOf(results, row, size).output(name)))) {
-        useSingleRows("gives a row results that depend on its neighbours");
+        String reason = "gives a row results that depend on its neighbours";
+        if (fixedBatch > 1) {
+          throw model.fault("the model " + reason + "; export it with a batch of 1");
+        }
+        useSingleRows(reason);
         return null;
       }
     }
@@ -202,7 +208,7 @@ public final class Predictor {
     return name -> {
       Batched output = Objects.requireNonNull(results.get(name));
       if (!hasRows(output, size)) {
-        throw model.refusal(
+        throw model.fault(
             "output '%s' has no batch axis: its shape is %s for a batch of %s"
                 .formatted(name, output.shape(), size));
       }

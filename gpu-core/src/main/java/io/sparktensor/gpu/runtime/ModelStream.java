@@ -154,7 +154,7 @@ final class ModelStream implements ValueStream {
 
   /** Returns about how many bytes the row and its results take. */
   private long add(ModelRow row, ModelPiece piece) {
-    long bytes = predictor().bytes(row, context.memory());
+    long bytes = predictor().measureBytes(row, context.memory());
     List<TensorType> types = row.types();
     ModelBatch batch =
         filling.computeIfAbsent(

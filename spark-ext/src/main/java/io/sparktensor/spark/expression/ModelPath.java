@@ -48,7 +48,7 @@ public final class ModelPath extends InterpretedExpression {
   }
 
   Formula formula() {
-    return new Formula.ValueLiteral(model.nearest());
+    return new Formula.ValueLiteral(model.localIfPossible());
   }
 
   @Override

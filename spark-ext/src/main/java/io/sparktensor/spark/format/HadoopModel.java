@@ -42,7 +42,7 @@ public final class HadoopModel implements ModelSource, Serializable {
   }
 
   /** Returns this, or a source that needs no copy of a local file. */
-  public ModelSource nearest() {
+  public ModelSource localIfPossible() {
     return isLocal() ? new OnDisk(java.nio.file.Path.of(path.toUri().getPath())) : this;
   }
 

@@ -5,8 +5,10 @@ import io.sparktensor.spark.format.HadoopSource;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.CloseShieldOutputStream;
@@ -43,11 +45,16 @@ final class OutputFile {
   }
 
   /**
-   * Returns this file's name without its extension, and with a row's number. No other row of any
-   * write has that name.
+   * Returns this file's name without its extension, and with numbers for its folder and a row. No
+   * other row of any write has that name.
    */
   String numberedName(long row) {
-    return FilenameUtils.removeExtension(path.getName()) + String.format(Locale.ROOT, "-%09d", row);
+    // The folders of partitionBy have files of one name.
+    long folder =
+        UUID.nameUUIDFromBytes(path.getParent().toString().getBytes(StandardCharsets.UTF_8))
+            .getLeastSignificantBits();
+    return FilenameUtils.removeExtension(path.getName())
+        + String.format(Locale.ROOT, "-%016x-%09d", folder, row);
   }
 
   /** Lends the stream that appends, which ignores a close. Creates the file if need be. */

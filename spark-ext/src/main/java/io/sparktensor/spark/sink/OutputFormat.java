@@ -1,6 +1,7 @@
 package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.ImageEncoding;
 import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.format.write.NpzEncoding;
 import io.sparktensor.spark.format.write.SafetensorsEncoding;
@@ -9,6 +10,7 @@ import io.sparktensor.spark.row.input.SqlNumbers;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.EnumUtils;
 import org.apache.spark.SparkUnsupportedOperationException;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
@@ -60,7 +62,7 @@ enum OutputFormat {
 
   /** Tells whether each row is a file. */
   boolean isImage() {
-    return compareTo(PNG) >= 0;
+    return EnumUtils.isValidEnum(ImageEncoding.class, name());
   }
 
   void check(StructType schema) {

@@ -76,8 +76,13 @@ record ShardMember(int ordinal, StructField column, String extension) {
       throw new TensorException("this name cannot be a file's extension; rename the column");
     }
     if (TensorSchema.isReadable(type)) {
-      if (kind == MemberKind.IMAGE) {
-        ImageEncoding.of(MemberKind.suffix(name));
+      try {
+        if (kind == MemberKind.IMAGE) {
+          ImageEncoding.of(MemberKind.suffix(name));
+        }
+      } catch (TensorException e) {
+        throw new TensorException(
+            e.getMessage() + ". Rename the column, or read it as BINARY to keep its files", e);
       }
       return kind == MemberKind.IMAGE || kind == MemberKind.NPY ? name : name + ".npy";
     }

@@ -48,7 +48,7 @@ final class ShardColumn implements AutoCloseable {
     }
     this.field = field;
     this.options = scan.options();
-    this.isImage = MemberKind.of(field.name()) != MemberKind.NPY;
+    this.isImage = isTensor && MemberKind.of(field.name()) != MemberKind.NPY;
     this.tensors = isTensor ? new ImageVectorBuilder(scan, expectedBytes) : null;
     this.values =
         new OnHeapColumnVector(isTensor ? 0 : maxRows, isTensor ? DataTypes.LongType : type);

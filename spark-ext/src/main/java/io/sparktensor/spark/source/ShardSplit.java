@@ -40,6 +40,7 @@ final class ShardSplit implements SplitReader {
   private static final int SAMPLES_FOR_SCHEMA = 1000;
 
   private static final int MAX_ROWS = 4096;
+  private static final int MAX_WARNINGS = 100;
 
   /** A batch of packed JPEGs may be this many times its size once decoded. */
   private static final int DECODED_SHARE = 8;
@@ -178,16 +179,16 @@ final class ShardSplit implements SplitReader {
     if (!known.contains(KEY) && Collections.disjoint(known, extensions)) {
       throw UnsupportedFile.of(
           new TensorException(
-              "it is a shard of %s, with none of the columns %s; option pathGlobFilter picks files"
+              "it is a shard of %s, with none of the columns %s; option pathGlobFilter picks files, and if every shard is damaged, a schema must name their columns"
                   .formatted(extensions, List.of(scan.dataSchema().fieldNames()))));
     }
     for (String extension : extensions) {
       if (!known.contains(columnOf(extension))
-          && WARNINGS_GIVEN.size() < SAMPLES_FOR_SCHEMA
+          && WARNINGS_GIVEN.size() < MAX_WARNINGS
           && WARNINGS_GIVEN.add(extension)) {
         LoggerFactory.getLogger(ShardSplit.class)
             .warn(
-                "{}: its members of the extension '{}' have no column; option mergeSchema takes the columns from all samples",
+                "{}: its members of the extension '{}' have no column. If you want them, name them in the schema, or infer it from all samples with the option mergeSchema",
                 path,
                 extension);
       }

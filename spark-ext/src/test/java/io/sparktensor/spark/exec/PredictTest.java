@@ -30,7 +30,9 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -174,6 +176,85 @@ class PredictTest {
             .output("y", FLOAT, "batch", 1);
     assertThat(numbers(vectors(spark, 200, 1).selectExpr(sum(save(share), "x"))))
         .isEqualTo(IntStream.range(0, 200).mapToObj(id -> 2 * id).toList());
+  }
+
+  @Test
+  void dynamicQuantisationGetsSingleRowsEvenIfTheFirstBatchHidesIt() throws IOException {
+    Onnx quantising =
+        new Onnx()
+            .input("x", FLOAT, "batch", 1)
+            .node("DynamicQuantizeLinear", "y scale zero", "x")
+            .output("y", Onnx.UINT8, "batch", 1);
+
+    // Alone, each positive number is the largest. In the first batch, so is each but the 0.
+    assertThat(
+            numbers(
+                vectors(spark, 200, 1)
+                    .selectExpr(sum(save(quantising), "array(IF(id < 64, sign(x[0]), x[0]))"))))
+        .isEqualTo(IntStream.range(0, 200).mapToObj(id -> id == 0 ? 0 : 255).toList());
+  }
+
+  @Test
+  void aFixedBatchThatMixesItsRowsIsRefused() throws IOException {
+    String model =
+        save(
+            new Onnx()
+                .input("x", FLOAT, 2, 2)
+                .node("Transpose", "y", "x")
+                .output("y", FLOAT, 2, 2));
+
+    assertThatThrownBy(
+            () ->
+                vectors(spark, 4, 1)
+                    .selectExpr("try_tensor(%s)".formatted(sum(model, "array(x[0], 7)")))
+                    .collect())
+        .hasMessageContaining("depend on its neighbours; export it with a batch of 1");
+  }
+
+  @Test
+  void aMissingBatchAxisIsNoRowsFault() throws IOException {
+    for (Onnx model :
+        List.of(
+            new Onnx().input("x", FLOAT).node("Neg", "y", "x").output("y", FLOAT),
+            new Onnx()
+                .input("x", FLOAT, "batch", 1)
+                .node("Size", "y", "x")
+                .output("y", Onnx.INT64))) {
+      Dataset<Row> query =
+          vectors(spark, 4, 1).selectExpr("try_tensor(%s)".formatted(sum(save(model), "x")));
+      assertThatThrownBy(query::collect).hasMessageContaining("has no batch axis");
+    }
+  }
+
+  @Test
+  void weightsThatAreOverwrittenDuringAQueryDoNotReachIt() throws IOException {
+    float[] table = new float[1 << 16];
+    Arrays.fill(table, 3);
+    String weights = Files.write(folder.resolve("w.bin"), Onnx.floats(table)).toString();
+    String model =
+        save(
+            new Onnx()
+                .input("ids", Onnx.INT64, "batch")
+                .externalWeights("w", table.length, "w.bin")
+                .node("Gather", "y", "w", "ids")
+                .output("y", FLOAT, "batch"));
+    spark.conf().set("spark.tensor.batchBytes", "1k");
+    spark
+        .udf()
+        .register(
+            "overwrite_late",
+            (UDF1<Long, Long>)
+                id -> {
+                  if (id == 4000) {
+                    Files.write(Path.of(weights), new byte[Float.BYTES << 16]);
+                  }
+                  return id;
+                },
+            DataTypes.LongType);
+
+    assertThat(numbers(vectors(spark, 5000, 1).selectExpr(sum(model, "overwrite_late(id)"))))
+        .hasSize(5000)
+        .containsOnly(3);
   }
 
   @Test

@@ -117,6 +117,21 @@ class WebDatasetTest {
   }
 
   @Test
+  void generatedKeysDifferAcrossPartitionFolders() {
+    spark
+        .range(0, 6, 1, 1)
+        .selectExpr("id AS cls", "id % 2 AS half")
+        .write()
+        .mode("overwrite")
+        .format("tensor")
+        .option("format", "webdataset")
+        .partitionBy("half")
+        .save(folder.toString());
+
+    assertThat(reader().load(folder.toString()).select("key").distinct().count()).isEqualTo(6);
+  }
+
+  @Test
   void aCutAnywhereIsRefused() throws IOException {
     byte[] shard = tar("a.cls", "1", "b.cls", "2");
     for (int length : new int[] {512, 513, 1024, 1100, 1536, 2048, 2100}) {

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 /** Writes small ONNX models, after {@code onnx.proto}. */
 public final class Onnx {
   public static final int FLOAT = 1;
+  public static final int UINT8 = 2;
   public static final int INT32 = 6;
   public static final int INT64 = 7;
   public static final int FLOAT16 = 10;
@@ -25,12 +26,16 @@ public final class Onnx {
     return add(12, value(name, dtype, axes));
   }
 
-  public Onnx node(String operator, String output, String... inputs) {
+  /** Several outputs have spaces between them. */
+  public Onnx node(String operator, String outputs, String... inputs) {
     return add(
         1,
         join(
             join(Stream.of(inputs).map(input -> text(1, input)).toArray(byte[][]::new)),
-            text(2, output),
+            join(
+                Stream.of(outputs.split(" ", -1))
+                    .map(output -> text(2, output))
+                    .toArray(byte[][]::new)),
             text(4, operator)));
   }
 
