@@ -196,7 +196,7 @@ final class JpegFile {
         long full =
             ((word & 0x7f7f7f7f7f7f7f7fL) + 0x0101010101010101L) & word & 0x8080808080808080L;
         // The product gathers the eight high bits in its top byte.
-        found |= (full * 0x0002040810204081L >>> 56) << first;
+        found |= ((full * 0x0002040810204081L) >>> 56) << first;
       }
       bits[index] = found;
     }
