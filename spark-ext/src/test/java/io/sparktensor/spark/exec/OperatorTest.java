@@ -1,6 +1,5 @@
 package io.sparktensor.spark.exec;
 
-
 import static io.sparktensor.spark.testing.Queries.operators;
 import static io.sparktensor.spark.testing.Queries.rows;
 import static org.assertj.core.api.Assertions.assertThat;
