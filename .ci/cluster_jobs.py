@@ -103,7 +103,7 @@ def executor_process(spark: SparkSession, scratch: Path) -> int:
 def only_halted_tasks_remain(spark: SparkSession, output: Path) -> bool:
     tracker = spark.sparkContext.statusTracker()
     stages = [tracker.getStageInfo(stage) for stage in tracker.getActiveStageIds()]
-    begun = {file.parent for file in output.glob("_temporary/0/_temporary/*/*.arrow")}
+    begun = {file.parent for file in output.glob("_temporary-*/_temporary/*/*.arrow")}
     return len(begun) == TASKS_PER_EXECUTOR and any(
         stage is not None and stage.numCompletedTasks == PARTITIONS - TASKS_PER_EXECUTOR
         for stage in stages

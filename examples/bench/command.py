@@ -1,5 +1,6 @@
 """Runs the chosen sections in an order that keeps them from disturbing each other."""
 
+import functools
 import os
 import shutil
 import sys
@@ -8,7 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from . import imagenet, norm, photos, report, sections, session
+from . import imagenet, long_rows, nearest, norm, photos, report, sections, session
 from .kernels import Kernels
 from .options import PHOTOS, Options, parse
 from .results import Results
@@ -30,6 +31,9 @@ def run(runner: Runner, seconds_to_start: float) -> None:
     with closing(Kernels(runner)) as kernels:
         sections.run_jobs(runner, before_timing=kernels.run)
         kernels.run()
+    for name, section in ("nearest", nearest.run), ("long-rows", long_rows.run):
+        for each in options.sections & {name, f"no-gpu-{name}"}:
+            results.attempt(each, functools.partial(section, runner, each == name))
     if "imagenet" in options.sections:
         results.attempt("imagenet", lambda: imagenet.run(runner))
     if "norm" in options.sections:

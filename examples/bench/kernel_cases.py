@@ -8,6 +8,8 @@ IMAGE = (3, 224, 224)
 AWKWARD = ((499, 499, 1), (256, 256, 3), (61, 251, 13), (101, 1009), (3,))
 SWEEP_ELEMENTS = 64 << 20
 MOST_ROWS = 1 << 22
+LANES = {"cumsum along": "cumsum", "median over": "median", "top 100 along": "topk"}
+COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,14 @@ class Case:
     axes: tuple[int, ...]
     rows: int
     shape: tuple[int, ...]
+
+    @property
+    def section(self) -> str:
+        return self.key.split("/")[0]
+
+    @property
+    def on_gpu(self) -> bool:
+        return not self.section.startswith("no-gpu")
 
     def argument(self) -> str:
         """As KernelBenchmark takes it."""
@@ -39,22 +49,37 @@ def table(scale: float) -> list[Case]:
     ]
 
 
-def sweep(scale: float) -> list[Case]:
+def sweep(section: str, scale: float) -> list[Case]:
+    """Each primitive on each awkward shape."""
     cases = []
     for shape in (*AWKWARD, (math.ceil(521 * scale), 523, 521)):
         rows = max(1, int(min(MOST_ROWS, SWEEP_ELEMENTS // math.prod(shape)) * scale))
-        name, axes = f"sweep/{rows:,} of {'x'.join(map(str, shape))}", tuple(range(len(shape)))
-        cases += [
-            Case(f"{name}, sum over axis {axis}", "sum", (axis,), rows, shape) for axis in axes
+        axes = tuple(range(len(shape)))
+        operations = [(f"sum over axis {axis}", "sum", (axis,)) for axis in axes]
+        operations += [
+            (f"{name} axis {axis}", operation, (axis,))
+            for name, operation in LANES.items()
+            for axis in {0, axes[-1]}
+            if shape[axis] > 1
         ]
-        cases.append(Case(f"{name}, flip axis 0", "flip", (0,), rows, shape))
+        others: list[tuple[str, str, tuple[int, ...]]] = [
+            ("flip axis 0", "flip", (0,)),
+            ("bincount", "bincount", ()),
+            (f"product with {COLUMNS} columns", "matmul", ()),
+        ]
         if len(shape) > 1:
-            cases.append(Case(f"{name}, sum of all", "sum", axes, rows, shape))
-            cases.append(Case(f"{name}, transpose", "transpose", axes[::-1], rows, shape))
+            others += [("sum of all", "sum", axes), ("transpose", "transpose", axes[::-1])]
+        name = f"{section}/{rows:,} of {'x'.join(map(str, shape))}"
+        cases += [
+            Case(f"{name}, {what}", operation, along, rows, shape)
+            for what, operation, along in (*operations, *others)
+            if operation != "matmul" or shape[-1] * 4 >= COLUMNS
+        ]
     return cases
 
 
 def chosen(sections: Collection[str], gb: float) -> list[Case]:
     """The sizes shrink with --gb below its default."""
     scale = min(1, gb / 10)
-    return [case for case in table(scale) + sweep(scale) if case.key.split("/")[0] in sections]
+    cases = table(scale) + sweep("sweep", scale) + sweep("no-gpu-sweep", scale / 2)
+    return [case for case in cases if case.section in sections]

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import kernel_cases, session
+from .kernel_cases import Case
 from .options import ROOT
 from .results import Entry
 from .runner import Runner
 
-KILL_AFTER = 100.0
+KILL_AFTER = 400.0
 
 
 def start(command: list[str]) -> "subprocess.Popen[str]":
@@ -90,7 +91,8 @@ class Kernels:
                 self._runner.results.record(entry.pop("key"), entry)
 
     def _time_ours(self) -> None:
-        cases = [case.argument() for case in self._cases]
-        process = self._java("KernelBenchmark", self._runner.options.device, *cases)
-        for entry in entries(process):
-            self._runner.results.record(f"{self._cases[entry.pop('case')].key}/ours", entry)
+        for device, on_gpu in (self._runner.options.device, True), ("jvm", False):
+            if cases := [case for case in self._cases if case.on_gpu == on_gpu]:
+                process = self._java("KernelBenchmark", device, *map(Case.argument, cases))
+                for entry in entries(process):
+                    self._runner.results.record(f"{cases[entry.pop('case')].key}/ours", entry)

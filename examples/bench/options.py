@@ -12,8 +12,14 @@ OWN = ROOT / "examples" / "target" / "benchmark.json"
 JOBS = ("augment", "stats", "pool", "resize", "search")
 PHOTOS = ("photos", "photos-scale")
 ALONE = ("decoder", "kernels", "sweep", "link")
-WITH_GPU = ("latency", *PHOTOS, *ALONE, "scale", "jobs", "parquet", "auto", "imagenet")
-WITHOUT_GPU = ("no-gpu", "no-gpu-photos", "norm")
+SEARCHES = ("nearest", "long-rows")
+WITH_GPU = ("latency", *PHOTOS, *ALONE, "scale", "jobs", "parquet", "auto", *SEARCHES, "imagenet")
+WITHOUT_GPU = (
+    "no-gpu",
+    "no-gpu-photos",
+    *(f"no-gpu-{each}" for each in (*SEARCHES, "sweep")),
+    "norm",
+)
 SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "report")
 
 

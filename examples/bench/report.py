@@ -12,7 +12,7 @@ from pathlib import Path
 from . import chart, photo_report, results
 from .options import JOBS, PUBLISHED
 from .results import Entry
-from .tables import OUTCOME, Row, judged, table
+from .tables import OUTCOME, Row, judged, table, verdict
 
 PAGES = (PUBLISHED.with_name("performance.md"), Path(__file__).resolve().with_name("RESULTS.md"))
 MAPPED = ("augment", "stats", "pool")
@@ -39,6 +39,9 @@ def job_comparisons() -> Iterator[Comparison]:
             what = f"{job}, beside a UDF that maps the `.npy`"
             lead = None if job == "augment" else 1.2
             yield Comparison(what, f"{job}/gpu", f"{job}/mapping-udf", lead)
+    for dtype, target in ("float32", 4), ("float16", 1):
+        what = f"`nearest`, beside a UDF in {dtype}"
+        yield Comparison(what, "nearest/ours", f"nearest/{dtype}", target)
     for job in FROM_PARQUET:
         what = f'{job}, Parquet by `format("tensor")`, beside the column UDF'
         yield Comparison(what, f"{job}/our-parquet", f"{job}/udf", 4)
@@ -50,7 +53,9 @@ def job_comparisons() -> Iterator[Comparison]:
 def no_gpu_comparisons() -> Iterator[Comparison]:
     for job in JOBS:
         if job != "search":
-            yield Comparison(job, f"{job}/no-gpu", f"{job}/no-gpu-udf", 2)
+            target = {"augment": 2.5, "resize": 1.5}.get(job, 2)
+            yield Comparison(job, f"{job}/no-gpu", f"{job}/no-gpu-udf", target)
+    yield Comparison("`nearest`", "nearest/no-gpu/ours", "nearest/no-gpu/numpy", 0.5)
     for form, source in ("arrays", "Parquet arrays"), ("npy", "`.npy`"):
         for peer, target in ("aggregate", 10), ("vector_norm", 1):
             what = f"L2 norm from {source}, beside `{peer}`"
@@ -86,7 +91,8 @@ class Report:
         notes = [entry["way"]] if with_way else []
         if entry.get("fraction", 1) < 1:
             notes.append(f"on {entry['gb']:.2g} GB")
-        return f"{self.rate(key):,.0f}" + (f" ({'; '.join(notes)})" if notes else "")
+        rate = self.rate(key)
+        return f"{rate:,.{0 if rate >= 10 else 2}f}" + (f" ({'; '.join(notes)})" if notes else "")
 
     def ratio(self, ours: str, *peers: str) -> float:
         rates = [self.rate(peer) for peer in peers]
@@ -107,10 +113,25 @@ class Report:
         figures = self.figure(ours), self.figure(peer, with_way=True)
         return comparison.what, *figures, self.ratio_text(ours, peer)
 
+    def was_run(self, comparison: Comparison) -> bool:
+        return comparison.ours in self.entries
+
+    def comparisons(self, comparisons: Iterator[Comparison]) -> str:
+        return table(COMPARISON, map(self.compare, filter(self.was_run, comparisons)))
+
+    def long_rows(self) -> Iterator[Row]:
+        """A query may take a quarter second more than NumPy, or without a GPU than twice that."""
+        for key in self.entries:
+            if key.startswith("long-rows/") and (entry := self.get(key)):
+                _, machine, name = key.split("/")
+                allowed = entry["numpy"] * (1 if machine == "gpu" else 2) + 0.25
+                times = (f"{each:.2f}" for each in (entry["seconds"], entry["numpy"], allowed))
+                yield name, entry["device"], *times, verdict(entry["seconds"], allowed, True)
+
     def target_rows(self) -> Iterator[Row]:
         machines = {"GPU": job_comparisons(), "no GPU": no_gpu_comparisons()}
         for machine, comparisons in machines.items():
-            for each in comparisons:
+            for each in filter(self.was_run, comparisons):
                 if each.target is not None:
                     _, target, result = self.outcome(each.target, each.ours, each.peer)
                     yield machine, each.what, target, result
@@ -129,7 +150,7 @@ class Report:
     def profile_rows(self) -> Iterator[Row]:
         for key in sorted(self.entries):
             entry = self.get(key)
-            if self.batches(key):
+            if self.batches(key) and "gb" in entry:
                 times = [entry["profile"].get(name, "") for name in PROFILE]
                 yield (
                     key,
@@ -197,17 +218,23 @@ class Report:
     def tables(self) -> dict[str, str]:
         kernels = [*self.kernel_rows("kernels", ["eager", "compiled"], 1), *self.kernel_mean()]
         return photo_report.tables(self.get) | {
-            "jobs": table(COMPARISON, map(self.compare, job_comparisons())),
-            "no-gpu": table(COMPARISON, map(self.compare, no_gpu_comparisons())),
+            "jobs": self.comparisons(job_comparisons()),
+            "no-gpu": self.comparisons(no_gpu_comparisons()),
+            "long-rows": table(
+                ("query", "device", "ours", "NumPy", "target", "result"), self.long_rows()
+            ),
             "devices": table(("job", "`gpu`", "`jvm`", "ratio"), self.device_rows()),
             "targets": table(("machine", "what", "target", "result"), self.target_rows()),
             "limits": table(("what", "measured", "beside", *OUTCOME), self.limit_rows()),
             "latency": table(("step", "seconds"), self.latency_rows()),
             "imagenet": self.imagenet_table(),
             "kernels": table(("kernel", "ours", "eager", "torch.compile", *OUTCOME), kernels),
-            "sweep": table(
-                ("case", "ours", "eager", *OUTCOME), self.kernel_rows("sweep", ["eager"], 1 / 3)
-            ),
+            **{
+                sweep: table(
+                    ("case", "ours", "eager", *OUTCOME), self.kernel_rows(sweep, ["eager"], 1 / 3)
+                )
+                for sweep in ("sweep", "no-gpu-sweep")
+            },
             "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
         }
 

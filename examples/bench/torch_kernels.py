@@ -22,6 +22,13 @@ from .torch_peers import DEVICE, augment_arguments, augment_images
 
 Kernel = Callable[..., Tensor]
 LAUNCHES = 10
+BINS = 4
+
+
+def bincount(rows: Tensor) -> Tensor:
+    """PyTorch counts over a whole tensor, so each row gets bins of its own."""
+    first = BINS * torch.arange(len(rows), device=rows.device)[:, None]
+    return ((rows.flatten(1) * BINS).int() + first).flatten().bincount(minlength=BINS * len(rows))
 
 
 def eager(case: Case) -> Kernel:
@@ -35,6 +42,11 @@ def eager(case: Case) -> Kernel:
         "flip": lambda rows: rows.flip(axes),
         "transpose": lambda rows: rows.permute(0, *axes).contiguous(),
         "augment": augment_images,
+        "cumsum": lambda rows: rows.cumsum(axes[0]),
+        "median": lambda rows: rows.median(axes[0]).values,
+        "topk": lambda rows: rows.topk(min(100, rows.shape[axes[0]]), axes[0]).values,
+        "bincount": bincount,
+        "matmul": lambda rows: rows @ rows.new_ones(rows.shape[-1], kernel_cases.COLUMNS),
     }
     return kernels[case.operation]
 
@@ -42,14 +54,14 @@ def eager(case: Case) -> Kernel:
 def arguments(case: Case) -> list[Tensor]:
     shape = (case.rows, *case.shape)
     if case.operation != "augment":
-        return [torch.rand(shape, device=DEVICE)]
+        return [torch.rand(shape, device=DEVICE if case.on_gpu else "cpu")]
     images = torch.randint(256, shape, dtype=torch.uint8, device=DEVICE)
     return [images, *augment_arguments(np.arange(case.rows))]
 
 
-def seconds(launch: Callable[[], Tensor]) -> float:
+def seconds(launch: Callable[[], Tensor], on_gpu: bool = True) -> float:
     """Launches follow each other without a wait, which hides Python's share."""
-    if DEVICE != "cuda":
+    if DEVICE != "cuda" or not on_gpu:
         began = time.perf_counter()
         launch()
         return time.perf_counter() - began
@@ -69,8 +81,8 @@ def measure(case: Case, kernel: Kernel) -> dict[str, object]:
     launch = functools.partial(kernel, *inputs)
     return {
         "bytes": inputs[0].nbytes + launch().nbytes,
-        "seconds": statistics.median(seconds(launch) for _ in range(5)),
-        "device": torch.cuda.get_device_name() if DEVICE == "cuda" else "CPU",
+        "seconds": statistics.median(seconds(launch, case.on_gpu) for _ in range(5)),
+        "device": torch.cuda.get_device_name() if inputs[0].is_cuda else "CPU",
         "way": f"PyTorch {torch.__version__}",
     }
 
@@ -87,6 +99,7 @@ def link() -> dict[str, object]:
 
 
 def main() -> None:
+    torch.set_num_threads(1)
     cases = kernel_cases.chosen(sys.argv[2:], float(sys.argv[1]))
     kernels = {(case, "eager"): eager(case) for case in cases}
     failures = {}

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -102,3 +103,15 @@ def search(batches: Batches) -> Iterator[pa.RecordBatch]:
     for keys, queries in batches:
         scores, indices = torch.topk(upload(queries) @ stored_vectors(), NEIGHBOURS)
         yield to_batch(keys, indices=download(indices), scores=download(scores, "scores"))
+
+
+@functools.lru_cache(1)
+def resident(file: Path, dtype: str) -> Tensor:
+    return torch.from_numpy(np.load(file)).to(DEVICE).to(getattr(torch, dtype))
+
+
+def nearest(queries: Array, file: Path, dtype: str) -> tuple[Array, Array]:
+    stored = resident(file, dtype)
+    unit = functional.normalize(upload(queries)).to(stored.dtype)
+    best = (unit @ stored.T).topk(NEIGHBOURS)
+    return best.indices.cpu().numpy(), best.values.double().cpu().numpy()

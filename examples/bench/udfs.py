@@ -46,6 +46,16 @@ def over_jpegs(module: str, model: Path | None, batches: RecordBatches) -> Itera
     yield from import_module(f"bench.{module}").run(model, batches)
 
 
+def nearest(file: Path, dtype: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
+    search = import_module("bench.torch_peers").nearest
+    for batch in batches:
+        matches, scores = search(stacked(batch["tensor"]), file, dtype)
+        ranks = np.arange(1, numpy_peers.NEIGHBOURS + 1)
+        index = batch["index"].to_numpy()[:, None] * len(ranks) + ranks
+        columns = [each.ravel() for each in (index, matches, scores)]
+        yield pa.record_batch(columns, ["index", "match", "score"])
+
+
 def write_imagenet(folder: Path, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
     """Writes a file from the worker, so that no result goes back through Spark."""
     shape = (3, numpy_peers.CROP, numpy_peers.CROP)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sparktensor import functions
     from sparktensor._arrays import TENSOR_TYPE, to_arrow, view
     from sparktensor._convert import from_numpy, from_vector, iter_numpy, to_numpy, to_vector
+    from sparktensor._nearest import nearest
     from sparktensor._session import describe_model, device, install, jar_path, session
     from sparktensor._show import show
 else:
@@ -18,7 +19,7 @@ else:
         if name in ("functions", "torch"):
             return import_module(f"sparktensor.{name}")
         if name in __all__:
-            for home in ("_arrays", "_session", "_convert", "_show"):
+            for home in ("_arrays", "_session", "_convert", "_show", "_nearest"):
                 members = vars(import_module(f"sparktensor.{home}"))
                 if name in members:
                     return members[name]
@@ -38,6 +39,7 @@ __all__ = [
     "install",
     "iter_numpy",
     "jar_path",
+    "nearest",
     "session",
     "show",
     "to_arrow",

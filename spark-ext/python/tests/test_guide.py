@@ -49,8 +49,9 @@ def first_blocks(page):
     return re.search(r"^```python\n(.*?)^```\n+```text\n(.*?)^```", text, re.S | re.M).groups()
 
 
-def test_shards_read_back_as_their_page_shows(spark, tmp_path, capsys):
-    code, shown = first_blocks("webdataset.md")
+@pytest.mark.parametrize("page", ["webdataset.md", "nearest.md"])
+def test_a_first_job_prints_what_its_page_shows(spark, tmp_path, capsys, page):
+    code, shown = first_blocks(page)
     exec(code.replace("shards", str(tmp_path / "shards")), {"spark": spark})
     assert capsys.readouterr().out.strip() == shown.strip()
 

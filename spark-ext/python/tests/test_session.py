@@ -141,8 +141,8 @@ assert sparktensor.describe_model(model).splitlines()[0] == "input  ink: float32
 digits = np.load(model.with_name("digits.npz"))
 ink = sparktensor.from_numpy(spark, digits["images"][:10, None] / 16)
 for given, inputs in (model, "tensor"), (model.read_bytes(), dict(ink="tensor")):
-    best = ink.select(T.tensor_argmax(T.tensor_predict(given, inputs, output="logits")))
-    assert sparktensor.to_numpy(best, best.columns[0]).tolist() == digits["labels"][:10].tolist()
+    best = T.tensor_argmax(T.tensor_predict(given, inputs, output="logits"))
+    assert sparktensor.to_numpy(ink, best).tolist() == digits["labels"][:10].tolist()
 """
     )
 

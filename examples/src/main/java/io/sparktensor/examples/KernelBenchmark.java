@@ -31,6 +31,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
  */
 public final class KernelBenchmark {
   private static final int RUNS = 5;
+  private static final int BINS = 4;
+  private static final int COLUMNS = 12;
   private static final Expr TENSOR = Expr.column("tensor");
   private static final Expr KEY = Expr.column("key");
 
@@ -39,11 +41,23 @@ public final class KernelBenchmark {
 
   private KernelBenchmark() {}
 
-  private static Expr expression(String operation, List<Integer> axes) {
+  private static Expr expression(String operation, List<Integer> axes, int[] shape) {
     List<Integer> four = List.of(4, 4);
     return switch (operation) {
       case "add" -> call("tensor_add", TENSOR, 1);
-      case "argmax" -> call("tensor_argmax", TENSOR, axes.get(0));
+      case "argmax", "cumsum" -> call("tensor_" + operation, TENSOR, axes.get(0));
+      case "median" -> call("tensor_quantile", TENSOR, 0.5, axes);
+      case "topk" -> call("tensor_topk", TENSOR, 100, axes.get(0));
+      case "bincount" ->
+          call(
+              "tensor_bincount",
+              call("tensor_cast", call("tensor_mul", TENSOR, BINS), "int32"),
+              BINS);
+      case "matmul" ->
+          call(
+              "tensor_matmul",
+              TENSOR,
+              Collections.nCopies(shape[shape.length - 1], Collections.nCopies(COLUMNS, 1.0)));
       case "pad" -> call("tensor_pad", TENSOR, List.of(List.of(0, 0), four, four));
       case "augment" -> augment(call("tensor_pad", TENSOR, List.of(four, four)));
       default -> call("tensor_" + operation, TENSOR, axes);
@@ -85,7 +99,9 @@ public final class KernelBenchmark {
     String[] fields = description.split(":", -1);
     int rows = Integer.parseInt(fields[2]);
     DType dtype = fields[0].equals("augment") ? DType.UINT8 : DType.FLOAT32;
-    Expr expr = expression(fields[0], Arrays.stream(numbers(fields[1])).boxed().toList());
+    Expr expr =
+        expression(
+            fields[0], Arrays.stream(numbers(fields[1])).boxed().toList(), numbers(fields[3]));
     Schema schema =
         new Schema(
             List.of(
@@ -111,7 +127,9 @@ public final class KernelBenchmark {
   }
 
   private static long dataBytes(StructVector tensors) {
-    return ((VarBinaryVector) tensors.getChild("data")).sizeOfValueBuffer();
+    return tensors.getChild("values") instanceof StructVector values
+        ? dataBytes(values)
+        : ((VarBinaryVector) tensors.getChild("data")).sizeOfValueBuffer();
   }
 
   private static String quoted(String text) {

@@ -125,7 +125,7 @@ class ArchitectureTest {
   @ParameterizedTest
   @CsvSource({
     "spark, install > rule > widerows > exec > source sink > expression > row > settings > shim > format",
-    "gpu, diagnosis > runtime > step > aggregate image model npy > opencl jvm choice backend batch memory bytes"
+    "gpu, diagnosis > runtime > step > aggregate image model npy search > opencl jvm choice backend batch memory bytes"
   })
   void packagesUseOnlyThoseBelowThem(String module, String order) {
     String root = "io.sparktensor." + module;

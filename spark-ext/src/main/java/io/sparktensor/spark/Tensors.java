@@ -3,12 +3,15 @@ package io.sparktensor.spark;
 import io.sparktensor.gpu.model.Model;
 import io.sparktensor.spark.format.HadoopModel;
 import io.sparktensor.spark.install.Installation;
+import io.sparktensor.spark.rule.NearestQuery;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.SparkVersion;
 import java.util.Collections;
 import java.util.List;
 import java.util.TreeSet;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** Sets up and inspects a running session. */
@@ -51,5 +54,38 @@ public final class Tensors {
     return Model.of(new HadoopModel(path, spark.sessionState().newHadoopConf()).localIfPossible())
         .signature()
         .describe();
+  }
+
+  /**
+   * Returns the exact {@code k} nearest stored rows of each query row, as the columns {@code query}
+   * and {@code match} (each side's whole row), {@code score} and {@code rank} (from 1). Rows whose
+   * vector is NULL are left out. It also does what {@link #install} does.
+   *
+   * @param queryColumn holds vectors, as tensors or as arrays; so does {@code storedColumn}
+   * @param metric {@code cosine}, {@code dot}, {@code l2} or {@code hamming}
+   */
+  public static Dataset<Row> nearest(
+      Dataset<?> queries,
+      Dataset<?> stored,
+      String queryColumn,
+      String storedColumn,
+      int k,
+      String metric) {
+    return nearest(queries, stored, queryColumn, storedColumn, k, metric, NearestFilter.NONE);
+  }
+
+  /** As the shorter form, among the stored rows that pass a filter. */
+  public static Dataset<Row> nearest(
+      Dataset<?> queries,
+      Dataset<?> stored,
+      String queryColumn,
+      String storedColumn,
+      int k,
+      String metric,
+      NearestFilter filter) {
+    install(queries.sparkSession());
+    return new NearestQuery(
+            queryColumn, storedColumn, k, metric, filter.equalOn, filter.differOn, filter.threshold)
+        .of(queries, stored);
   }
 }

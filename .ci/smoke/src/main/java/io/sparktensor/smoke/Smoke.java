@@ -37,6 +37,7 @@ public final class Smoke {
             .config("spark.sql.extensions", TensorExtensions.class.getName())
             .getOrCreate()) {
       functions(spark);
+      SmokeSearch.run(spark);
       SmokeFiles files = new SmokeFiles(spark, Path.of(arguments[0]), Path.of(arguments[1]));
       files.read();
       files.write();

@@ -2,9 +2,14 @@ package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.Device;
 import io.sparktensor.gpu.backend.Backend;
+import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.kernels.plan.Target;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.Consumer;
+import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
 
 /** What the tasks of one JVM share for one device. Thread-safe. */
@@ -76,6 +81,19 @@ public final class Context {
 
   public HostMemory memory() {
     return backend.memory();
+  }
+
+  /** Copies to the device what {@code fill} writes. The caller closes the result. */
+  Backend.Resident keep(int bytes, Consumer<ByteBuffer> fill, Metrics metrics) {
+    try (ArrowBuf host = memory().allocate(bytes)) {
+      fill.accept(host.nioBuffer(0, bytes).order(ByteOrder.LITTLE_ENDIAN));
+      return keep(new Job.Read(host, 0, bytes), metrics);
+    }
+  }
+
+  Backend.Resident keep(Job.Read bytes, Metrics metrics) {
+    metrics.add(Metric.UPLOAD_BYTES, backend.worksApart() ? bytes.bytes() : 0);
+    return backend.keep(bytes);
   }
 
   Backend backend() {

@@ -3,6 +3,7 @@ package io.sparktensor.gpu.runtime;
 import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.plan.Formula;
 import java.util.LinkedHashMap;
@@ -11,7 +12,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,11 +85,11 @@ final class DeviceConstantCache {
   }
 
   /** The caller closes the loan. */
-  ConstantLoan borrow(Formula.Constant constant, Context context, Metrics metrics) {
-    CachedConstant entry = lend(constant.key(), constant.type().bytes());
+  ConstantLoan borrow(Object key, long size, Supplier<Backend.Resident> upload) {
+    CachedConstant entry = lend(key, size);
     try (Scope unlessLent = new Scope()) {
       unlessLent.own((AutoCloseable) () -> giveBack(entry));
-      Backend.Resident resident = entry.get(() -> upload(constant, context, metrics));
+      Backend.Resident resident = entry.get(upload);
       unlessLent.release();
       return new ConstantLoan(resident, () -> giveBack(entry));
     }
@@ -136,21 +136,16 @@ final class DeviceConstantCache {
     entry.freeIfDone();
   }
 
-  private static Backend.Resident upload(
-      Formula.Constant constant, Context context, Metrics metrics) {
+  /** The caller closes the result. */
+  static Backend.Resident upload(Formula.Constant constant, Context context, Metrics metrics) {
     int size = constant.type().bytes();
-    try (Scope scope = new Scope()) {
-      ArrowBuf host;
-      if (constant instanceof Formula.Computed computed) {
-        Evaluator once =
-            new Evaluator(context, List.of(computed.source()), Options.WHOLE_BATCH, metrics);
-        host = scope.own(once.evaluate(Batch.of(1, List.of())).get(0)).data();
-      } else {
-        host = scope.own(context.memory().allocate(size));
-        host.nioBuffer(0, size).put(((Formula.TensorLiteral) constant).data());
+    if (constant instanceof Formula.Computed computed) {
+      Evaluator once =
+          new Evaluator(context, List.of(computed.source()), Options.WHOLE_BATCH, metrics);
+      try (TensorColumn result = once.evaluate(Batch.of(1, List.of())).get(0)) {
+        return context.keep(new Job.Read(result.data(), 0, size), metrics);
       }
-      metrics.add(Metric.UPLOAD_BYTES, context.backend().worksApart() ? size : 0);
-      return context.backend().keep(new Job.Read(host, 0, size));
     }
+    return context.keep(size, host -> host.put(((Formula.TensorLiteral) constant).data()), metrics);
   }
 }

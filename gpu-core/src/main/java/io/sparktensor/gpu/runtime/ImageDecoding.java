@@ -15,6 +15,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -71,14 +72,9 @@ final class ImageDecoding {
       return false;
     }
     JobBuilder.Placed input = builder.upload(images.stored(), rows);
-    JobBuilder.Placed table =
-        builder.fill(
-            ColumnLayout.of(
-                new TensorType[] {
-                  new TensorType(DType.UINT8, Shape.of(JpegKernels.tableBytes(rows)))
-                }));
-    JpegKernels kernels =
-        new JpegKernels(images, input.start(), pixels.layout(), table.onHost().elements(0));
+    ByteBuffer entries = ByteBuffer.allocate(JpegKernels.tableBytes(rows));
+    JpegKernels kernels = new JpegKernels(images, input.start(), pixels.layout(), entries);
+    int table = builder.upload(entries.flip());
     JobBuilder.Placed doubts =
         builder.download(
             ColumnLayout.of(Collections.nCopies(rows, DOUBT).toArray(TensorType[]::new)),
@@ -89,8 +85,7 @@ final class ImageDecoding {
     List<Integer> groups = kernels.groups();
     for (int kernel = 0; kernel < groups.size(); kernel++) {
       if (groups.get(kernel) > 0) {
-        builder.add(
-            new Job.Launch(program, kernel, table.buffer(), 0, rows, groups.get(kernel), buffers));
+        builder.add(new Job.Launch(program, kernel, table, 0, rows, groups.get(kernel), buffers));
       }
     }
     isDoubted = row -> doubts.onHost().elements(row).getInt() != 0;

@@ -11,6 +11,7 @@ import io.sparktensor.kernels.dialect.NativeMemory;
 import io.sparktensor.kernels.fusion.Region;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.kernels.plan.Program;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -96,6 +97,14 @@ final class JobBuilder implements AutoCloseable {
       NativeMemory.copy(column.address(row), copy.onHost().address(row), layout.bytes(row));
     }
     return copy;
+  }
+
+  /** Uploads a copy of some bytes, and returns the buffer's number. */
+  int upload(ByteBuffer bytes) {
+    int size = bytes.remaining();
+    ArrowBuf host = owned.own(context.memory().allocate(size));
+    host.nioBuffer(0, size).put(bytes);
+    return add(new Job.Read(host, 0, size));
   }
 
   /** Uploads a column that the caller fills before the job starts. */
@@ -199,12 +208,16 @@ final class JobBuilder implements AutoCloseable {
           Formula.Constant constant = rows.constants.get(region.index());
           return DeviceConstantCache.inTable(constant) != null
               ? table
-              : add(
-                  new Job.Kept(
-                      loans
-                          .own(context.constants().borrow(constant, context, metrics))
-                          .resident()));
+              : kept(
+                  constant.key(),
+                  constant.type().bytes(),
+                  () -> DeviceConstantCache.upload(constant, context, metrics));
         });
+  }
+
+  /** Returns the number of a buffer that stays on the device for later jobs, under this key. */
+  int kept(Object key, long bytes, Supplier<Backend.Resident> upload) {
+    return add(new Job.Kept(loans.own(context.constants().borrow(key, bytes, upload)).resident()));
   }
 
   /** Starts the job. The caller awaits it before it closes this. */

@@ -7,6 +7,7 @@ import static io.sparktensor.kernels.DType.FLOAT64;
 import static io.sparktensor.kernels.DType.INT16;
 import static io.sparktensor.kernels.DType.INT32;
 import static io.sparktensor.kernels.DType.INT64;
+import static io.sparktensor.kernels.DType.INT8;
 import static io.sparktensor.kernels.DType.UINT8;
 import static io.sparktensor.kernels.Expr.call;
 
@@ -103,7 +104,11 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("long scans", INT16, "1025x1", call("tensor_cumsum", T, 0)).onGpu(),
         of("heaps", INT16, "7x3 1x1 0x2 128x1", top(5)),
         of("rounds", FLOAT32, "129x2 257x1", top(2)).onGpu(),
-        of("networks", INT16, "129x1 259x1", top(33)).onGpu(),
+        of("one tile", INT16, "129x1 259x1", top(33)).onGpu(),
+        of("selected tops", INT8, "2049x1", top(33)).onGpu(),
+        of("merges", INT8, "2049x1", top(600)).onGpu(),
+        of("scans in passes", INT16, "8193x1", call("tensor_cumsum", T, 0)).onGpu(),
+        of("long selections", INT8, "1025x1", call("tensor_quantile", T, 0.5, 0)).onGpu(),
         of("quantiles", FLOAT32, "9x2 1x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
         of("histograms", INT16, "257 0 1 30", call("tensor_bincount", T, 5)));
   }

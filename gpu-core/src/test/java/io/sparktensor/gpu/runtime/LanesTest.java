@@ -3,12 +3,14 @@ package io.sparktensor.gpu.runtime;
 import static io.sparktensor.gpu.testing.Runs.T;
 import static io.sparktensor.kernels.Expr.call;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.testing.Cell;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.plan.Formula;
 import java.util.Comparator;
@@ -17,8 +19,12 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Each schedule of a sort, a scan and a histogram against plain loops, in ragged batches. */
+/**
+ * Each schedule of a sort, a selection, a scan and a histogram against plain loops, in ragged
+ * batches.
+ */
 class LanesTest {
   private static final int ACROSS = 2;
 
@@ -26,7 +32,7 @@ class LanesTest {
 
   private static List<Cell> cells() {
     Random random = new Random(3);
-    return IntStream.of(1, 7, 128, 129, 1025, 3001)
+    return IntStream.of(1, 7, 128, 129, 1025, 3001, 70_001)
         .mapToObj(
             length ->
                 Cell.of(DType.INT16, Shape.of(length, ACROSS), i -> random.nextInt(400) - 100))
@@ -37,7 +43,7 @@ class LanesTest {
   @MethodSource(TestDevices.ALL)
   void theLargestComeFirstAndTheFirstOfEquals(String device) {
     Context context = TestDevices.context(device);
-    for (long k : new long[] {10, 2000}) {
+    for (long k : new long[] {10, 2000, 5000}) {
       Formula.Absent absent = new Formula.Absent();
       Formula.Call top =
           new Formula.Call(
@@ -69,6 +75,58 @@ class LanesTest {
         DType.INT64,
         Shape.of(Math.min(k, length), ACROSS),
         at -> orders.get((int) at % ACROSS).get((int) at / ACROSS));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"jvm", Devices.OPENCL_AS_GPU})
+  void quantilesAtWholeRanksAreTheSortedElements(String device) {
+    Random random = new Random(4);
+    for (DType dtype :
+        List.of(DType.UINT8, DType.INT32, DType.UINT64, DType.FLOAT16, DType.FLOAT64)) {
+      // The lengths are 16 n + 1. Few ranks are selected, and many are sorted.
+      List<Cell> rows =
+          IntStream.of(17, 1041, 33_009)
+              .mapToObj(
+                  length ->
+                      Cell.ofBits(
+                          dtype,
+                          Shape.of(length, ACROSS),
+                          i -> {
+                            long bits = random.nextLong();
+                            return Double.isFinite(Elements.toDouble(dtype, bits & 0xFFFF))
+                                ? bits & ~(1L << 62)
+                                : 0;
+                          }))
+              .toList();
+      for (int parts : dtype == DType.INT32 ? new int[] {2, 16} : new int[] {2}) {
+        List<Double> fractions =
+            IntStream.rangeClosed(0, parts).mapToObj(part -> (double) part / parts).toList();
+        List<Cell> found =
+            Runs.run(
+                    TestDevices.context(device),
+                    Options.DEFAULT,
+                    List.of(call("tensor_quantile", T, fractions, 0)),
+                    rows)
+                .get(0);
+        for (int row = 0; row < rows.size(); row++) {
+          Cell cell = rows.get(row);
+          int length = cell.type().shape().length(0);
+          for (int lane = 0; lane < ACROSS; lane++) {
+            int own = lane;
+            double[] sorted =
+                IntStream.range(0, length)
+                    .mapToDouble(i -> cell.get(i * ACROSS + own))
+                    .sorted()
+                    .toArray();
+            for (int part = 0; part <= parts; part++) {
+              assertThat(found.get(row).get(part * ACROSS + lane))
+                  .as("%s of %s", part, cell.type())
+                  .isCloseTo(sorted[(length - 1) / parts * part], within(0.0));
+            }
+          }
+        }
+      }
+    }
   }
 
   @ParameterizedTest

@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.search.Criteria;
+import io.sparktensor.gpu.search.Measure;
 import io.sparktensor.gpu.testing.Cell;
 import io.sparktensor.gpu.testing.Jpegs;
 import io.sparktensor.gpu.testing.Runs;
+import io.sparktensor.gpu.testing.SearchCase;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.plan.Formula;
@@ -49,15 +52,21 @@ final class OclgrindRun {
           "ScanLanes[width=256]",
           "HEAP",
           "ROUNDS",
-          "NETWORK",
+          "SortInPasses[radix=null, merges=0",
+          "SortInPasses[radix=null, merges=1",
+          "SortInPasses[radix=RadixPasses",
+          "ScanInPasses",
+          "SelectInPasses",
+          "SelectLanes",
+          "SerialItems[inner=SelectLanes",
           "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=0",
           "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=2",
           "TiledProduct[tiling=ProductTiles[height=128",
           "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=0",
           "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=2",
           "BlockedProduct[tiling=ProductTiles[height=32, width=512",
-          "LoopNest[outputs=1, strands=1]",
-          "LoopNest[outputs=1, strands=4]",
+          "LoopNest[outputs=1, axis=0, strands=1]",
+          "LoopNest[outputs=1, axis=0, strands=4]",
           "LoopNest[outputs=3",
           "LoopNest[outputs=4",
           "SerialItems[inner=ProductPerOutput",
@@ -80,6 +89,7 @@ final class OclgrindRun {
       }
     }
     run.damagedJpegsStayInBounds();
+    run.searchesStayInBounds();
     run.brokenKernelsAreReported();
     run.everyScheduleRan();
   }
@@ -180,6 +190,25 @@ final class OclgrindRun {
         Options.DEFAULT,
         decode,
         Stream.of(plain, manyChunks, null, plain).map(Jpegs::cell).toList());
+  }
+
+  private void searchesStayInBounds() {
+    Context context =
+        new Context(oclgrind.device(), new ExactBackend(oclgrind.backend(), Target.OPENCL_GPU, ""));
+    for (Measure measure : List.of(Measure.L2, Measure.HAMMING)) {
+      SearchCase each =
+          SearchCase.of(
+              new Random(1),
+              Criteria.of(measure, 3, null, true),
+              DType.INT8,
+              SearchCase.Spread.RANDOM,
+              5,
+              3,
+              21,
+              2);
+      each.check(each.search(context, 21));
+      assertThat(newReports()).as("a search by %s", measure).isEmpty();
+    }
   }
 
   private void brokenKernelsAreReported() {

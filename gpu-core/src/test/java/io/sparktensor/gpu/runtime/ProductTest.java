@@ -3,6 +3,7 @@ package io.sparktensor.gpu.runtime;
 import static io.sparktensor.gpu.testing.Runs.T;
 import static io.sparktensor.kernels.Expr.call;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.TensorColumn;
@@ -100,6 +101,27 @@ class ProductTest {
     List<Expr> gram = List.of(call("tensor_matmul", T, call("tensor_transpose", T)));
     assertThat(Runs.run(TestDevices.context(device), Options.DEFAULT, gram, rows).get(0))
         .isEqualTo(rows.stream().map(row -> product(row, transposed(row))).toList());
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void depthCostsNoAccuracyAndKeepsAnInfinity(String device) {
+    int depth = 30_001;
+    List<Expr> gram = List.of(call("tensor_matmul", T, call("tensor_transpose", T)));
+    for (int lines : new int[] {2, 17}) {
+      Cell row =
+          Cell.of(
+              DType.FLOAT32,
+              Shape.of(lines, depth),
+              i -> i == depth + 5 ? Double.POSITIVE_INFINITY : random.nextDouble());
+      double squares = IntStream.range(0, depth).mapToDouble(i -> row.get(i) * row.get(i)).sum();
+
+      Cell found =
+          Runs.run(TestDevices.context(device), Options.DEFAULT, gram, List.of(row)).get(0).get(0);
+
+      assertThat(found.get(0)).isCloseTo(squares, within(0.6 * Math.ulp((float) squares)));
+      assertThat(found.get(1)).isEqualTo(Double.POSITIVE_INFINITY);
+    }
   }
 
   @Test

@@ -4,11 +4,13 @@ import static io.sparktensor.gpu.testing.Runs.T;
 import static io.sparktensor.kernels.Expr.call;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.testing.Cell;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.Expr;
 import io.sparktensor.kernels.ir.Shape;
 import java.util.List;
 import java.util.Random;
@@ -92,6 +94,56 @@ class RoundingTest {
     Cell tenths = Cell.of(DType.FLOAT64, Shape.of(1 << 20), i -> 0.1);
     assertThat(Runs.run(TestDevices.context(device), call("tensor_mean", T), tenths).get(0))
         .isEqualTo(0.1);
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void floatPowersAreWithinARoundingAndExactOnesAreExact(String device) {
+    Random random = new Random(6);
+    double[] special = {
+      0, -0.0, 1, -1, 2, -2, 3, 10, 0.5, -7, 1e-42, 3e38, Double.POSITIVE_INFINITY, Double.NaN
+    };
+    int count = 30_000;
+    double[] pairs = new double[2 * count];
+    for (int i = 0; i < count; i++) {
+      boolean isSpecial = i < special.length * special.length;
+      // The powers range from 0 to infinity, also for bases next to 1.
+      pairs[i] =
+          isSpecial
+              ? special[i / special.length]
+              : (float) Math.exp(random.nextGaussian() * Math.pow(10, random.nextDouble(-6, 1.5)));
+      pairs[count + i] =
+          isSpecial
+              ? special[i % special.length]
+              : random.nextDouble(-105, 90) / Math.log(pairs[i]);
+    }
+    Cell given = Cell.vector(DType.FLOAT32, pairs);
+    Expr power =
+        call(
+            "tensor_pow",
+            call("tensor_slice", T, List.of(0), List.of(count)),
+            call("tensor_slice", T, List.of(count), List.of(2 * count)));
+
+    Cell found = Runs.run(TestDevices.context(device), power, given);
+
+    for (int i = 0; i < count; i++) {
+      double x = given.get(i);
+      double y = given.get(count + i);
+      double wanted = x == 1 || (x == -1 && Double.isInfinite(y)) ? 1 : StrictMath.pow(x, y);
+      float rounded = (float) wanted;
+      if (rounded == wanted || !Float.isFinite(rounded)) {
+        assertThat((Float) (float) found.get(i))
+            .as("%s to the power %s", x, y)
+            .isEqualTo((Float) rounded);
+      } else {
+        // A subnormal result is rounded twice.
+        assertThat(found.get(i))
+            .as("%s to the power %s", x, y)
+            .isCloseTo(
+                wanted,
+                within(Math.ulp(rounded) * (Math.abs(rounded) < Float.MIN_NORMAL ? 1 : 0.6)));
+      }
+    }
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -39,6 +40,10 @@ public final class Code {
 
   public String typeName(Scalar type) {
     return dialect.type(type);
+  }
+
+  public long statementsInBlock() {
+    return blocks.get(depth()).chars().filter(character -> character == ';').count();
   }
 
   /** Adds a statement as it is. */
@@ -136,6 +141,16 @@ public final class Code {
             + "for (int %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)"
                 .formatted(index, text(from), text(below), text(step)),
         () -> body.accept(bind(Scalar.INDEX, index)));
+  }
+
+  /** Repeats {@code body} while a condition holds, which is emitted anew for each round. */
+  public void repeatWhile(Supplier<Term> condition, Runnable body) {
+    block(
+        "for (;;)",
+        () -> {
+          line("if (!" + text(condition.get()) + ") break;");
+          body.run();
+        });
   }
 
   /** Guards statements. Terms may still be computed outside, so they must be safe there. */

@@ -123,6 +123,10 @@ public abstract class JavaKernels {
     return a * b + sum;
   }
 
+  public static float floatPower(float base, float exponent) {
+    return (float) Math.pow(base, exponent);
+  }
+
   public static long wholePower(long base, long exponent) {
     long result = 1;
     long square = base;

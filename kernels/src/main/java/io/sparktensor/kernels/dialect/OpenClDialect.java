@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** OpenCL C 1.2 with fp64. It needs no {@code cl_khr_fp16}. */
 public final class OpenClDialect implements Dialect {
-  private static final String PRELUDE = read("prelude.cl") + read("sorting.cl");
+  private static final String PRELUDE = read("prelude.cl") + read("power.cl") + read("sorting.cl");
 
   @Override
   public String type(Scalar type) {

@@ -11,7 +11,7 @@ import java.util.Set;
  * would be stored, so each step rounds to its dtype and a move keeps every bit.
  */
 public abstract sealed class Node
-    permits Input, Reindex, Elementwise, Reduce, Scan, Sort, Histogram, Product {
+    permits Input, Reindex, Elementwise, Reduce, Scan, Sort, Select, Histogram, Product {
   private final DType dtype;
   private final Shape shape;
   private final List<Node> sources;
@@ -58,6 +58,7 @@ public abstract sealed class Node
   public final boolean standsAlone() {
     return this instanceof Scan
         || this instanceof Sort
+        || this instanceof Select
         || this instanceof Histogram
         || this instanceof Product;
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.kernels.ir;
 
+import io.sparktensor.kernels.DType;
 import java.util.List;
 
 /**
@@ -18,11 +19,21 @@ public final class Product extends Node {
     SHARED_TRANSPOSED
   }
 
+  /** A longer sum of float32 would lose accuracy to its length. */
+  private static final int MAX_PLAIN_DEPTH = 2048;
+
   private final Right right;
+  private final boolean deep;
 
   public Product(Node a, Node b, Right right) {
     super(a.dtype(), a.shape().with(a.rank() - 1, b.shape().length(b.rank() - 1)), List.of(a, b));
     this.right = right;
+    this.deep = a.dtype() == DType.FLOAT32 && a.shape().length(a.rank() - 1) > MAX_PLAIN_DEPTH;
+  }
+
+  /** Tells whether a schedule must add with more precision than the dtype has. */
+  public boolean isDeep() {
+    return deep;
   }
 
   public Right right() {
@@ -37,6 +48,6 @@ public final class Product extends Node {
   @Override
   @SuppressWarnings("EnumOrdinal") // never stored
   public int variant() {
-    return right.ordinal();
+    return 2 * right.ordinal() + (deep ? 1 : 0);
   }
 }

@@ -78,18 +78,15 @@ public final class Arithmetic {
         && Arrays.equals(Conditions.literalReals(operand), new double[] {value});
   }
 
-  /**
-   * In float64, so that exact powers come out exact. Java alone gives NaN for some powers of 1 and
-   * -1.
-   */
-  private static Term realPower(Term base, Term exponent) {
-    Term x = base.to(Scalar.DOUBLE);
-    Term y = exponent.to(Scalar.DOUBLE);
+  /** Exact powers come out exact. Java alone gives NaN for some powers of 1 and -1. */
+  private static Term realPower(Term x, Term y) {
     Term one = x.like(1);
-    Term infinite = y.abs().equalTo(Term.real(Scalar.DOUBLE, Double.POSITIVE_INFINITY));
-    return x.equalTo(one)
-        .or(x.abs().equalTo(one).and(infinite))
-        .select(one, Term.math("pow", x, y));
+    Term infinite = y.abs().equalTo(Term.real(y.type(), Double.POSITIVE_INFINITY));
+    Term power =
+        x.type() == Scalar.FLOAT
+            ? Term.intrinsic("floatPower", Scalar.FLOAT, x, y)
+            : Term.math("pow", x, y);
+    return x.equalTo(one).or(x.abs().equalTo(one).and(infinite)).select(one, power);
   }
 
   public static Node bitwise(Operand a, Operand b, BinaryOperator<Term> body) {

@@ -88,7 +88,8 @@ public final class Lookups {
       Node pairs = equal(Reindex.reshaping(candidates, Shape.ofLongs(count, 1)), values);
       found = Extremes.any(new Reduction(pairs, Axes.of(0).orAll(pairs.shape()), false, false));
     } else {
-      Node sorted = at(candidates, new Sort(Sorts.equalityKeys(candidates), 0, (int) count));
+      Node sorted =
+          at(candidates, new Sort(Sorts.equalityKeys(candidates), Long.SIZE, 0, (int) count));
       found =
           equal(at(sorted, search(Sorts.equalityKeys(sorted), Sorts.equalityKeys(values))), values);
     }

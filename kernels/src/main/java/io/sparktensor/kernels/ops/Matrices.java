@@ -14,9 +14,6 @@ import java.util.stream.LongStream;
 
 /** The matrix product, with the rules of {@code numpy.matmul}. */
 public final class Matrices {
-  /** Longer sums of narrow floats run in float64, so that length costs no accuracy. */
-  private static final int MAX_FLOAT32_DEPTH = 2048;
-
   private Matrices() {}
 
   public static Node multiply(Operand left, Operand right) {
@@ -28,7 +25,7 @@ public final class Matrices {
     if (depth == 0 || shape.size() == 0) {
       return Arithmetic.filled(dtype, shape, 0);
     }
-    DType working = working(dtype, depth);
+    DType working = working(dtype);
     Node a = Casts.cast(left.as(dtype), working);
     Node b = Casts.cast(right.as(dtype), working);
     Node product;
@@ -69,11 +66,11 @@ public final class Matrices {
     return b.rank() == 1 ? lines : lines.followedBy(b.length(b.rank() - 1));
   }
 
-  private static DType working(DType dtype, int depth) {
+  private static DType working(DType dtype) {
     if (!dtype.isFloat()) {
       return dtype.bytes() == Long.BYTES ? DType.INT64 : DType.INT32;
     }
-    return dtype == DType.FLOAT64 || depth > MAX_FLOAT32_DEPTH ? DType.FLOAT64 : DType.FLOAT32;
+    return dtype == DType.FLOAT64 ? DType.FLOAT64 : DType.FLOAT32;
   }
 
   private static boolean isSharedMatrix(Operand operand) {

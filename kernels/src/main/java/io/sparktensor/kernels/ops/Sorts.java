@@ -9,6 +9,7 @@ import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
@@ -16,24 +17,22 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Operations on the order of elements. NaN is the largest, and -0.0 equals 0.0. */
 public final class Sorts {
+  /** Each rank that is selected costs a few passes, so past this many sorting is quicker. */
+  private static final int MAX_SELECTED = 16;
+
   private Sorts() {}
 
   /** Returns the values and then the indices of at most {@code k} extreme elements. */
   public static List<Node> top(Node t, long k, long written, boolean largest) {
     int axis = Axes.resolve(written, t.shape());
-    Node keys =
-        Elementwise.of(
-            DType.INT64,
-            t,
-            stored -> {
-              Term key = key(t.dtype(), stored);
-              return largest ? key.xor(key.like(-1)) : key;
-            });
-    Node indices = new Sort(keys, axis, (int) Math.min(k, t.shape().length(axis)));
+    SortKeys keys = new SortKeys(t.dtype());
+    Node indices =
+        new Sort(keys.of(t, largest), keys.bits(), axis, (int) Math.min(k, t.shape().length(axis)));
     return List.of(
         Reindex.gathering(t, indices, (place, pick) -> place == axis ? pick : Term.axis(place)),
         indices);
@@ -43,29 +42,7 @@ public final class Sorts {
    * Returns keys that are equal for equal elements: of one float dtype, or of any integer dtypes.
    */
   static Node equalityKeys(Node t) {
-    return t.dtype().isFloat() ? keys(t) : Casts.cast(t, DType.INT64);
-  }
-
-  private static Node keys(Node t) {
-    return Elementwise.of(DType.INT64, t, stored -> key(t.dtype(), stored));
-  }
-
-  private static Term key(DType dtype, Term stored) {
-    Term value = Casts.value(dtype, stored);
-    if (!dtype.isFloat()) {
-      return Casts.ordered(dtype, value).to(Scalar.LONG);
-    }
-    boolean wide = dtype == DType.FLOAT64;
-    Term bits =
-        wide
-            ? Term.intrinsic("doubleToBits", Scalar.LONG, value)
-            : Term.intrinsic("floatToBits", Scalar.INT, value);
-    Term most = bits.like(wide ? Long.MAX_VALUE : Integer.MAX_VALUE);
-    Term magnitude = bits.and(most);
-    return value
-        .isNan()
-        .select(most, bits.less(bits.like(0)).select(magnitude.negate(), magnitude))
-        .to(Scalar.LONG);
+    return t.dtype().isFloat() ? new SortKeys(t.dtype()).of(t, false) : Casts.cast(t, DType.INT64);
   }
 
   /** Interpolates linearly, as {@code numpy.quantile} does. The axes of {@code q} come first. */
@@ -127,7 +104,7 @@ public final class Sorts {
     Node t = r.t();
     int length = t.shape().length(1);
     int needed = (int) Math.min(length, highest * (length - 1) + 2);
-    Node order = new Sort(keys(t), 1, needed);
+    SortKeys keys = new SortKeys(t.dtype());
     Shape shape = Shape.of(fractions.shape().size(), t.shape().length(0), t.shape().length(2));
     Node counts = Reindex.repeating(counts(r), shape, axis -> Term.axis(axis + 1));
     // A q out of range is refused later, and must not lead outside until then.
@@ -137,23 +114,40 @@ public final class Sorts {
             Reindex.repeating(fractions, shape, axis -> Term.axis(0)),
             counts,
             (q, count) -> q.times(count.minus(count.like(1)).to(Scalar.DOUBLE)));
+    // In each lane, the ranks below and above each place take turns.
+    Shape ranked = t.shape().with(1, 2 * shape.length(0));
+    UnaryOperator<Node> spread =
+        each ->
+            Reindex.repeating(
+                each,
+                ranked,
+                axis ->
+                    axis == 0 ? Term.axis(1).over(Term.index(2)) : Term.axis(axis == 1 ? 0 : 2));
+    Node ranks =
+        new Elementwise(
+            DType.INT32,
+            ranked,
+            List.of(spread.apply(place), spread.apply(counts)),
+            x -> {
+              Term count = x.get(1);
+              Term last = count.min(Term.parameter(needed).to(Scalar.INT)).minus(count.like(1));
+              Term above = Term.axis(1).remainder(Term.index(2)).to(Scalar.INT);
+              return x.get(0).to(Scalar.INT).min(last).plus(above).min(last).max(count.like(0));
+            });
+    Node all = keys.of(t, false);
+    Node found =
+        ranked.length(1) <= MAX_SELECTED
+            ? new Select(all, keys.bits(), 1, ranks)
+            : inLane(all, inLane(new Sort(all, keys.bits(), 1, needed), ranks));
     List<Node> sources = new ArrayList<>(List.of(place, counts));
     for (int side = 0; side < 2; side++) {
-      int above = side;
-      Node rank =
+      Term rank = Term.axis(0).times(Term.index(2)).plus(Term.index(side));
+      sources.add(
           Elementwise.of(
-              DType.INT32,
-              place,
-              counts,
-              (at, count) -> {
-                Term last = count.min(Term.parameter(needed).to(Scalar.INT)).minus(count.like(1));
-                return at.to(Scalar.INT)
-                    .min(last)
-                    .plus(count.like(above))
-                    .min(last)
-                    .max(count.like(0));
-              });
-      sources.add(Casts.cast(inLane(t, inLane(order, rank)), DType.FLOAT64));
+              DType.FLOAT64,
+              Reindex.repeating(
+                  found, shape, axis -> axis == 1 ? rank : Term.axis(axis == 0 ? 1 : 2)),
+              keys::toDouble));
     }
     return new Elementwise(
         dtype,
@@ -188,7 +182,6 @@ public final class Sorts {
   }
 
   private static Node inLane(Node lanes, Node picks) {
-    return Reindex.gathering(
-        lanes, picks, (axis, pick) -> axis == 1 ? pick : Term.axis(axis == 0 ? 1 : 2));
+    return Reindex.gathering(lanes, picks, (axis, pick) -> axis == 1 ? pick : Term.axis(axis));
   }
 }

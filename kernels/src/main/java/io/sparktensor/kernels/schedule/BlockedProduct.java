@@ -3,6 +3,7 @@ package io.sparktensor.kernels.schedule;
 import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 
@@ -40,7 +41,9 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
 
   private void emit(KernelScope walk, ProductTiles.Tile tile) {
     Code code = walk.code();
-    Scalar type = Scalar.holding(walk.stage().root().dtype());
+    Product product = (Product) walk.stage().root();
+    Scalar stored = Scalar.holding(product.dtype());
+    Scalar type = product.isDeep() ? Scalar.DOUBLE : stored;
     Term first = tile.firstColumn();
     Term width =
         ProductLine.columns(walk.stage(), walk.sizes())
@@ -59,7 +62,7 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
               j -> {
                 for (int step = 0; step < DEPTH; step++) {
                   Term at = Term.index(step);
-                  code.set(right, any.right(k.plus(at), first.plus(j)), at, j);
+                  code.set(right, any.right(k.plus(at), first.plus(j)).to(type), at, j);
                 }
               });
           code.loop(
@@ -74,7 +77,7 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
                         Term at = Term.index(step);
                         sum =
                             ProductLine.multiplyAdd(
-                                line.left(k.plus(at)), code.get(right, at, j), sum);
+                                line.left(k.plus(at)).to(type), code.get(right, at, j), sum);
                       }
                       code.set(sums, sum, i, j);
                     });
@@ -84,7 +87,7 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
         tile.lines(),
         i -> {
           ProductLine line = tile.line().apply(i);
-          code.loop(width, j -> line.store(first.plus(j), code.get(sums, i, j)));
+          code.loop(width, j -> line.store(first.plus(j), code.get(sums, i, j).to(stored)));
         });
   }
 }

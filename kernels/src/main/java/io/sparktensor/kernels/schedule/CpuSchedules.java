@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Scan;
+import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
@@ -20,6 +21,11 @@ public final class CpuSchedules {
 
   /** With {@link #TILE_LINES}, sums that stay in the second-level cache. */
   private static final int WIDE_TILE = 512;
+
+  private static final int MAX_GATHERED = 1 << 15;
+
+  /** A float32 then takes three passes over a long lane. */
+  private static final int LONG_DIGIT_BITS = 11;
 
   private CpuSchedules() {}
 
@@ -36,6 +42,12 @@ public final class CpuSchedules {
     if (root instanceof Scan) {
       return new SerialItems(new ScanLanes(1));
     }
+    if (root instanceof Select select) {
+      boolean cached = Lane.sourceLength(stage, sizes, select.axis()).number() <= MAX_GATHERED;
+      return new SerialItems(
+          new SelectLanes(
+              cached || select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS, cached));
+    }
     if (root instanceof Sort) {
       return new SerialItems(SortLanes.HEAP);
     }
@@ -46,20 +58,27 @@ public final class CpuSchedules {
 
   private static Schedule loopNest(Stage stage, Sizes sizes) {
     Reduce reduce = stage.reduce();
-    if (reduce == null || reduce.axes().mask() == 0 || stage.weight() > UnrolledFold.MAX_WEIGHT) {
-      return new LoopNest(1, 1);
-    }
-    if (reduce.axes().has(reduce.axes().shape().rank() - 1)) {
-      return new LoopNest(1, UNROLL);
-    }
     List<Term> lengths = sizes.lengths(stage.root());
-    if (lengths.isEmpty()) {
-      return new LoopNest(1, 1);
+    int last = lengths.size() - 1;
+    boolean light = stage.weight() <= UnrolledFold.MAX_WEIGHT;
+    if (reduce != null
+        && reduce.axes().mask() != 0
+        && reduce.axes().has(reduce.axes().shape().rank() - 1)) {
+      return LoopNest.plain(light ? UNROLL : 1);
     }
-
+    if (last < 0 || (reduce != null && reduce.axes().mask() == 0)) {
+      return LoopNest.plain(1);
+    }
     // Images, and what is known of each of their channels.
-    boolean colour =
-        lengths.size() != 2 && lengths.get(lengths.size() - 1).isIndex(LoopNest.CHANNELS);
-    return new LoopNest(colour ? LoopNest.CHANNELS : UNROLL, 1);
+    int colour =
+        stage.readAxis() >= 0 && lengths.get(stage.readAxis()).isIndex(LoopNest.CHANNELS)
+            ? stage.readAxis()
+            : last;
+    if (lengths.size() != 2
+        && lengths.get(colour).isIndex(LoopNest.CHANNELS)
+        && stage.weight() * LoopNest.CHANNELS <= UnrolledFold.MAX_WEIGHT * UNROLL) {
+      return new LoopNest(LoopNest.CHANNELS, colour, 1);
+    }
+    return reduce != null && light ? new LoopNest(UNROLL, last, 1) : LoopNest.plain(1);
   }
 }

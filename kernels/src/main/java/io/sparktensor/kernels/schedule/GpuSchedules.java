@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Scan;
+import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
@@ -29,7 +30,8 @@ public final class GpuSchedules {
 
   private static final int MAX_JAMMED_FOLD = 4;
   private static final int MAX_JAMMED_WEIGHT = 40;
-  private static final int MAX_SERIAL_SCAN = 1024;
+  private static final int MAX_SERIAL_LANE = 1024;
+  private static final int SERIAL_DIGIT_BITS = 4;
   private static final int MAX_SERIAL_SORT = 128;
   private static final int MAX_ROUNDS = 32;
   private static final int MIN_TILED = 12;
@@ -44,24 +46,39 @@ public final class GpuSchedules {
       return product(stage, sizes);
     }
     if (root instanceof Scan scan) {
-      boolean serial =
-          Lane.sourceLength(stage, sizes, scan.axis()).number() <= MAX_SERIAL_SCAN
-              || Lane.count(stage, sizes, scan.axis()).number() >= MANY_OUTPUTS;
-      return new ScanLanes(serial ? 1 : Schedule.GROUP_SIZE);
+      long length = Lane.sourceLength(stage, sizes, scan.axis()).number();
+      if (isSerial(stage, sizes, scan.axis())) {
+        return new ScanLanes(1);
+      }
+      return length <= 2 * ScanInPasses.STRETCH
+          ? new ScanLanes(Schedule.GROUP_SIZE)
+          : new ScanInPasses();
+    }
+    if (root instanceof Select select) {
+      return isSerial(stage, sizes, select.axis())
+          ? new SelectLanes(SERIAL_DIGIT_BITS, false)
+          : new SelectInPasses(new RadixPasses(select.bits()));
     }
     if (root instanceof Sort sort) {
-      if (Lane.sourceLength(stage, sizes, sort.axis()).number() <= MAX_SERIAL_SORT) {
+      long length = Lane.sourceLength(stage, sizes, sort.axis()).number();
+      long count = sizes.lengths(sort).get(sort.axis()).number();
+      if (length <= MAX_SERIAL_SORT) {
         return SortLanes.HEAP;
       }
-      return sizes.lengths(sort).get(sort.axis()).number() <= MAX_ROUNDS
+      return count <= MAX_ROUNDS && length <= MAX_GROUP_FOLD
           ? SortLanes.ROUNDS
-          : SortLanes.NETWORK;
+          : SortInPasses.of(sort, length, count);
     }
     if (root instanceof Histogram) {
       return new HistogramSchedule();
     }
     Reduce reduce = stage.reduce();
     return reduce == null ? pointwise(stage, sizes) : reduction(stage, reduce, sizes);
+  }
+
+  private static boolean isSerial(Stage stage, Sizes sizes, int axis) {
+    return Lane.sourceLength(stage, sizes, axis).number() <= MAX_SERIAL_LANE
+        || Lane.count(stage, sizes, axis).number() >= MANY_OUTPUTS;
   }
 
   private static Schedule pointwise(Stage stage, Sizes sizes) {
@@ -85,9 +102,11 @@ public final class GpuSchedules {
     if (shorter < MIN_TILED) {
       return new ProductPerOutput();
     }
-    // The sums of a large tile in 64 bits would not fit the registers.
+    // The sums of a large tile, in 64 bits or in two parts, would not fit the registers.
     int size =
-        shorter >= 2 * LARGE_TILE && stage.root().dtype().bytes() == 4
+        shorter >= 2 * LARGE_TILE
+                && stage.root().dtype().bytes() == 4
+                && !((Product) stage.root()).isDeep()
             ? LARGE_TILE
             : LARGE_TILE / 2;
     return new TiledProduct(ProductTiles.of(size, size, stage, sizes));

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 import java.util.function.Function;
@@ -44,6 +45,13 @@ public record KernelScope(
     Accumulator total = new Accumulator(this, fold, composer.start(fold));
     code.loop(from, below, stride, i -> total.merge(part.apply(i)));
     return total.state();
+  }
+
+  /**
+   * Returns where part {@code number} of the stage's partials starts, if each has so many bytes.
+   */
+  Term partials(Term number, Term bytes) {
+    return row.pointer(stage.partials()).offset(number.to(Scalar.LONG).times(bytes));
   }
 
   Term foldedLength(Reduce reduce) {

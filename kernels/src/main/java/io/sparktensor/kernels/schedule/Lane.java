@@ -47,6 +47,12 @@ final class Lane {
     return walk.composer().source(source, at(source, i));
   }
 
+  /** Returns the element of the root's second source, which has the root's shape. */
+  Term readSecond(Term i) {
+    Node source = walk.stage().root().sources().get(1);
+    return walk.composer().source(source, at(source, i));
+  }
+
   void store(Term i, Term element) {
     walk.store(at(walk.stage().root(), i).flat(), element);
   }

@@ -9,26 +9,37 @@ import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * For a CPU. A row is one item, walked with a loop for each axis, so that no element costs a
  * division. Where nothing needs a coordinate, the axes merge into one loop.
  *
- * @param outputs how many neighbouring outputs of a reduction are folded in one loop
+ * @param outputs how many neighbouring outputs are computed together, and folded in one loop
+ * @param axis the axis along which those lie
  * @param strands into how many interleaved parts one output's fold is split, so that its additions
  *     need not wait for each other
  */
-record LoopNest(int outputs, int strands) implements Schedule {
-  /** As {@code outputs}, this says that the last axis has just that length, as colour images do. */
+record LoopNest(int outputs, int axis, int strands) implements Schedule {
+  /** As {@code outputs}, this says that the axis has just that length, as colour images do. */
   static final int CHANNELS = 3;
+
+  /** So many rounds of a fold are written out, if each has at most so many statements. */
+  private static final int WRITTEN_ROUNDS = 7;
+
+  private static final int MAX_WRITTEN_STATEMENTS = 28;
+
+  static LoopNest plain(int strands) {
+    return new LoopNest(1, 0, strands);
+  }
 
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
@@ -44,11 +55,13 @@ record LoopNest(int outputs, int strands) implements Schedule {
             walk.store(
                 at.flat(),
                 walk.composer().root(at, (reduce, output) -> fold(walk, reduce, output)));
-    if (outputs > 1) {
+    if (outputs > 1 && walk.composer().needsCoordinates(root)) {
       if (outputs == CHANNELS) {
-        lengths.set(lengths.size() - 1, Term.index(CHANNELS));
+        lengths.set(axis, Term.index(CHANNELS));
       }
-      nest(walk.code(), leading(lengths), new ArrayList<>(), outer -> jammed(walk, lengths, outer));
+      List<Term> others = new ArrayList<>(lengths);
+      others.remove(axis);
+      nest(walk.code(), others, new ArrayList<>(), outer -> jammed(walk, lengths, outer));
     } else if (walk.composer().needsCoordinates(root)) {
       nest(walk.code(), lengths, body);
     } else {
@@ -56,16 +69,28 @@ record LoopNest(int outputs, int strands) implements Schedule {
     }
   }
 
-  /** Places past the end of the last axis repeat its last element. */
+  /** Places past the end of the axis repeat its last element. */
   private void jammed(KernelScope walk, List<Term> lengths, List<Term> outer) {
-    List<Term> folded = walk.sizes().folded(Objects.requireNonNull(walk.stage().reduce()));
-    Term length = lengths.get(lengths.size() - 1);
+    Reduce reduce = walk.stage().reduce();
+    Term length = lengths.get(axis);
     Consumer<Term> from =
         first -> {
           IntFunction<Position> place =
-              i -> at(lengths, outer, first.plus(Term.index(i)).min(length.minus(Term.index(1))));
+              i -> {
+                List<Term> coordinates = new ArrayList<>(outer);
+                coordinates.add(axis, first.plus(Term.index(i)).min(length.minus(Term.index(1))));
+                return Position.ofCoordinates(lengths, coordinates);
+              };
           List<Term> elements =
-              UnrolledFold.roots(walk, outputs, place, body -> plainly(walk.code(), folded, body));
+              reduce == null
+                  ? IntStream.range(0, outputs)
+                      .mapToObj(i -> walk.composer().root(place.apply(i), Composer.Folder.NONE))
+                      .toList()
+                  : UnrolledFold.roots(
+                      walk,
+                      outputs,
+                      place,
+                      body -> plainly(walk.code(), walk.sizes().folded(reduce), body));
           for (int i = 0; i < outputs; i++) {
             walk.store(place.apply(i).flat(), elements.get(i));
           }
@@ -79,15 +104,36 @@ record LoopNest(int outputs, int strands) implements Schedule {
 
   /**
    * The JIT gives a loop that counts by a constant a prologue and an epilogue, which cost several
-   * times a short loop such as a resize's. So where the length is not known, neither is the step.
+   * times a short loop such as a resize's. So where the length is not known, the first rounds are
+   * written out, and the step of the rest is not known either.
    */
-  private static void plainly(Code code, List<Term> lengths, Consumer<Position> body) {
+  private void plainly(Code code, List<Term> lengths, Consumer<Position> body) {
     if (lengths.size() > 1 || lengths.get(0).op() == Op.CONSTANT) {
       nest(code, lengths, body);
+    } else {
+      rounds(
+          code,
+          lengths.get(0),
+          0,
+          outputs == CHANNELS,
+          i -> body.accept(Position.ofFlat(lengths, i)));
+    }
+  }
+
+  /** Only short rounds are repeated, since the JIT leaves a long method to the interpreter. */
+  private static void rounds(
+      Code code, Term length, int first, boolean written, Consumer<Term> body) {
+    if (!written || first == WRITTEN_ROUNDS) {
+      code.loop(Term.index(first), length, Dialect.ROWS.min(Term.index(1)), body);
       return;
     }
-    Term one = Dialect.ROWS.min(Term.index(1));
-    code.loop(Term.index(0), lengths.get(0), one, i -> body.accept(Position.ofFlat(lengths, i)));
+    code.when(
+        Term.index(first).less(length),
+        () -> {
+          // As a variable of this block, the round keeps its loads behind the guard.
+          body.accept(code.evaluate(Scalar.INDEX, Integer.toString(first)));
+          rounds(code, length, first + 1, code.statementsInBlock() <= MAX_WRITTEN_STATEMENTS, body);
+        });
   }
 
   private List<Term> fold(KernelScope walk, Reduce reduce, Position output) {

@@ -3,7 +3,7 @@ package io.sparktensor.kernels.schedule;
 import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
-import io.sparktensor.kernels.ir.Scalar;
+import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Term;
 
 /** For a matrix product too narrow for tiles: a work-item for each element of the result. */
@@ -19,12 +19,21 @@ record ProductPerOutput() implements Schedule {
     Term columns = ProductLine.columns(walk.stage(), walk.sizes());
     ProductLine line = new ProductLine(walk, item.over(columns));
     Term column = item.remainder(columns);
-    Code.Variable sum = code.variable(Term.integer(Scalar.holding(walk.stage().root().dtype()), 0));
+    ProductSum sum = new ProductSum(walk);
+    Term depth = ProductLine.depth(walk.stage(), walk.sizes());
+    Term block = ((Product) walk.stage().root()).isDeep() ? Term.index(ProductSum.BLOCK) : depth;
     code.loop(
-        ProductLine.depth(walk.stage(), walk.sizes()),
-        k ->
-            code.assign(
-                sum, ProductLine.multiplyAdd(line.left(k), line.right(k, column), code.read(sum))));
-    line.store(column, code.read(sum));
+        Term.index(0),
+        depth,
+        block,
+        first -> {
+          code.loop(
+              first,
+              first.plus(depth.minus(first).min(block)),
+              Term.index(1),
+              k -> sum.add(line.left(k), line.right(k, column)));
+          sum.endBlock();
+        });
+    line.store(column, sum.result());
   }
 }

@@ -8,11 +8,10 @@ import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 
-/**
- * A scan with {@code width} work-items for each lane: one, or a whole group. In a group each folds
- * a stretch of the lane, and then scans it from the state of the stretches before.
- */
+/** A scan with {@code width} work-items for each lane: one, or a whole group. */
 record ScanLanes(int width) implements Schedule {
   @Override
   public int lanes(int pass) {
@@ -28,30 +27,63 @@ record ScanLanes(int width) implements Schedule {
   public void emit(int pass, KernelScope walk, Term item) {
     Scan scan = (Scan) walk.stage().root();
     Lane lane = new Lane(walk, scan.axis(), item);
-    Code code = walk.code();
     Composer composer = walk.composer();
     Fold fold = scan.fold();
+    scan(
+        walk,
+        composer.start(fold),
+        lane.length(),
+        i -> composer.step(fold, lane.read(i)),
+        (i, state) -> lane.store(i, composer.finish(fold, state)));
+  }
+
+  /**
+   * Gives {@code write} the state after each of so many. In a group each work-item folds a share of
+   * them, and then scans it from the state of the shares before.
+   */
+  void scan(
+      KernelScope walk,
+      List<Term> start,
+      Term length,
+      Function<Term, List<Term>> read,
+      BiConsumer<Term, List<Term>> write) {
+    Code code = walk.code();
+    Fold fold = ((Scan) walk.stage().root()).fold();
     Term from = Term.index(0);
-    Term below = lane.length();
-    Accumulator total = new Accumulator(walk, fold, composer.start(fold));
+    Term below = length;
+    Accumulator total = new Accumulator(walk, fold, start);
     if (width > 1) {
-      Term own = code.placeInGroup();
-      Term stretch = lane.length().overRoundingUp(Term.index(width));
-      from = own.times(stretch);
-      below = from.plus(stretch).min(below);
-      List<Term> state =
-          walk.fold(fold, from, below, Term.index(1), i -> composer.step(fold, lane.read(i)));
-      SharedStates shared = new SharedStates(code, state);
-      shared.publish(state);
-      code.loop(own, other -> total.merge(shared.of(other)));
+      Term share = length.overRoundingUp(Term.index(width));
+      from = code.placeInGroup().times(share);
+      below = from.plus(share).min(below);
+      mergeEarlier(walk, fold, walk.fold(fold, from, below, Term.index(1), read), total);
     }
     code.loop(
         from,
         below,
         Term.index(1),
         i -> {
-          total.merge(composer.step(fold, lane.read(i)));
-          lane.store(i, composer.finish(fold, total.state()));
+          total.merge(read.apply(i));
+          write.accept(i, total.state());
         });
+  }
+
+  /** Merges the states of the work-items before this one into {@code total}, in two levels. */
+  private void mergeEarlier(KernelScope walk, Fold fold, List<Term> state, Accumulator total) {
+    Code code = walk.code();
+    Term own = code.placeInGroup();
+    Term side = Term.index((long) Math.sqrt(width));
+    Term first = own.minus(own.remainder(side));
+    Term one = Term.index(1);
+    SharedStates shared = new SharedStates(code, state);
+    shared.publish(state);
+    List<Term> near = walk.fold(fold, first, own, one, shared::of);
+    // The last of each few puts their total in its own place, which none of them has read.
+    code.when(
+        own.minus(first).equalTo(side.minus(one)),
+        () -> shared.put(walk.composer().merge(fold, near, state)));
+    code.barrier();
+    code.loop(side.minus(one), first, side, other -> total.merge(shared.of(other)));
+    total.merge(near);
   }
 }

@@ -3,21 +3,16 @@ package io.sparktensor.kernels.schedule;
 import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
-import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
 
-/**
- * Sorts each lane in one of three ways. Entries, a key and a position each, lie in the partials.
- */
+/** Sorts each lane in one kernel. Entries, a key and a position each, lie in the partials. */
 enum SortLanes implements Schedule {
   /** One work-item keeps the smallest keys so far in a heap, which most keys never enter. */
   HEAP,
   /** For a few of many keys: a group finds the next smallest, once for each. */
-  ROUNDS,
-  /** A group sorts the whole lane with a bitonic network. */
-  NETWORK;
+  ROUNDS;
 
   private static final int ENTRY_BYTES = 2 * Long.BYTES;
 
@@ -38,24 +33,23 @@ enum SortLanes implements Schedule {
 
   @Override
   public long partialBytes(Stage stage, Sizes sizes) {
-    Node held = this == HEAP ? stage.root() : stage.root().sources().get(0);
-    return sizes.elements(held).number() * ENTRY_BYTES;
+    return sizes.elements(stage.root()).number() * ENTRY_BYTES;
   }
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
     Lane lane = new Lane(walk, ((Sort) walk.stage().root()).axis(), item);
     switch (this) {
-      case HEAP -> heap(walk.code(), lane, entries(walk, item, lane.length()));
+      case HEAP ->
+          heap(
+              walk.code(),
+              lane,
+              walk.code()
+                  .text(
+                      walk.partials(
+                          item.times(lane.length()), Term.integer(Scalar.LONG, ENTRY_BYTES))));
       case ROUNDS -> rounds(walk.code(), lane);
-      case NETWORK -> network(walk.code(), lane, entries(walk, item, lane.sourceLength()));
     }
-  }
-
-  private static String entries(KernelScope walk, Term item, Term perLane) {
-    Term first = item.times(perLane).to(Scalar.LONG);
-    Term pointer = walk.row().pointer(walk.stage().partials());
-    return walk.code().text(pointer.offset(first.times(first.like(ENTRY_BYTES))));
   }
 
   private static void heap(Code code, Lane lane, String entries) {
@@ -72,26 +66,13 @@ enum SortLanes implements Schedule {
               () -> code.assign(largest, code.evaluate(Scalar.LONG, offer)));
         });
     code.line("sortHeap(%s, %s);".formatted(entries, count));
-    code.loop(lane.length(), i -> lane.store(i, position(code, entries, i)));
-  }
-
-  private static void network(Code code, Lane lane, String entries) {
-    Term own = code.placeInGroup();
-    Term stride = Term.index(GROUP_SIZE);
     code.loop(
-        own,
-        lane.sourceLength(),
-        stride,
+        lane.length(),
         i ->
-            code.line(
-                "putEntry(%1$s, %2$s, %3$s, %2$s);"
-                    .formatted(entries, code.text(i), code.text(lane.read(i)))));
-    code.line("sortTogether(%s, %s);".formatted(entries, code.text(lane.sourceLength())));
-    code.loop(own, lane.length(), stride, i -> lane.store(i, position(code, entries, i)));
-  }
-
-  private static Term position(Code code, String entries, Term i) {
-    return code.evaluate(Scalar.LONG, "entryPosition(%s, %s)".formatted(entries, code.text(i)));
+            lane.store(
+                i,
+                code.evaluate(
+                    Scalar.LONG, "entryPosition(%s, %s)".formatted(entries, code.text(i)))));
   }
 
   private static void rounds(Code code, Lane lane) {

@@ -16,7 +16,7 @@ import java.util.function.UnaryOperator;
  * the next are fetched while these are multiplied.
  */
 record TiledProduct(ProductTiles tiling) implements Schedule {
-  private static final int SIDE = 16;
+  private static final int SIDE = ProductSum.BLOCK;
   private static final int BLOCK = 4;
 
   @Override
@@ -53,7 +53,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
     private final Term y;
     private final Code.Array left;
     private final Code.Array right;
-    private final List<Code.Variable> sums = new ArrayList<>();
+    private final List<ProductSum> sums = new ArrayList<>();
 
     Writer(KernelScope walk, ProductTiles.Tile tile, int size) {
       this.walk = walk;
@@ -69,7 +69,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
       this.left = code.sharedArray(type, SIDE, size + BLOCK);
       this.right = code.sharedArray(type, SIDE, size + BLOCK);
       for (int i = 0; i < each * each; i++) {
-        sums.add(code.variable(Term.integer(type, 0)));
+        sums.add(new ProductSum(walk));
       }
     }
 
@@ -93,6 +93,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
                   fetched.get(i), fetch.read().apply(k.plus(Term.index(SIDE)).plus(fetch.depth())));
             }
             code.unrolled(SIDE, this::multiply);
+            sums.forEach(ProductSum::endBlock);
             code.barrier();
           });
       store();
@@ -127,8 +128,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
       for (int i = 0; i < each; i++) {
         Term factor = code.get(left, k, place(y, i));
         for (int j = 0; j < each; j++) {
-          Code.Variable sum = sums.get(i * each + j);
-          code.assign(sum, ProductLine.multiplyAdd(factor, columns.get(j), code.read(sum)));
+          sums.get(i * each + j).add(factor, columns.get(j));
         }
       }
     }
@@ -139,7 +139,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
         ProductLine line = tile.line().apply(place(y, i));
         for (int j = 0; j < each; j++) {
           Term column = tile.firstColumn().plus(place(x, j));
-          Term sum = code.read(sums.get(i * each + j));
+          Term sum = sums.get(i * each + j).result();
           code.when(
               place(y, i).less(tile.lines()).and(column.less(columns)),
               () -> line.store(column, sum));

@@ -1,13 +1,10 @@
 package io.sparktensor.kernels.schedule;
 
-import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Reduce;
-import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -51,21 +48,19 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
 
   @Override
   public long partialBytes(Stage stage, Sizes sizes) {
-    return items(0, stage, sizes).number()
-        * Long.BYTES
-        * Objects.requireNonNull(stage.reduce()).fold().start().size();
+    return StoredStates.bytes(
+        Objects.requireNonNull(stage.reduce()).fold(), items(0, stage, sizes));
   }
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
     Reduce reduce = Objects.requireNonNull(walk.stage().reduce());
     Term parts = parts(reduce, walk.sizes());
+    StoredStates states =
+        new StoredStates(walk, reduce.fold(), items(0, walk.stage(), walk.sizes()));
     if (pass == 1) {
       merger.emit(
-          walk,
-          item,
-          parts,
-          (output, part) -> load(walk, reduce, output.flat().times(parts).plus(part)));
+          walk, item, parts, (output, part) -> states.load(output.flat().times(parts).plus(part)));
       return;
     }
     Term outputs = walk.sizes().elements(reduce);
@@ -80,38 +75,6 @@ record TwoPass(boolean along, GroupPerOutput merger) implements Schedule {
             walk.foldedLength(reduce),
             parts,
             i -> walk.step(reduce, output, i));
-    for (int i = 0; i < state.size(); i++) {
-      walk.code()
-          .store(
-              stored(state.get(i)),
-              array(walk, i),
-              output.flat().times(parts).plus(part),
-              state.get(i));
-    }
-  }
-
-  private List<Term> load(KernelScope walk, Reduce reduce, Term index) {
-    List<Term> state = new ArrayList<>();
-    for (Term like : reduce.fold().start()) {
-      state.add(Term.load(stored(like), array(walk, state.size()), index).to(like.type()));
-    }
-    return state;
-  }
-
-  /** Each number of the state has an array of its own, with room for 8 bytes a part. */
-  private Term array(KernelScope walk, int number) {
-    Term entries = items(0, walk.stage(), walk.sizes()).to(Scalar.LONG);
-    return walk.row()
-        .pointer(walk.stage().partials())
-        .offset(entries.times(entries.like((long) number * Long.BYTES)));
-  }
-
-  private static DType stored(Term term) {
-    return switch (term.type()) {
-      case LONG -> DType.INT64;
-      case FLOAT -> DType.FLOAT32;
-      case DOUBLE -> DType.FLOAT64;
-      default -> DType.INT32;
-    };
+    states.store(output.flat().times(parts).plus(part), state);
   }
 }

@@ -1,5 +1,5 @@
 // The start of every program. Each helper gives what its namesake in JavaKernels gives,
-// except that multiplyAdd, which only matrix products use, rounds once.
+// except that multiplyAdd, which only matrix products use, rounds once, and floatPower may differ in its last bit.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 // Each step rounds, as in NumPy: no fused multiply-add.
 #pragma OPENCL FP_CONTRACT OFF

@@ -5,6 +5,7 @@ import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.spark.expression.CallBuilder;
 import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.rule.CompareTensorsByValue;
+import io.sparktensor.spark.rule.TakeOverNearestBy;
 import io.sparktensor.spark.rule.TensorRule;
 import io.sparktensor.spark.rule.TensorStrategy;
 import io.sparktensor.spark.settings.TaskSettings;
@@ -19,15 +20,21 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
+import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry$;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.internal.SessionState;
 import scala.collection.immutable.Seq;
 import scala.runtime.BoxedUnit;
 
 /** Adds the functions, the rule and the strategy to sessions. */
 public final class Installation {
-  private static final CompareTensorsByValue BY_VALUE = new CompareTensorsByValue();
+  /** These run in this order, before the optimiser. */
+  private static final List<Rule<LogicalPlan>> EARLY_RULES =
+      List.of(new TakeOverNearestBy(), new CompareTensorsByValue());
+
   private static final TensorRule RULE = new TensorRule();
   private static final TensorStrategy STRATEGY = new TensorStrategy();
 
@@ -38,8 +45,8 @@ public final class Installation {
     // Each session starts with a copy of these. An injected function would count as temporary, so
     // no stored function or view could call it.
     addFunctions(FunctionRegistry$.MODULE$.builtin());
-    DeviceTable.addTo(TableFunctionRegistry$.MODULE$.builtin());
-    extensions.injectPlanNormalizationRule(session -> BY_VALUE);
+    addTables(TableFunctionRegistry$.MODULE$.builtin());
+    addEarlyRules(extensions);
     // No extension point runs after all the optimiser's rules, but the experimental one does, and
     // a check rule can reach it before any query is optimised.
     extensions.injectCheckRule(
@@ -53,24 +60,30 @@ public final class Installation {
   /** Installs into a running session. A second call changes nothing. */
   public static void into(SparkSession session) {
     addFunctions(session.sessionState().functionRegistry());
-    DeviceTable.addTo(session.sessionState().tableFunctionRegistry());
+    addTables(session.sessionState().tableFunctionRegistry());
     addPlanning(session);
-    addOrdering(session);
+    addEarlyRules(session);
+  }
+
+  private static void addEarlyRules(SparkSessionExtensions extensions) {
+    EARLY_RULES.forEach(rule -> extensions.injectPlanNormalizationRule(session -> rule));
   }
 
   /** A running session offers no way to add a rule ahead of the optimiser, so this sets a field. */
-  private static void addOrdering(SparkSession session) {
+  private static void addEarlyRules(SparkSession session) {
     SessionState state = session.sessionState();
-    synchronized (BY_VALUE) {
-      if (state.planNormalizationRules().contains(BY_VALUE)) {
+    synchronized (EARLY_RULES) {
+      if (state.planNormalizationRules().contains(EARLY_RULES.get(0))) {
         return;
       }
       // Caches and streams run in clones of the session, which take their rules from here.
-      Internals.extensions(session).injectPlanNormalizationRule(clone -> BY_VALUE);
+      addEarlyRules(Internals.extensions(session));
       try {
         Field rules = SessionState.class.getDeclaredField("planNormalizationRules");
         rules.setAccessible(true);
-        rules.set(state, appended(state.planNormalizationRules(), BY_VALUE));
+        for (Rule<LogicalPlan> rule : EARLY_RULES) {
+          rules.set(state, appended(state.planNormalizationRules(), rule));
+        }
       } catch (ReflectiveOperationException e) {
         System.getLogger(Installation.class.getName())
             .log(
@@ -88,6 +101,11 @@ public final class Installation {
         registry.registerFunction(name, help(function), new CallBuilder(function));
       }
     }
+  }
+
+  private static void addTables(TableFunctionRegistry registry) {
+    DeviceTable.addTo(registry);
+    NearestTable.addTo(registry);
   }
 
   /** Returns what {@code DESCRIBE FUNCTION} shows. */

@@ -3,6 +3,7 @@ package io.sparktensor.spark.rule;
 import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.expression.SortKey;
 import io.sparktensor.spark.expression.StackAggregate;
+import io.sparktensor.spark.shim.Release;
 import io.sparktensor.spark.shim.Scala;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -52,8 +53,10 @@ import scala.Option;
 public final class CompareTensorsByValue extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return plan.mapChildren(this::apply)
-        .mapExpressions(expression -> Expressions.rewriteUp(expression, this::byValue));
+    LogicalPlan node =
+        plan.mapChildren(this::apply)
+            .mapExpressions(expression -> Expressions.rewriteUp(expression, this::byValue));
+    return Release.nearestBy(node) == null ? node : node.mapExpressions(SortKey::of);
   }
 
   private Expression byValue(Expression call) {

@@ -22,6 +22,9 @@ public final class TensorStrategy extends SparkStrategy {
         && write.fileFormat() instanceof TensorFileFormat) {
       TensorSink.check(write);
     }
+    if (plan instanceof NearestJoin join) {
+      return Scala.seq(List.of(join.operator(this::planLater)));
+    }
     if (plan instanceof Window window) {
       return Scala.seq(WideRows.planWindow(window));
     }

@@ -41,6 +41,16 @@ public final class Settings {
           "The most rows that `tensor_predict` gives a model at once. `auto` is 64, or fewer where their inputs and outputs would pass 64m on a GPU, or 4m on the CPU."
               + " Lower it if the model runs out of memory. A model whose batch size is fixed gets that size.");
 
+  public static final Setting<Long> BROADCAST_BYTES =
+      new Setting<>(
+          "spark.tensor.broadcastBytes",
+          Setting.Reach.SESSION,
+          "a size up to 1g, such as 0 or 256m",
+          "64m",
+          text -> size(text, 0, 1L << 30),
+          "The largest stored side that [`nearest`](nearest.md) broadcasts, counting its vectors and the columns that the query uses."
+              + " The driver needs about four times as much heap. It never changes the result.");
+
   public static final Setting<Long> PINNED_BYTES =
       new Setting<>(
           "spark.tensor.pinnedBytes",
@@ -86,6 +96,7 @@ public final class Settings {
         DEVICE,
         BATCH_BYTES,
         MODEL_BATCH_ROWS,
+        BROADCAST_BYTES,
         PINNED_BYTES,
         DEVICE_BYTES,
         FIT_WIDE_ROWS,

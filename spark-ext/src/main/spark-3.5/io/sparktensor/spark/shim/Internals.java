@@ -1,11 +1,14 @@
 package io.sparktensor.spark.shim;
 
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.collection.immutable.Seq;
@@ -31,6 +34,10 @@ public final class Internals {
 
   public static SparkSessionExtensions extensions(SparkSession session) {
     return session.extensions();
+  }
+
+  public static Dataset<Row> frame(SparkSession session, LogicalPlan plan) {
+    return Dataset.ofRows(session, plan);
   }
 
   public static Column column(Expression expression) {

@@ -5,6 +5,7 @@ import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.ArrayType;
@@ -19,6 +20,12 @@ public final class HeapTensors {
   /** Returns null if the value, an array or a tensor struct, stands for a NULL tensor. */
   public static @Nullable HeapTensor read(Object value, DataType sqlType) {
     return read(value, TensorReader.of(sqlType, null));
+  }
+
+  /** As {@link #read}, for many values of one type. Not thread-safe. */
+  public static Function<Object, @Nullable HeapTensor> reader(DataType sqlType) {
+    TensorReader reader = TensorReader.of(sqlType, null);
+    return value -> read(value, reader);
   }
 
   /** Reads and checks each element of an array. Returns null if one of them is NULL. */

@@ -1,0 +1,2 @@
+/** Internal: exact search for the nearest vectors. */
+package io.sparktensor.gpu.search;
