@@ -1,10 +1,7 @@
 package io.sparktensor.examples;
 
-import static io.sparktensor.spark.TensorFunctions.tensor_cast;
-import static io.sparktensor.spark.TensorFunctions.tensor_mean;
 import static io.sparktensor.spark.TensorFunctions.tensor_reshape;
 import static io.sparktensor.spark.TensorFunctions.tensor_resize;
-import static io.sparktensor.spark.TensorFunctions.tensor_sub;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.substring_index;
 
@@ -27,25 +24,23 @@ import org.apache.spark.sql.SparkSession;
 public final class Dedup {
   private static final int THUMBNAIL_SIDE = 32;
   private static final int MOST_COPIES = 5;
-  private static final double LEAST_SIMILARITY = 0.98;
+
+  /** Copies differ by at most about four levels in each number of their thumbnails. */
+  private static final double MOST_DISTANCE = 4 * Math.sqrt(3 * THUMBNAIL_SIDE * THUMBNAIL_SIDE);
+
   private static final int SHOWN_ROWS = 20;
 
   private Dedup() {}
 
   /** Gives each pair once. A model's embeddings, in place of thumbnails, would also match crops. */
   static Dataset<Row> pairs(Dataset<Row> pictures) {
-    Column thumbnail =
-        tensor_cast(
-            tensor_resize(col("tensor"), new int[] {THUMBNAIL_SIDE, THUMBNAIL_SIDE}), "float32");
+    Column thumbnail = tensor_resize(col("tensor"), new int[] {THUMBNAIL_SIDE, THUMBNAIL_SIDE});
     Dataset<Row> vectors =
         pictures
-            .select(
-                col("path"),
-                tensor_reshape(tensor_sub(thumbnail, tensor_mean(thumbnail)), new int[] {-1})
-                    .as("vector"))
+            .select(col("path"), tensor_reshape(thumbnail, new int[] {-1}).as("vector"))
             .cache();
-    NearestFilter copies = NearestFilter.NONE.differOn("path").threshold(LEAST_SIMILARITY);
-    return Tensors.nearest(vectors, vectors, "vector", "vector", MOST_COPIES, "cosine", copies)
+    NearestFilter copies = NearestFilter.NONE.differOn("path").threshold(MOST_DISTANCE);
+    return Tensors.nearest(vectors, vectors, "vector", "vector", MOST_COPIES, "l2", copies)
         .selectExpr(
             "least(query.path, match.path) AS one",
             "greatest(query.path, match.path) AS other",
@@ -53,18 +48,13 @@ public final class Dedup {
         .distinct();
   }
 
-  private static Dataset<Row> read(SparkSession spark, String folder, String mode) {
-    return spark
-        .read()
-        .format("tensor")
-        .option("mode", mode)
-        .option("recursiveFileLookup", true)
-        .load(folder);
+  private static Dataset<Row> read(SparkSession spark, String folder) {
+    return spark.read().format("tensor").option("recursiveFileLookup", true).load(folder);
   }
 
   /** The first two pictures of each label get a smaller and coarser copy. */
   private static String makeUp(SparkSession spark, Path folder) throws IOException {
-    read(spark, Pictures.write(folder.resolve("originals")).toString(), "RGB")
+    read(spark, Pictures.write(folder.resolve("originals")).toString())
         .where("name IN ('0.jpg', '1.jpg')")
         .select(tensor_resize(col("tensor"), 180))
         .write()
@@ -89,17 +79,17 @@ public final class Dedup {
       System.out.println("Device: " + Tensors.device(spark));
       String input =
           arguments.length > 0 ? arguments[0] : makeUp(spark, examples.resolve("target/dedup"));
-      Dataset<Row> pairs = pairs(read(spark, input, "L")).cache();
+      Dataset<Row> pairs = pairs(read(spark, input)).cache();
       for (Row pair :
           pairs
-              .orderBy(col("score").desc())
+              .orderBy(col("score"))
               .select(
                   col("score"),
                   substring_index(col("one"), "/", -2),
                   substring_index(col("other"), "/", -2))
               .takeAsList(SHOWN_ROWS)) {
         System.out.printf(
-            Locale.ROOT, "%.3f  %s  %s%n", pair.getDouble(0), pair.get(1), pair.get(2));
+            Locale.ROOT, "%5.1f  %s  %s%n", pair.getDouble(0), pair.get(1), pair.get(2));
       }
       System.out.println(pairs.count() + " pairs of pictures are near-duplicates");
     } catch (Exception e) {

@@ -7,7 +7,8 @@ import java.util.Arrays;
  * stored ones at a time. It is public for the generated subclass.
  */
 public abstract class Panel {
-  public static final int ROWS = 6;
+  /** With more, the JIT no longer keeps all sums in AVX2's registers, and is half as fast. */
+  public static final int ROWS = 4;
 
   /** Each form is padded with zeros to a multiple of this many elements. */
   static final int STEP = 4;
