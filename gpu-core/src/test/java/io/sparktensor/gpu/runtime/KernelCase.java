@@ -109,7 +109,7 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("merges", INT8, "2049x1", top(600)).onGpu(),
         of("scans in passes", INT16, "8193x1", call("tensor_cumsum", T, 0)).onGpu(),
         of("long selections", INT8, "1025x1", call("tensor_quantile", T, 0.5, 0)).onGpu(),
-        of("quantiles", FLOAT32, "9x2 1x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
+        of("quantiles", FLOAT32, "9x2 1x1 21x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
         of("histograms", INT16, "257 0 1 30", call("tensor_bincount", T, 5)));
   }
 

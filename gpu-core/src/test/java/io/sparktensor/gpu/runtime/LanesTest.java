@@ -85,7 +85,7 @@ class LanesTest {
         List.of(DType.UINT8, DType.INT32, DType.UINT64, DType.FLOAT16, DType.FLOAT64)) {
       // The lengths are 16 n + 1. Few ranks are selected, and many are sorted.
       List<Cell> rows =
-          IntStream.of(17, 1041, 33_009)
+          IntStream.of(17, 49, 1041, 33_009)
               .mapToObj(
                   length ->
                       Cell.ofBits(

@@ -115,7 +115,7 @@ public final class Sorts {
             counts,
             (q, count) -> q.times(count.minus(count.like(1)).to(Scalar.DOUBLE)));
     // In each lane, the ranks below and above each place take turns.
-    Shape ranked = t.shape().with(1, 2 * shape.length(0));
+    Shape ranked = t.shape().with(1, 2L * shape.length(0));
     UnaryOperator<Node> spread =
         each ->
             Reindex.repeating(

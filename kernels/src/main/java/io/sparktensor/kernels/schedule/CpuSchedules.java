@@ -43,10 +43,11 @@ public final class CpuSchedules {
       return new SerialItems(new ScanLanes(1));
     }
     if (root instanceof Select select) {
-      boolean cached = Lane.sourceLength(stage, sizes, select.axis()).number() <= MAX_GATHERED;
+      long length = Lane.sourceLength(stage, sizes, select.axis()).number();
+      boolean cached = length <= MAX_GATHERED;
       return new SerialItems(
-          new SelectLanes(
-              cached || select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS, cached));
+          SelectLanes.of(
+              length, cached || select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS, cached));
     }
     if (root instanceof Sort) {
       return new SerialItems(SortLanes.HEAP);

@@ -56,7 +56,8 @@ public final class GpuSchedules {
     }
     if (root instanceof Select select) {
       return isSerial(stage, sizes, select.axis())
-          ? new SelectLanes(SERIAL_DIGIT_BITS, false)
+          ? SelectLanes.of(
+              Lane.sourceLength(stage, sizes, select.axis()).number(), SERIAL_DIGIT_BITS, false)
           : new SelectInPasses(new RadixPasses(select.bits()));
     }
     if (root instanceof Sort sort) {

@@ -13,10 +13,17 @@ import java.util.function.UnaryOperator;
  * Selects with one work-item for each lane. It finds a key digit by digit, from the top: among the
  * keys that start with the digits so far, it counts how many have each next one.
  *
+ * @param digitBits 0 to compare each key with every other instead, for a very short lane
  * @param gathers whether it first copies the lane's keys, for a CPU whose cache holds them. All
  *     lanes of a row share that memory, so they must take turns.
  */
 record SelectLanes(int digitBits, boolean gathers) implements Schedule {
+  private static final int MAX_COMPARED = 20;
+
+  static SelectLanes of(long length, int digitBits, boolean gathers) {
+    return new SelectLanes(length <= MAX_COMPARED ? 0 : digitBits, gathers);
+  }
+
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
     return Lane.count(stage, sizes, ((Select) stage.root()).axis());
@@ -37,27 +44,48 @@ record SelectLanes(int digitBits, boolean gathers) implements Schedule {
     Select select = (Select) walk.stage().root();
     Code code = walk.code();
     Lane lane = new Lane(walk, select.axis(), item);
-    UnaryOperator<Term> read = i -> RadixPasses.unsigned(lane.read(i), select.bits());
-    UnaryOperator<Term> keys = gathers ? gathered(walk, lane, read) : read;
+    UnaryOperator<Term> keys = gathers ? gathered(walk, lane) : lane::read;
     code.loop(
         lane.length(),
         i ->
             lane.store(
                 i,
-                RadixPasses.unsigned(
-                    find(code, lane.sourceLength(), keys, select.bits(), lane.readSecond(i)),
-                    select.bits())));
+                digitBits == 0
+                    ? compareAll(code, lane.sourceLength(), keys, lane.readSecond(i))
+                    : findDigits(
+                        code, lane.sourceLength(), keys, select.bits(), lane.readSecond(i))));
   }
 
-  private static UnaryOperator<Term> gathered(
-      KernelScope walk, Lane lane, UnaryOperator<Term> read) {
+  private static UnaryOperator<Term> gathered(KernelScope walk, Lane lane) {
     Term copy = walk.row().pointer(walk.stage().partials());
     walk.code()
-        .loop(lane.sourceLength(), i -> walk.code().store(DType.INT64, copy, i, read.apply(i)));
+        .loop(lane.sourceLength(), i -> walk.code().store(DType.INT64, copy, i, lane.read(i)));
     return i -> Term.load(DType.INT64, copy, i);
   }
 
-  private Term find(Code code, Term length, UnaryOperator<Term> keys, int bits, Term wanted) {
+  /** The wanted key is the largest that has at most {@code rank} keys below it. */
+  private static Term compareAll(Code code, Term length, UnaryOperator<Term> keys, Term rank) {
+    Term least = Term.integer(Scalar.LONG, Long.MIN_VALUE);
+    Code.Variable found = code.variable(least);
+    code.loop(
+        length,
+        i -> {
+          Code.Variable below = code.variable(rank.like(0));
+          code.loop(
+              length,
+              other ->
+                  code.assign(
+                      below,
+                      code.read(below).plus(keys.apply(other).less(keys.apply(i)).to(Scalar.INT))));
+          code.assign(
+              found,
+              code.read(found)
+                  .max(code.read(below).lessOrEqual(rank).select(keys.apply(i), least)));
+        });
+    return code.read(found);
+  }
+
+  private Term findDigits(Code code, Term length, UnaryOperator<Term> keys, int bits, Term wanted) {
     int digits = (bits - 1) / digitBits + 1;
     Term zero = Term.integer(Scalar.LONG, 0);
     Term all = zero.like((1L << digitBits) - 1);
@@ -75,7 +103,7 @@ record SelectLanes(int digitBits, boolean gathers) implements Schedule {
           code.loop(
               length,
               i -> {
-                Term key = keys.apply(i);
+                Term key = RadixPasses.unsigned(keys.apply(i), bits);
                 Term bin = key.shiftRight(shift).and(all).to(Scalar.INDEX);
                 Term differing = key.and(mask).xor(prefix);
                 // 1 if that is 0, without a branch that a CPU could not predict.
@@ -97,6 +125,6 @@ record SelectLanes(int digitBits, boolean gathers) implements Schedule {
           code.assign(found, prefix.or(code.read(bin).to(Scalar.LONG).shiftLeft(shift)));
           code.assign(known, mask.or(all.shiftLeft(shift)));
         });
-    return code.read(found);
+    return RadixPasses.unsigned(code.read(found), bits);
   }
 }
