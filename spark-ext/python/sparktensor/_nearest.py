@@ -42,8 +42,10 @@ def nearest(
         names = [f"nearest_{uuid.uuid4().hex}" for _ in range(2)]
         queries.createTempView(names[0])
         stored.createTempView(names[1])
-        arguments = [*names, *settings, equal_on, differ_on, threshold]
-        return spark.sql("SELECT * FROM tensor_nearest(?, ?, ?, ?, ?, ?, ?, ?, ?)", arguments)
+        values = [*names, *settings, equal_on, differ_on, threshold]
+        # Spark 4.1's server loses the order of so many unnamed parameters.
+        arguments = {f"p{number}": value for number, value in enumerate(values)}
+        return spark.sql(f"SELECT * FROM tensor_nearest(:{', :'.join(arguments)})", arguments)
     jvm: Any = spark._jvm
     package = jvm.io.sparktensor.spark
     narrowed = package.NearestFilter.NONE

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.jspecify.annotations.Nullable;
@@ -73,21 +75,17 @@ final class NearestTable extends Bases.ForBuilder<LogicalPlan> {
       Map<String, Expression> given = byName(arguments);
       SparkSession session = SparkSession.active();
       String column = required(given, "query_column");
-      Expression k = given.get("k");
-      Expression threshold = given.get("threshold");
-      if ((k != null && !SqlNumbers.isInteger(k.dataType()))
-          || (threshold != null && !(threshold.dataType() instanceof NumericType))) {
-        throw new TensorException("k must be an integer, and threshold a number, in " + SIGNATURE);
-      }
+      String k = constant(given, "k", SqlNumbers::isInteger, "an integer");
+      String threshold = constant(given, "threshold", NumericType.class::isInstance, "a number");
       NearestQuery query =
           new NearestQuery(
               column,
               Objects.requireNonNullElse(text(given, "stored_column"), column),
-              k == null ? 10 : Long.parseLong(valueOf(k)),
+              k == null ? 10 : Long.parseLong(k),
               Objects.requireNonNullElse(text(given, "metric"), "cosine"),
               text(given, "equal_on"),
               text(given, "differ_on"),
-              threshold == null ? null : Double.valueOf(valueOf(threshold)));
+              threshold == null ? null : Double.valueOf(threshold));
       return query
           .of(session.table(required(given, "queries")), session.table(required(given, "stored")))
           .queryExecution()
@@ -129,15 +127,17 @@ final class NearestTable extends Bases.ForBuilder<LogicalPlan> {
   }
 
   private static @Nullable String text(Map<String, Expression> given, String name) {
-    Expression value = given.get(name);
-    if (value != null && !(value.dataType() instanceof StringType)) {
-      throw new TensorException(
-          "%s is %s; it must be a name in quotes, in %s".formatted(name, value.sql(), SIGNATURE));
-    }
-    return value == null ? null : valueOf(value);
+    return constant(given, name, StringType.class::isInstance, "a name in quotes");
   }
 
-  private static String valueOf(Expression constant) {
-    return constant.eval(InternalRow.empty()).toString();
+  /** Returns an argument's value as text, or null if it is left out. */
+  private static @Nullable String constant(
+      Map<String, Expression> given, String name, Predicate<DataType> suits, String wanted) {
+    Expression value = given.get(name);
+    if (value != null && !suits.test(value.dataType())) {
+      throw new TensorException(
+          "%s is %s; it must be %s, in %s".formatted(name, value.sql(), wanted, SIGNATURE));
+    }
+    return value == null ? null : value.eval(InternalRow.empty()).toString();
   }
 }

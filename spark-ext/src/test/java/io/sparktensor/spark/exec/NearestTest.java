@@ -334,7 +334,7 @@ class NearestTest {
       id | 'v' | column v is BIGINT; it must hold tensors
       array(id) | 'w' | `w` cannot be resolved
       array(id) | 'v', k => 0 | k is 0; it must be from 1
-      array(id) | 'v', k => 1.5 | k must be an integer
+      array(id) | 'v', k => 1.5 | k is 1.5BD; it must be an integer
       array(id) | 'v', metric => 'l1' | use one of [cosine, dot, l2, hamming]
       array(id) | 'v', equal_on => 'v' | column v is ARRAY<BIGINT> in the queries
       array(id) | 'v', top => 3 | top is given twice, or is not in tensor_nearest(
