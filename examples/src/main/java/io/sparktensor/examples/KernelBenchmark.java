@@ -14,7 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
-import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.VarBinaryVector;
@@ -38,6 +38,9 @@ public final class KernelBenchmark {
 
   /** A shape gets a program of its own once it has moved this much, as in a long query. */
   private static final long WARM_UP_BYTES = 256 << 20;
+
+  /** The JIT then needs time to compile that program. */
+  private static final Duration JIT_TIME = Duration.ofSeconds(1);
 
   private KernelBenchmark() {}
 
@@ -95,7 +98,7 @@ public final class KernelBenchmark {
   }
 
   /** Returns members of a JSON object. */
-  private static String measure(Engine engine, String description) {
+  private static String measure(Engine engine, Duration jitTime, String description) {
     String[] fields = description.split(":", -1);
     int rows = Integer.parseInt(fields[2]);
     DType dtype = fields[0].equals("augment") ? DType.UINT8 : DType.FLOAT32;
@@ -111,11 +114,21 @@ public final class KernelBenchmark {
     try (BufferAllocator allocator = engine.newAllocator();
         VectorSchemaRoot input = VectorSchemaRoot.create(schema, allocator)) {
       fill(input, dtype, numbers(fields[3]), rows);
-      for (long moved = 0; times.size() < RUNS; moved += bytes) {
-        Consumer<Duration> clock = moved < WARM_UP_BYTES ? time -> {} : times::add;
-        try (StructVector result = engine.run(expr, input, allocator, clock)) {
-          bytes = dataBytes(result) + dataBytes((StructVector) input.getVector("tensor"));
-        }
+      LongSupplier run =
+          () -> {
+            try (StructVector result = engine.run(expr, input, allocator, times::add)) {
+              return dataBytes(result) + dataBytes((StructVector) input.getVector("tensor"));
+            }
+          };
+      for (long moved = 0; moved < WARM_UP_BYTES; moved += bytes) {
+        bytes = run.getAsLong();
+      }
+      for (long end = System.nanoTime() + jitTime.toNanos(); System.nanoTime() < end; ) {
+        run.getAsLong();
+      }
+      times.clear();
+      while (times.size() < RUNS) {
+        run.getAsLong();
       }
     }
     Collections.sort(times);
@@ -142,10 +155,11 @@ public final class KernelBenchmark {
       System.exit(2);
     }
     Engine engine = Engine.on(arguments[0]);
+    Duration jitTime = arguments[0].equals("jvm") ? JIT_TIME : Duration.ZERO;
     for (int position = 0; position < arguments.length - 1; position++) {
       String members;
       try {
-        members = measure(engine, arguments[position + 1]);
+        members = measure(engine, jitTime, arguments[position + 1]);
       } catch (RuntimeException e) {
         members = "\"error\": " + quoted(e.toString());
       }
