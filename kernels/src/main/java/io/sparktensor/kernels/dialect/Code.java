@@ -32,6 +32,7 @@ public final class Code {
   private final List<StringBuilder> blocks = new ArrayList<>(List.of(new StringBuilder()));
   private final IdentityHashMap<Term, Atom> printed = new IdentityHashMap<>();
   private final Map<String, Atom> byText = new HashMap<>();
+  private final IdentityHashMap<Term, Term> widened = new IdentityHashMap<>();
   private int names;
 
   public Code(Dialect dialect) {
@@ -118,7 +119,7 @@ public final class Code {
   }
 
   public void store(DType dtype, Term pointer, Term index, Term value) {
-    line(dialect.store(dtype, text(pointer), text(index), text(value)));
+    line(dialect.store(dtype, text(pointer), text(addressing(index)), text(value)));
   }
 
   public void loop(Term count, Consumer<Term> body) {
@@ -208,7 +209,11 @@ public final class Code {
     if (term.op() == Op.NAME) {
       return new Atom(term.detail().toString(), 0);
     }
-    List<Atom> arguments = term.arguments().stream().map(this::atom).toList();
+    List<Term> parts = term.arguments();
+    if (term.op() == Op.LOAD) {
+      parts = List.of(parts.get(0), addressing(parts.get(1)));
+    }
+    List<Atom> arguments = parts.stream().map(this::atom).toList();
     List<String> texts = arguments.stream().map(Atom::text).toList();
     int depth = arguments.stream().mapToInt(Atom::depth).max().orElse(0);
     String special = dialect.special(term, texts);
@@ -216,6 +221,26 @@ public final class Code {
     return byText.computeIfAbsent(
         term.type() + " " + expression,
         any -> new Atom(declare(depth, term.type(), expression), depth));
+  }
+
+  private Term addressing(Term index) {
+    return dialect.addressesInLongs() ? widened(index) : index;
+  }
+
+  private Term widened(Term index) {
+    Term wide = widened.get(index);
+    if (wide == null) {
+      List<Term> x = index.arguments();
+      wide =
+          switch (index.op()) {
+            case CONSTANT -> Term.integer(Scalar.LONG, index.number());
+            case ADD -> widened(x.get(0)).plus(widened(x.get(1)));
+            case MULTIPLY -> widened(x.get(0)).times(widened(x.get(1)));
+            default -> index.to(Scalar.LONG);
+          };
+      widened.put(index, wide);
+    }
+    return wide;
   }
 
   private String shared(Term term, List<String> x) {

@@ -16,6 +16,9 @@ public interface Dialect {
 
   String type(Scalar type);
 
+  /** Tells whether the sums and products that make an element's address are done in 64 bits. */
+  boolean addressesInLongs();
+
   String constant(Scalar type, long bits);
 
   /** Prints one step, or returns null where the shared C-like form serves. Arguments are atoms. */

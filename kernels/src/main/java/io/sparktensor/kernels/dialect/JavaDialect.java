@@ -22,6 +22,12 @@ public final class JavaDialect implements Dialect {
     };
   }
 
+  /** An int might overflow, so the JIT would not move its constants into the instruction. */
+  @Override
+  public boolean addressesInLongs() {
+    return true;
+  }
+
   @Override
   public String constant(Scalar type, long bits) {
     return switch (type) {

@@ -14,59 +14,59 @@ public abstract class JavaKernels {
   public abstract void run(
       int kernel, long table, int base, int rows, int items, int ids, long[] buffers);
 
-  public static int loadByte(long pointer, int index) {
+  public static int loadByte(long pointer, long index) {
     return MEMORY.getByte(pointer + index);
   }
 
-  public static int loadUnsignedByte(long pointer, int index) {
+  public static int loadUnsignedByte(long pointer, long index) {
     return loadByte(pointer, index) & 0xFF;
   }
 
-  public static int loadShort(long pointer, int index) {
+  public static int loadShort(long pointer, long index) {
     return MEMORY.getShort(pointer + 2L * index);
   }
 
-  public static int loadUnsignedShort(long pointer, int index) {
+  public static int loadUnsignedShort(long pointer, long index) {
     return loadShort(pointer, index) & 0xFFFF;
   }
 
-  public static int loadInt(long pointer, int index) {
+  public static int loadInt(long pointer, long index) {
     return MEMORY.getInt(pointer + 4L * index);
   }
 
-  public static long loadLong(long pointer, int index) {
+  public static long loadLong(long pointer, long index) {
     return MEMORY.getLong(pointer + 8L * index);
   }
 
-  public static float loadFloat(long pointer, int index) {
+  public static float loadFloat(long pointer, long index) {
     return MEMORY.getFloat(pointer + 4L * index);
   }
 
-  public static double loadDouble(long pointer, int index) {
+  public static double loadDouble(long pointer, long index) {
     return MEMORY.getDouble(pointer + 8L * index);
   }
 
-  public static void storeByte(long pointer, int index, int value) {
+  public static void storeByte(long pointer, long index, int value) {
     MEMORY.putByte(pointer + index, (byte) value);
   }
 
-  public static void storeShort(long pointer, int index, int value) {
+  public static void storeShort(long pointer, long index, int value) {
     MEMORY.putShort(pointer + 2L * index, (short) value);
   }
 
-  public static void storeInt(long pointer, int index, int value) {
+  public static void storeInt(long pointer, long index, int value) {
     MEMORY.putInt(pointer + 4L * index, value);
   }
 
-  public static void storeLong(long pointer, int index, long value) {
+  public static void storeLong(long pointer, long index, long value) {
     MEMORY.putLong(pointer + 8L * index, value);
   }
 
-  public static void storeFloat(long pointer, int index, float value) {
+  public static void storeFloat(long pointer, long index, float value) {
     MEMORY.putFloat(pointer + 4L * index, value);
   }
 
-  public static void storeDouble(long pointer, int index, double value) {
+  public static void storeDouble(long pointer, long index, double value) {
     MEMORY.putDouble(pointer + 8L * index, value);
   }
 

@@ -27,6 +27,11 @@ public final class OpenClDialect implements Dialect {
   }
 
   @Override
+  public boolean addressesInLongs() {
+    return false;
+  }
+
+  @Override
   public String constant(Scalar type, long bits) {
     return switch (type) {
       case BOOL -> Boolean.toString(bits != 0);

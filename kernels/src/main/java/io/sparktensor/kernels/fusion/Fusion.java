@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a graph into as few stages as its reductions allow. It looks at the structure alone. */
@@ -57,6 +58,7 @@ public final class Fusion {
             new Stage(
                 node,
                 reductions.get(node),
+                reads(node),
                 target,
                 new Region(Region.Kind.SCRATCH, scratch + 1),
                 weight(node),
@@ -107,6 +109,14 @@ public final class Fusion {
         reductions.put(last, reduce);
       }
     }
+  }
+
+  private List<Node> reads(Node node) {
+    return node.sources().stream()
+        .distinct()
+        .flatMap(source -> regions.containsKey(source) ? Stream.of(source) : reads(source).stream())
+        .distinct()
+        .toList();
   }
 
   private int weight(Node node) {

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
@@ -28,10 +29,24 @@ public final class Sizes {
     return parameters.apply(graph.slot(leaf), leaf.type());
   }
 
+  /** Returns these sizes, with constants in some slots. */
+  public Sizes fixing(Map<Integer, Long> values) {
+    return new Sizes(
+        graph,
+        (slot, type) ->
+            values.containsKey(slot)
+                ? Term.integer(type, values.get(slot))
+                : parameters.apply(slot, type));
+  }
+
+  public int slot(Node node, int axis) {
+    return graph.slot(node) + axis;
+  }
+
   public List<Term> lengths(Node node) {
     List<Term> lengths = new ArrayList<>();
     for (int axis = 0; axis < node.rank(); axis++) {
-      lengths.add(parameters.apply(graph.slot(node) + axis, Scalar.INDEX));
+      lengths.add(parameters.apply(slot(node, axis), Scalar.INDEX));
     }
     return lengths;
   }

@@ -19,6 +19,11 @@ public enum Interpolation {
     return radius;
   }
 
+  /** Tells whether some weights are negative, so that a result may leave its elements' range. */
+  boolean overshoots() {
+    return this == BICUBIC;
+  }
+
   /** Returns the weight of an element at a signed distance: a triangle, or Keys's cubic. */
   Term filter(Term distance, boolean antialias) {
     Term x = distance.abs();

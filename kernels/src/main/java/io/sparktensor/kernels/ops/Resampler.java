@@ -116,7 +116,7 @@ final class Resampler {
             products,
             each -> each == 0 ? output : tap);
     return fixedPoint
-        ? weightedSum(DType.UINT8, elements, weights, Resampler::ofBytes)
+        ? weightedSum(DType.UINT8, elements, weights, (x, weight) -> ofBytes(x, weight, method))
         : weightedSum(real, Casts.cast(elements, real), weights, Resampler::ofFloats);
   }
 
@@ -130,7 +130,7 @@ final class Resampler {
         x -> fold.apply(x.get(0), x.get(1)));
   }
 
-  private static Fold ofBytes(Term element, Term weight) {
+  private static Fold ofBytes(Term element, Term weight, Interpolation method) {
     Term zero = weight.like(0);
     Term half = weight.like(1L << (Taps.FRACTION_BITS - 1));
     Term places = weight.like(Taps.FRACTION_BITS);
@@ -138,7 +138,11 @@ final class Resampler {
         zero,
         element.times(weight),
         Term::plus,
-        sum -> sum.plus(half).shiftRight(places).max(zero).min(weight.like(255)));
+        sum -> {
+          Term level = sum.plus(half).shiftRight(places);
+          // Rounding adds at most 2^-11 to the sum of the weights, which is an eighth of a level.
+          return method.overshoots() ? level.max(zero).min(weight.like(255)) : level;
+        });
   }
 
   /** An element of weight 0 does not count, even if it is NaN or infinite. */

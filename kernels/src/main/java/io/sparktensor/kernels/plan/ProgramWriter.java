@@ -103,7 +103,8 @@ final class ProgramWriter {
       Sizes sizes =
           constants != null
               ? Sizes.constant(graph, constants)
-              : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type));
+              : new Sizes(graph, (slot, type) -> word(parameters.plus(Term.index(slot)), type))
+                  .fixing(pass.schedule().fixedSizes());
       Composer.Row row = new TableRow(rowNumber, entry);
       Composer composer = new Composer(blueprint.fusion(), pass.stage(), sizes, row);
       return new KernelScope(code, pass.stage(), sizes, composer, row, this::locate);

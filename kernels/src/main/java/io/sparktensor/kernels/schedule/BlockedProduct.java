@@ -62,7 +62,7 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
               j -> {
                 for (int step = 0; step < DEPTH; step++) {
                   Term at = Term.index(step);
-                  code.set(right, any.right(k.plus(at), first.plus(j)).to(type), at, j);
+                  code.set(right, any.paddedRight(k.plus(at), first.plus(j)).to(type), at, j);
                 }
               });
           code.loop(
@@ -77,7 +77,7 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
                         Term at = Term.index(step);
                         sum =
                             ProductLine.multiplyAdd(
-                                line.left(k.plus(at)).to(type), code.get(right, at, j), sum);
+                                line.paddedLeft(k.plus(at)).to(type), code.get(right, at, j), sum);
                       }
                       code.set(sums, sum, i, j);
                     });

@@ -10,7 +10,9 @@ import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Chooses a schedule for the JVM or an OpenCL CPU. */
 public final class CpuSchedules {
@@ -36,7 +38,7 @@ public final class CpuSchedules {
       long columns = ProductLine.columns(stage, sizes).number();
       int width = columns <= 2 * NARROW_TILE ? NARROW_TILE : WIDE_TILE;
       return columns < MIN_TILED_COLUMNS
-          ? new SerialItems(new ProductPerOutput())
+          ? new SerialItems(new ProductPerOutput(columns == 1 ? 1 : UNROLL))
           : new BlockedProduct(ProductTiles.of(TILE_LINES, width, stage, sizes));
     }
     if (root instanceof Scan) {
@@ -78,8 +80,24 @@ public final class CpuSchedules {
     if (lengths.size() != 2
         && lengths.get(colour).isIndex(LoopNest.CHANNELS)
         && stage.weight() * LoopNest.CHANNELS <= UnrolledFold.MAX_WEIGHT * UNROLL) {
-      return new LoopNest(LoopNest.CHANNELS, colour, 1);
+      return new LoopNest(LoopNest.CHANNELS, colour, 1, channels(stage, sizes, colour));
     }
-    return reduce != null && light ? new LoopNest(UNROLL, last, 1) : LoopNest.plain(1);
+    return reduce != null && light ? new LoopNest(UNROLL, last, 1, Map.of()) : LoopNest.plain(1);
+  }
+
+  /**
+   * Fixes the channels of the result, and of the images that it reads, whose pixels then lie at
+   * known steps.
+   */
+  private static Map<Integer, Long> channels(Stage stage, Sizes sizes, int colour) {
+    Map<Integer, Long> fixed = new HashMap<>();
+    fixed.put(sizes.slot(stage.root(), colour), (long) LoopNest.CHANNELS);
+    for (Node read : stage.reads()) {
+      int last = read.rank() - 1;
+      if (last >= 2 && sizes.lengths(read).get(last).isIndex(LoopNest.CHANNELS)) {
+        fixed.put(sizes.slot(read, last), (long) LoopNest.CHANNELS);
+      }
+    }
+    return fixed;
   }
 }

@@ -101,7 +101,7 @@ public final class GpuSchedules {
           Math.min(shorter, sizes.lengths(stage.root()).get(stage.root().rank() - 2).number());
     }
     if (shorter < MIN_TILED) {
-      return new ProductPerOutput();
+      return new ProductPerOutput(1);
     }
     // The sums of a large tile, in 64 bits or in two parts, would not fit the registers.
     int size =

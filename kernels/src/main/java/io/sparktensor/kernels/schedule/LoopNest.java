@@ -13,6 +13,7 @@ import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -28,7 +29,8 @@ import java.util.stream.Stream;
  * @param strands into how many interleaved parts one output's fold is split, so that its additions
  *     need not wait for each other
  */
-record LoopNest(int outputs, int axis, int strands) implements Schedule {
+record LoopNest(int outputs, int axis, int strands, Map<Integer, Long> fixedSizes)
+    implements Schedule {
   /** As {@code outputs}, this says that the axis has just that length, as colour images do. */
   static final int CHANNELS = 3;
 
@@ -38,7 +40,7 @@ record LoopNest(int outputs, int axis, int strands) implements Schedule {
   private static final int MAX_WRITTEN_STATEMENTS = 28;
 
   static LoopNest plain(int strands) {
-    return new LoopNest(1, 0, strands);
+    return new LoopNest(1, 0, strands, Map.of());
   }
 
   @Override
@@ -56,9 +58,6 @@ record LoopNest(int outputs, int axis, int strands) implements Schedule {
                 at.flat(),
                 walk.composer().root(at, (reduce, output) -> fold(walk, reduce, output)));
     if (outputs > 1 && walk.composer().needsCoordinates(root)) {
-      if (outputs == CHANNELS) {
-        lengths.set(axis, Term.index(CHANNELS));
-      }
       List<Term> others = new ArrayList<>(lengths);
       others.remove(axis);
       nest(walk.code(), others, new ArrayList<>(), outer -> jammed(walk, lengths, outer));

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** One line of a {@link Product}: a vector of {@code a}, its matrix, and its row of the result. */
 final class ProductLine {
@@ -44,25 +45,37 @@ final class ProductLine {
         : x.times(y).plus(sum);
   }
 
-  /** Reads {@code a}, which is 0 past its end. */
+  /** Reads {@code a}. */
   Term left(Term k) {
-    return read(a, coordinates, k, List.of());
+    return read(a, coordinates, List.of(k));
   }
 
-  /** Reads {@code b}, which is 0 past its last row and repeats its last column. */
+  /** Reads {@code b}. */
   Term right(Term k, Term column) {
-    Term last = columns(walk.stage(), walk.sizes()).minus(Term.index(1));
-    return read(b, coordinates.subList(0, b.rank() - 2), k, List.of(column.min(last)));
+    return read(b, coordinates.subList(0, b.rank() - 2), List.of(k, column));
   }
 
-  private Term read(Node source, List<Term> before, Term k, List<Term> after) {
+  /** Reads {@code a} for a tile, which may reach past its end. It is 0 there. */
+  Term paddedLeft(Term k) {
+    return padded(k, this::left);
+  }
+
+  /** Reads {@code b} for a tile. It is 0 past its last row, and repeats its last column. */
+  Term paddedRight(Term k, Term column) {
+    Term last = columns(walk.stage(), walk.sizes()).minus(Term.index(1));
+    return padded(k, within -> right(within, column.min(last)));
+  }
+
+  private Term padded(Term k, UnaryOperator<Term> read) {
     Term depth = depth(walk.stage(), walk.sizes());
-    List<Term> at = new ArrayList<>(before);
-    at.add(k.min(depth.minus(Term.index(1))));
-    at.addAll(after);
-    Term element =
-        walk.composer().source(source, Position.ofCoordinates(walk.sizes().lengths(source), at));
+    Term element = read.apply(k.min(depth.minus(Term.index(1))));
     return k.less(depth).select(element, element.like(0));
+  }
+
+  private Term read(Node source, List<Term> before, List<Term> after) {
+    List<Term> at = new ArrayList<>(before);
+    at.addAll(after);
+    return walk.composer().source(source, Position.ofCoordinates(walk.sizes().lengths(source), at));
   }
 
   void store(Term column, Term sum) {

@@ -5,21 +5,36 @@ import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Term;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
-/** For a matrix product too narrow for tiles: a work-item for each element of the result. */
-record ProductPerOutput() implements Schedule {
+/**
+ * For a matrix product too narrow for tiles: an item for each {@code width} neighbouring elements
+ * of the result, whose additions need not wait for each other. Places past a line's end repeat its
+ * last.
+ */
+record ProductPerOutput(int width) implements Schedule {
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
-    return sizes.elements(stage.root());
+    return Sizes.product(ProductLine.leading(stage, sizes)).times(across(stage, sizes));
+  }
+
+  private Term across(Stage stage, Sizes sizes) {
+    Term columns = ProductLine.columns(stage, sizes);
+    return width == 1 ? columns : columns.overRoundingUp(Term.index(width));
   }
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
     Code code = walk.code();
-    Term columns = ProductLine.columns(walk.stage(), walk.sizes());
-    ProductLine line = new ProductLine(walk, item.over(columns));
-    Term column = item.remainder(columns);
-    ProductSum sum = new ProductSum(walk);
+    Term across = across(walk.stage(), walk.sizes());
+    ProductLine line = new ProductLine(walk, item.over(across));
+    Term last = ProductLine.columns(walk.stage(), walk.sizes()).minus(Term.index(1));
+    Map<Term, ProductSum> sums = new LinkedHashMap<>();
+    for (int i = 0; i < width; i++) {
+      Term column = item.remainder(across).times(Term.index(width)).plus(Term.index(i));
+      sums.put(i == 0 ? column : column.min(last), new ProductSum(walk));
+    }
     Term depth = ProductLine.depth(walk.stage(), walk.sizes());
     Term block = ((Product) walk.stage().root()).isDeep() ? Term.index(ProductSum.BLOCK) : depth;
     code.loop(
@@ -31,9 +46,9 @@ record ProductPerOutput() implements Schedule {
               first,
               first.plus(depth.minus(first).min(block)),
               Term.index(1),
-              k -> sum.add(line.left(k), line.right(k, column)));
-          sum.endBlock();
+              k -> sums.forEach((column, sum) -> sum.add(line.left(k), line.right(k, column))));
+          sums.values().forEach(ProductSum::endBlock);
         });
-    line.store(column, sum.result());
+    sums.forEach((column, sum) -> line.store(column, sum.result()));
   }
 }

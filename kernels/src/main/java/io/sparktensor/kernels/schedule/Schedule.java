@@ -3,6 +3,7 @@ package io.sparktensor.kernels.schedule;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Term;
+import java.util.Map;
 
 /**
  * How one row of a stage is walked: in one or two kernels, each a number of independent items.
@@ -27,6 +28,14 @@ public interface Schedule {
    */
   default int span() {
     return 1;
+  }
+
+  /**
+   * Returns, by slot, the sizes that all rows of this schedule share. Its code has them as
+   * constants.
+   */
+  default Map<Integer, Long> fixedSizes() {
+    return Map.of();
   }
 
   Term items(int pass, Stage stage, Sizes sizes);

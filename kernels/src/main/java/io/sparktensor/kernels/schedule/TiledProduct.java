@@ -107,7 +107,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
           ((Product) walk.stage().root()).right() == Product.Right.SHARED_TRANSPOSED;
       for (int i = 0; i < each; i++) {
         Term place = y.plus(Term.index((long) i * SIDE));
-        fetches.add(new Fetch(left, x, place, tile.line().apply(place)::left));
+        fetches.add(new Fetch(left, x, place, tile.line().apply(place)::paddedLeft));
         Term flat = own.plus(Term.index((long) i * GROUP_SIZE));
         Term column = transposed ? place : flat.remainder(Term.index(size));
         fetches.add(
@@ -115,7 +115,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
                 right,
                 transposed ? x : flat.over(Term.index(size)),
                 column,
-                k -> any.right(k, tile.firstColumn().plus(column))));
+                k -> any.paddedRight(k, tile.firstColumn().plus(column))));
       }
       return fetches;
     }

@@ -12,6 +12,7 @@ import io.sparktensor.spark.testing.TestSpark;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -103,6 +104,32 @@ class ResizeTest {
 
     assertThat(results.get(0).toInts()).containsExactly(200);
     assertThat(results.get(1).toInts()).containsExactly(200, 7, 200);
+  }
+
+  /** Nothing clamps a bilinear sum, so weights that were rounded up must not carry it past 255. */
+  @Test
+  void whiteStaysWhite() {
+    Random random = new Random(14);
+    List<Row> rows = new ArrayList<>();
+    for (int id = 0; id < 600; id++) {
+      int outputs = 1 + random.nextInt(9);
+      // Up to the 4,096 taps of the widest fixed-point window.
+      byte[] white = new byte[1 + random.nextInt(outputs << random.nextInt(12))];
+      Arrays.fill(white, (byte) 255);
+      Tensor line = Tensor.fromBytes(white, DType.UINT8, new int[] {white.length});
+      rows.add(RowFactory.create(id, line.toRow(), outputs));
+    }
+    for (boolean antialias : List.of(true, false)) {
+      String sql = "tensor_min(tensor_resize(t, n, 'bilinear', 0, %s))".formatted(antialias);
+      Dataset<Row> query =
+          new Query(sql, Query.schema("id int, t TENSOR, n int"), rows).on(TestSpark.on("jvm"));
+
+      assertThat(Query.collect(query))
+          .hasSize(600)
+          .allSatisfy(
+              least ->
+                  assertThat(Tensor.fromRow(least.getStruct(0)).toInts()).containsExactly(255));
+    }
   }
 
   @Test
