@@ -31,7 +31,8 @@ def main(folder: Path) -> None:
         started = time.monotonic()
         pairs = spark.sql(f"""
             SELECT query.index, rank, match.index, score
-            FROM tensor_nearest('queries', 'stored', 'tensor', k => {K}, metric => 'dot')
+            FROM tensor_nearest(
+                TABLE(queries), TABLE(stored), 'tensor', k => {K}, metric => 'dot')
         """).collect()
         seconds = time.monotonic() - started
 

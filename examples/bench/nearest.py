@@ -52,7 +52,7 @@ def ours(runner: Runner, file: Path, device: str) -> Way:
         runner.spark.read.format("tensor").load(str(file)).createOrReplaceTempView("stored")
         return runner.spark.sql(
             f"SELECT query.index * {NEIGHBOURS} + rank AS index, match.index AS match, score"
-            f" FROM tensor_nearest('queries', 'stored', 'tensor', k => {NEIGHBOURS})"
+            f" FROM tensor_nearest(TABLE(queries), TABLE(stored), 'tensor', k => {NEIGHBOURS})"
         )
 
     return Way("SQL", frame, {DEVICE: device})

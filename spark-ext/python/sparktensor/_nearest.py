@@ -30,8 +30,21 @@ def nearest(
     in a self-join leaves out each row's own match. `threshold` is the least similarity, or the
     largest distance, of a match.
     """
-    if not isinstance(query_column, str) or not isinstance(stored_column, (str, type(None))):
-        raise TypeError("nearest takes columns by name; add an expression with withColumn first")
+    for name, side in ("queries", queries), ("stored", stored):
+        if not hasattr(side, "sparkSession"):
+            raise TypeError(f"nearest: {name} is a {type(side).__name__}; it must be a DataFrame")
+    columns = {
+        "query_column": query_column,
+        "stored_column": stored_column,
+        "equal_on": equal_on,
+        "differ_on": differ_on,
+    }
+    for name, column in columns.items():
+        if not isinstance(column, str) and (column is not None or name == "query_column"):
+            raise TypeError(
+                f"nearest: {name} is {column!r}; it takes one column, by name. "
+                "Add an expression with withColumn first, and give the number of matches as k="
+            )
     spark = queries.sparkSession
     install(spark)
     k = operator.index(k)
@@ -42,10 +55,11 @@ def nearest(
         names = [f"nearest_{uuid.uuid4().hex}" for _ in range(2)]
         queries.createTempView(names[0])
         stored.createTempView(names[1])
-        values = [*names, *settings, equal_on, differ_on, threshold]
+        values = [*settings, equal_on, differ_on, threshold]
         # Spark 4.1's server loses the order of so many unnamed parameters.
         arguments = {f"p{number}": value for number, value in enumerate(values)}
-        return spark.sql(f"SELECT * FROM tensor_nearest(:{', :'.join(arguments)})", arguments)
+        given = [*(f"TABLE({name})" for name in names), *(f":{name}" for name in arguments)]
+        return spark.sql(f"SELECT * FROM tensor_nearest({', '.join(given)})", arguments)
     jvm: Any = spark._jvm
     package = jvm.io.sparktensor.spark
     narrowed = package.NearestFilter.NONE

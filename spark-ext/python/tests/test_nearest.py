@@ -33,7 +33,16 @@ def test_a_filtered_self_join(request, session):
     assert sparktensor.nearest(rows, rows, "tensor").count() == 600
 
 
-def test_columns_go_by_name(spark):
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"query_column": ["a", "b"]}, r"query_column is \['a', 'b'\]; it takes one column"),
+        ({"stored_column": 5}, "stored_column is 5; .* as k="),
+        ({"equal_on": ["a", "b"]}, "equal_on is .* by name"),
+        ({"stored": VECTORS}, "stored is a ndarray; it must be a DataFrame"),
+    ],
+)
+def test_a_wrong_argument_is_named(spark, wrong, message):
     rows = spark.range(1)
-    with pytest.raises(TypeError, match="by name"):
-        sparktensor.nearest(rows, rows, F.col("id"))
+    with pytest.raises(TypeError, match=message):
+        sparktensor.nearest(**{"queries": rows, "stored": rows, "query_column": "id", **wrong})

@@ -124,11 +124,11 @@ public final class KernelBenchmark {
         bytes = run.getAsLong();
       }
       for (long end = System.nanoTime() + jitTime.toNanos(); System.nanoTime() < end; ) {
-        run.getAsLong();
+        bytes = run.getAsLong();
       }
       times.clear();
       while (times.size() < RUNS) {
-        run.getAsLong();
+        bytes = run.getAsLong();
       }
     }
     Collections.sort(times);

@@ -4,6 +4,8 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 
 /** The search for nearest neighbours, and on Spark 4.2 the join that it takes over. */
 final class SmokeSearch {
@@ -18,7 +20,7 @@ final class SmokeSearch {
       spark.conf().set("spark.tensor.broadcastBytes", bytes);
       Dataset<Row> pairs =
           spark.sql(
-              "SELECT query.id, match.id, score FROM tensor_nearest('squares', 'squares', 'v', k => 1, metric => 'l2', differ_on => 'id')");
+              "SELECT query.id, match.id, score FROM tensor_nearest(TABLE(squares), TABLE(squares), 'v', k => 1, metric => 'l2', differ_on => 'id')");
       Expect.rows(pairs, "0 1 1.0", "1 0 1.0", "2 1 3.0", "3 2 5.0");
       Expect.counted(pairs, "TensorNearestExec", "jvmBatches");
     }
@@ -57,6 +59,19 @@ final class SmokeSearch {
               .toArray(String[]::new));
       Expect.counted(ours, "TensorNearestExec", "jvmBatches");
     }
+    // Each run of this side has other NULLs, yet every row must come out once.
+    spark
+        .udf()
+        .register(
+            "coin",
+            functions.udf(() -> Math.random() < 0.5, DataTypes.BooleanType).asNondeterministic());
+    Expect.rows(
+        spark.sql(
+            """
+            SELECT count(*), count(DISTINCT a.id)
+            FROM (SELECT id, IF(coin(), array(1F), NULL) AS v FROM range(200)) a
+            LEFT JOIN (SELECT array(1F) AS v) b EXACT NEAREST 1 BY DISTANCE vector_l2_distance(a.v, b.v)"""),
+        "200 200");
     Expect.rows(
         spark.sql(
             "SELECT b.id FROM range(1) a JOIN range(9) b EXACT NEAREST 1 BY SIMILARITY tensor_add(tensor(float(b.id)), a.id)"),

@@ -109,7 +109,7 @@ public final class DeviceSearch implements Search {
 
   @Override
   public void offer(Vectors stored, boolean recurring) {
-    int[] ranges = queries.rangesIn(stored);
+    int[] ranges = queries.rangesIn(stored, criteria.measure());
     if (Arrays.stream(ranges).allMatch(end -> end == 0)) {
       return;
     }

@@ -52,7 +52,7 @@ public final class JvmSearch implements Search {
 
   @Override
   public void offer(Vectors stored, boolean recurring) {
-    int[] ranges = queries.rangesIn(stored);
+    int[] ranges = queries.rangesIn(stored, criteria.measure());
     if (panels.isEmpty()) {
       scoreAll(stored, ranges);
       return;

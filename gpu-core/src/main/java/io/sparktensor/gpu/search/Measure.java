@@ -27,6 +27,11 @@ public enum Measure {
     return this == L2 || this == HAMMING;
   }
 
+  /** Puts a vector's length into words. That of packed bits counts bytes. */
+  String describe(int length) {
+    return this == HAMMING ? (long) length * Byte.SIZE + " bits" : "length " + length;
+  }
+
   /** Turns a score into a merit, or back. It never gives -0.0. */
   public double convert(double value) {
     return isDistance() ? 0 - value : 0 + value;

@@ -37,10 +37,15 @@ final class Merits {
       return -Math.sqrt(dot(other, other));
     }
     double product = dot(query, other);
-    double norms = queries.norm(queryIndex) * stored.norm(index);
-    return measure == Measure.DOT || norms == 0
-        ? product
-        : Math.max(-1, Math.min(product / norms, 1));
+    double queryNorm = queries.norm(queryIndex);
+    double norm = stored.norm(index);
+    if (measure == Measure.DOT || queryNorm * norm == 0) {
+      return product;
+    }
+    // The square of a rounded root would leave a vector's cosine with itself just short of 1.
+    return queryNorm == norm && Math.sqrt(product) == norm
+        ? 1
+        : Math.max(-1, Math.min(product / (queryNorm * norm), 1));
   }
 
   static double dot(double[] a, double[] b) {

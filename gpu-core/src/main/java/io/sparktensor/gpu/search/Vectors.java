@@ -120,11 +120,11 @@ public final class Vectors {
    *
    * @throws TensorException if those have another length
    */
-  public int[] rangesIn(Vectors stored) {
+  public int[] rangesIn(Vectors stored, Measure measure) {
     if (stored.length != length) {
       throw new TensorException(
-          "a query has length %s, but a stored vector has length %s"
-              .formatted(length, stored.length));
+          "a query has %s, but a stored vector has %s"
+              .formatted(measure.describe(length), measure.describe(stored.length)));
     }
     Map<ByteBuffer, Run> byKey = new HashMap<>();
     stored.runs().forEach(run -> byKey.put(run.key(), run));

@@ -166,7 +166,8 @@ public final class VectorsBuilder {
     }
     if (ownLength != length) {
       throw new TensorException(
-          "one vector has length %s, and another %s".formatted(length, ownLength));
+          "one vector has %s, and another has %s"
+              .formatted(measure.describe(length), measure.describe(ownLength)));
     }
     return ownDtype == dtype
         && count + more <= MAX_COUNT

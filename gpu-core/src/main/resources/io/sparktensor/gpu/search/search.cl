@@ -178,11 +178,12 @@ double partial_sum(__global const Vectors *queries, int query, __global const Ve
   return sum;
 }
 
-double merit_of(__local const double *sums, double norms) {
+double merit_of(__local const double *sums, double query_norm, double norm) {
   double total = 0;
   for (int part = 0; part < SUMS; part++) total += sums[part];
   if (MEASURE == L2) return -sqrt(total);
-  return MEASURE == COSINE && norms > 0 ? clamp(total / norms, -1.0, 1.0) : total;
+  if (MEASURE != COSINE || query_norm * norm == 0) return total;
+  return query_norm == norm && sqrt(total) == norm ? 1 : clamp(total / (query_norm * norm), -1.0, 1.0);
 }
 
 bool beats(Match a, Match b) {
@@ -231,7 +232,7 @@ KERNEL(kernel3, BUNCH * SUMS) {
     if (item == 0) {
       for (row = max(bunch * BUNCH, range.x); row < min((bunch + 1) * BUNCH, range.y); row++) {
         Label other = *label_of(stored, row);
-        Match match = {merit_of(sums + row % BUNCH * SUMS, label.norm * other.norm), other.tie, other.place};
+        Match match = {merit_of(sums + row % BUNCH * SUMS, label.norm, other.norm), other.tie, other.place};
         if (!settings->distinct || other.identity != label.identity) offer(heap, settings->k, match);
       }
       least = floor_of(settings, heap->merit, label.norm);

@@ -143,6 +143,24 @@ class SearchTest {
     assertThat(Devices.leasedBytes()).isZero();
   }
 
+  @ParameterizedTest
+  @MethodSource("devices")
+  void aVectorsCosineWithItselfIsOne(String device) {
+    Criteria ones = Criteria.of(Measure.COSINE, 2, 1.0, false);
+    for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
+      List<double[]> vectors =
+          SearchCase.of(new Random(6), ones, dtype, SearchCase.Spread.RANDOM, 21, 1, 100, 1)
+              .stored();
+
+      assertThat(
+              new SearchCase(ones, dtype, vectors, vectors, 1)
+                  .search(TestDevices.context(device), 60))
+          .hasSize(100)
+          .allSatisfy(
+              found -> assertThat(found).extracting(Matches.Match::merit).containsExactly(1.0));
+    }
+  }
+
   @Test
   void theVectorApiFindsTheSame() throws Exception {
     ProcessBuilder command =

@@ -32,7 +32,6 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.storage.StorageLevel;
 import scala.Tuple2;
 
 /**
@@ -58,22 +57,35 @@ record NearestRun(
       Function<Boolean, JavaRDD<InternalRow>> queryRows,
       JavaRDD<InternalRow> storedRows,
       long broadcastBytes) {
-    JavaRDD<byte[][]> storedBlocks = stored.blocks(storedRows).persist(StorageLevel.DISK_ONLY());
-    long bytes =
-        storedBlocks.map(block -> (long) block[0].length + block[1].length).fold(0L, Long::sum);
-    JavaRDD<Pair> pairs =
-        bytes <= broadcastBytes
-            ? broadcasting(queries.blocks(queryRows.apply(false)), storedBlocks)
-            : streaming(
-                queries.blocks(queryRows.apply(true)).persist(StorageLevel.DISK_ONLY()),
-                storedBlocks);
+    JavaRDD<byte[]> storedParts = onDisk(stored.blocks(storedRows, NearestSide.BLOCK_BYTES));
+    long bytes = storedParts.map(part -> (long) part.length).fold(0L, Long::sum);
+    JavaRDD<Pair> pairs;
+    if (bytes <= broadcastBytes) {
+      List<byte[][]> blocks = blocks(storedParts).collect();
+      storedParts.unpersist(false);
+      pairs = broadcasting(queries.blocks(queryRows.apply(false), NearestSide.BLOCK_BYTES), blocks);
+    } else {
+      // The candidates of a block of queries are one record of a shuffle.
+      JavaRDD<byte[]> queryParts =
+          onDisk(queries.blocks(queryRows.apply(true), RowFetch.RECORD_BYTES));
+      pairs = streaming(blocks(queryParts), blocks(storedParts));
+    }
     return pairs.mapPartitions(this::rows);
   }
 
-  private JavaRDD<Pair> broadcasting(
-      JavaRDD<byte[][]> queryBlocks, JavaRDD<byte[][]> storedBlocks) {
-    List<byte[][]> blocks = storedBlocks.collect();
-    storedBlocks.unpersist(false);
+  /** Keeps the two arrays of each block, one after the other. */
+  private static JavaRDD<byte[]> onDisk(JavaRDD<byte[][]> blocks) {
+    return ByteArrays.onDisk(blocks.flatMap(block -> Arrays.asList(block).iterator()));
+  }
+
+  private static JavaRDD<byte[][]> blocks(JavaRDD<byte[]> parts) {
+    return parts.mapPartitions(
+        own ->
+            Turns.of(
+                own, () -> List.<byte[][]>of(new byte[][] {own.next(), own.next()}).iterator()));
+  }
+
+  private JavaRDD<Pair> broadcasting(JavaRDD<byte[][]> queryBlocks, List<byte[][]> blocks) {
     JavaSparkContext spark = JavaSparkContext.fromSparkContext(queryBlocks.context());
     Broadcast<byte[][]> vectors =
         spark.broadcast(
@@ -165,9 +177,7 @@ record NearestRun(
       return vectors;
     }
     JavaRDD<byte[]> alone =
-        vectors
-            .mapPartitions(own -> joined(own, 0, NearestSide.BLOCK_BYTES))
-            .persist(StorageLevel.DISK_ONLY());
+        ByteArrays.onDisk(vectors.mapPartitions(own -> joined(own, 0, NearestSide.BLOCK_BYTES)));
     alone.count();
     return alone;
   }

@@ -43,7 +43,7 @@ import scala.collection.immutable.Seq;
  * @param name what errors call it
  * @param inputs bound: the vector, a hash of what else orders ties, the key, and the identity
  * @param kept bound: the columns that the result has of each row
- * @param matches how many matches a search holds for each row
+ * @param matches how many matches a search holds for each row, which is 0 on the stored side
  */
 record NearestSide(
     String name, List<Expression> inputs, List<Expression> kept, Measure measure, int matches)
@@ -64,10 +64,13 @@ record NearestSide(
     RDD<InternalRow> rows = child.execute();
     boolean mayReorder =
         keepsPlaces && !rows.outputDeterministicLevel().equals(DeterministicLevel.DETERMINATE());
+    List<Attribute> hashable =
+        Scala.list(child.output()).stream()
+            .filter(column -> hashOf(List.of(column)).checkInputDataTypes().isSuccess())
+            .toList();
     List<SortOrder> order =
-        Stream.<Expression>of(
-                inputs.apply(KEY), new XxHash64(Scala.<Expression>seq(Scala.list(inputs)), 0))
-            .limit(mayReorder ? 2 : hasKey ? 1 : 0)
+        Stream.of(inputs.apply(KEY), hashOf(Scala.list(inputs)), hashOf(hashable))
+            .limit(mayReorder ? 3 : hasKey ? 1 : 0)
             .map(
                 by ->
                     SortOrder$.MODULE$.apply(
@@ -75,6 +78,14 @@ record NearestSide(
             .toList();
     return (order.isEmpty() ? rows : new SortExec(Scala.seq(order), false, child, 0).execute())
         .toJavaRDD();
+  }
+
+  private static Expression hashOf(List<Attribute> columns) {
+    return new XxHash64(Scala.<Expression>seq(columns), 0);
+  }
+
+  private boolean isStored() {
+    return matches == 0;
   }
 
   /** Tells whether its rows may be much larger than a few numbers and names. */
@@ -94,12 +105,14 @@ record NearestSide(
     return row;
   }
 
-  JavaRDD<byte[][]> blocks(JavaRDD<InternalRow> rows) {
-    return rows.mapPartitionsWithIndex((partition, own) -> new Cutter(this, partition, own), false);
+  JavaRDD<byte[][]> blocks(JavaRDD<InternalRow> rows, long blockBytes) {
+    return rows.mapPartitionsWithIndex(
+        (partition, own) -> new Cutter(this, blockBytes, partition, own), false);
   }
 
   private static final class Cutter implements Iterator<byte[][]> {
     private final NearestSide side;
+    private final long blockBytes;
     private final Iterator<InternalRow> rows;
     private final UnsafeProjection projection;
     private final Function<Object, @Nullable HeapTensor> reader;
@@ -109,13 +122,14 @@ record NearestSide(
     private long block;
     private byte @Nullable [][] full;
 
-    Cutter(NearestSide side, int partition, Iterator<InternalRow> rows) {
+    Cutter(NearestSide side, long blockBytes, int partition, Iterator<InternalRow> rows) {
       this.side = side;
+      this.blockBytes = blockBytes;
       this.block = RowBlock.firstOf(partition);
       this.rows = rows;
       this.projection = UnsafeProjection.create(Scala.seq(side.kept));
       this.reader = HeapTensors.reader(side.inputs.get(VECTOR).dataType());
-      this.vectors = new VectorsBuilder(side.measure, side.matches, BLOCK_BYTES);
+      this.vectors = new VectorsBuilder(side.measure, side.matches, blockBytes);
     }
 
     @Override
@@ -151,28 +165,36 @@ record NearestSide(
       if (vector == null) {
         return;
       }
-      long tie =
-          XXH64.hashUnsafeBytes(
-              vector.data(),
-              Platform.BYTE_ARRAY_OFFSET,
-              vector.data().length,
-              (Long) side.inputs.get(SEED).eval(row));
+      UnsafeRow own = projection.apply(row).copy();
+      long tie = tie(vector, (Long) side.inputs.get(SEED).eval(row), own);
       long identity = (Long) side.inputs.get(IDENTITY).eval(row);
-      while (keptBytes > BLOCK_BYTES
+      while (keptBytes > blockBytes
           || !vectors.tryAdd(
               vector,
               new Vectors.Label(tie, identity, RowBlock.place(block, kept.size())),
               key.copy().getBytes())) {
         cut();
       }
-      UnsafeRow own = projection.apply(row);
-      kept.add(own.copy().getBytes());
+      kept.add(own.getBytes());
       keptBytes += own.getSizeInBytes();
+    }
+
+    /**
+     * The high half does not depend on the columns that a query uses. The low half orders the
+     * stored rows that only such a column tells apart.
+     */
+    private long tie(HeapTensor vector, long seed, UnsafeRow row) {
+      long tie = hash(vector.data(), seed);
+      return side.isStored() ? tie ^ (hash(row.getBytes(), tie) >>> Integer.SIZE) : tie;
+    }
+
+    private static long hash(byte[] bytes, long seed) {
+      return XXH64.hashUnsafeBytes(bytes, Platform.BYTE_ARRAY_OFFSET, bytes.length, seed);
     }
 
     private void cut() {
       full = RowBlock.bytes(vectors.build(), kept);
-      vectors = new VectorsBuilder(side.measure, side.matches, BLOCK_BYTES);
+      vectors = new VectorsBuilder(side.measure, side.matches, blockBytes);
       kept.clear();
       keptBytes = 0;
       block++;

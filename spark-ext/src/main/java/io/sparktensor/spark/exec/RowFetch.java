@@ -20,6 +20,12 @@ final class RowFetch {
   /** A note's payload, beside its row. */
   record Fetched(ByteBuffer row, ByteBuffer payload) {}
 
+  /**
+   * About the most that a shuffled record holds. Spark's sort weighs its memory only at every 32nd
+   * record, and keeps one of each file that it merges.
+   */
+  static final long RECORD_BYTES = 1 << 20;
+
   private static final int NOTE_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
   private static final class ByBlock extends Partitioner {
@@ -47,7 +53,8 @@ final class RowFetch {
   /** Brings each value to the partition of its block, in the order of the blocks. */
   static JavaPairRDD<Long, byte[]> toBlocks(
       JavaPairRDD<Long, byte[]> values, JavaRDD<byte[][]> blocks) {
-    return values.repartitionAndSortWithinPartitions(new ByBlock(blocks.getNumPartitions()));
+    return ByteArrays.toShuffle(values)
+        .repartitionAndSortWithinPartitions(new ByBlock(blocks.getNumPartitions()));
   }
 
   static JavaRDD<Fetched> fetch(JavaRDD<Note> notes, JavaRDD<byte[][]> blocks) {
@@ -70,10 +77,10 @@ final class RowFetch {
         });
   }
 
-  /** Takes about a block's worth of notes, and joins those for the same block. */
+  /** Takes about a record's worth of notes, and joins those for the same block. */
   private static Iterator<Tuple2<Long, byte[]>> bundle(Iterator<Note> notes) {
     Map<Long, List<Note>> byBlock = new HashMap<>();
-    for (long bytes = 0; bytes < NearestSide.BLOCK_BYTES && notes.hasNext(); ) {
+    for (long bytes = 0; bytes < RECORD_BYTES && notes.hasNext(); ) {
       Note note = notes.next();
       byBlock.computeIfAbsent(RowBlock.blockOf(note.place()), any -> new ArrayList<>()).add(note);
       bytes += NOTE_BYTES + note.payload().remaining();

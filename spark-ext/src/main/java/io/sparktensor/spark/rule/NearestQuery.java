@@ -11,9 +11,11 @@ import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Scala;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -22,6 +24,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -50,16 +53,41 @@ public record NearestQuery(
   /** The vector, a hash of what else orders ties, the key, and the identity. */
   private static final int INPUTS = 4;
 
+  private static final String QUERIES = "the queries";
+  private static final String STORED = "the stored side";
+
+  /** As the other {@code of}, for two parts of a plan that is being analysed. */
+  public LogicalPlan of(LogicalPlan queries, LogicalPlan stored) {
+    checkNoStream(stored.isStreaming());
+    StandIn left = new StandIn("queries", queries, Scala.list(queries.output()));
+    StandIn right = new StandIn("stored", stored, Scala.list(stored.output()));
+    return StandIn.replace(
+        of(withOwnNames(left), withOwnNames(right)).queryExecution().analyzed(),
+        List.of(left, right));
+  }
+
+  private static Dataset<Row> withOwnNames(StandIn side) {
+    return side.table().select(aliases(side.name(), side.part().schema()));
+  }
+
+  private static void checkNoStream(boolean storedIsStreaming) {
+    if (storedIsStreaming) {
+      throw new TensorException("the stored side is a stream; only the queries may be one");
+    }
+  }
+
   public Dataset<Row> of(Dataset<?> queries, Dataset<?> stored) {
     try {
       Criteria criteria = Criteria.of(Measure.of(metric), k, threshold, differOn != null);
-      if (stored.isStreaming()) {
-        throw new TensorException("the stored side is a stream; only the queries may be one");
-      }
+      checkNoStream(stored.isStreaming());
       Stream.of(equalOn, differOn)
           .filter(Objects::nonNull)
           .forEach(
-              column -> checkComparable(column, typeOf(queries, column), typeOf(stored, column)));
+              column ->
+                  checkComparable(
+                      column, typeOf(queries, QUERIES, column), typeOf(stored, STORED, column)));
+      checkVectors(queryColumn, typeOf(queries, QUERIES, queryColumn), criteria.measure());
+      checkVectors(storedColumn, typeOf(stored, STORED, storedColumn), criteria.measure());
       LogicalPlan left = side(queries, "query", queryColumn, false);
       LogicalPlan right = side(stored, "match", storedColumn, true);
       Seq<Attribute> results =
@@ -76,15 +104,36 @@ public record NearestQuery(
           .select(
               wholeRow(queries, "query"),
               wholeRow(stored, "match"),
-              functions.col("score"),
-              functions.col("rank"));
+              // In a self-join Spark gives an alias a new id, but not a column of ours.
+              functions.col("score").as("score"),
+              functions.col("rank").as("rank"));
     } catch (TensorException e) {
       throw AnalysisErrors.raise(e.in(NearestExec.NAME));
     }
   }
 
-  private static DataType typeOf(Dataset<?> side, String column) {
-    return side.select(column).schema().apply(0).dataType();
+  private static DataType typeOf(Dataset<?> side, String name, String column) {
+    try {
+      return side.select(column).schema().apply(0).dataType();
+    } catch (Exception e) {
+      // Scala throws this checked exception without declaring it.
+      if (e instanceof AnalysisException failure) {
+        throw new TensorException("in %s: %s".formatted(name, failure.message()), e);
+      }
+      throw e;
+    }
+  }
+
+  private static void checkVectors(String column, DataType type, Measure measure) {
+    boolean bits = measure == Measure.HAMMING;
+    if (!isVector(type) && !(bits && type instanceof BinaryType)) {
+      throw new TensorException(
+          "column %s is %s; it must hold tensors, or arrays of %s"
+              .formatted(
+                  column,
+                  type.simpleString().toUpperCase(Locale.ROOT),
+                  bits ? "integers, or binary" : "numbers, such as MLlib's vector_to_array gives"));
+    }
   }
 
   /** These are equal just when their texts are. */
@@ -101,12 +150,6 @@ public record NearestQuery(
 
   /** Returns a side's columns under names that the other side lacks, and then its inputs. */
   private LogicalPlan side(Dataset<?> side, String prefix, String column, boolean ordersTies) {
-    DataType type = typeOf(side, column);
-    if (!isVector(type)) {
-      throw new TensorException(
-          "column %s is %s; it must hold tensors, or arrays of numbers"
-              .formatted(column, type.sql()));
-    }
     StructField[] fields = side.schema().fields();
     String[] names =
         IntStream.range(0, fields.length + 3)
@@ -157,16 +200,15 @@ public record NearestQuery(
   }
 
   private static Column wholeRow(Dataset<?> side, String prefix) {
-    StructField[] fields = side.schema().fields();
-    return functions
-        .struct(
-            IntStream.range(0, fields.length)
-                .mapToObj(
-                    at ->
-                        functions
-                            .col(prefix + "_" + at)
-                            .as(fields[at].name(), fields[at].metadata()))
-                .toArray(Column[]::new))
-        .as(prefix);
+    return functions.struct(aliases(prefix, side.schema())).as(prefix);
+  }
+
+  /** Gives numbered columns the names of a schema. */
+  private static Column[] aliases(String prefix, StructType schema) {
+    StructField[] fields = schema.fields();
+    return IntStream.range(0, fields.length)
+        .mapToObj(
+            at -> functions.col(prefix + "_" + at).as(fields[at].name(), fields[at].metadata()))
+        .toArray(Column[]::new);
   }
 }

@@ -8,25 +8,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
 /**
  * Runs Spark's {@code JOIN ... NEAREST} as our search, where its score is a measure that we know,
@@ -61,7 +52,9 @@ public final class TakeOverNearestBy extends Rule<LogicalPlan> {
         || measure.isDistance() != join.isDistance()
         || !score.deterministic()
         || vectors.size() != 2
-        || join.right().isStreaming()) {
+        || join.right().isStreaming()
+        // An outer join computes each side a second time, for the rows that have no match.
+        || (join.isOuter() && !(join.left().deterministic() && join.right().deterministic()))) {
       return null;
     }
     if (!isVectorOf(vectors.get(0), join.left())) {
@@ -70,8 +63,10 @@ public final class TakeOverNearestBy extends Rule<LogicalPlan> {
     if (!isVectorOf(vectors.get(0), join.left()) || !isVectorOf(vectors.get(1), join.right())) {
       return null;
     }
-    Dataset<Row> queries = side(join.left(), vectors.get(0), score.prettyName(), "left");
-    Dataset<Row> stored = side(join.right(), vectors.get(1), score.prettyName(), "right");
+    StandIn left = standIn("left", join.left(), vectors.get(0));
+    StandIn right = standIn("right", join.right(), vectors.get(1));
+    Dataset<Row> queries = side(left, score.prettyName());
+    Dataset<Row> stored = side(right, score.prettyName());
     Dataset<Row> pairs =
         new NearestQuery("left", "right", join.k(), measure.toString(), null, null, null)
             .of(queries, stored)
@@ -85,7 +80,8 @@ public final class TakeOverNearestBy extends Rule<LogicalPlan> {
     LogicalPlan plan = pairs.drop("left", "right").queryExecution().analyzed();
     List<Attribute> wanted = Scala.list(join.left().output());
     wanted.addAll(Scala.list(join.right().output()));
-    return renamed(Scala.list(plan.output()), wanted, withSides(plan, join, vectors));
+    return StandIn.renamed(
+        Scala.list(plan.output()), wanted, StandIn.replace(plan, List.of(left, right)));
   }
 
   private static boolean isVectorOf(Expression vector, LogicalPlan side) {
@@ -95,19 +91,17 @@ public final class TakeOverNearestBy extends Rule<LogicalPlan> {
         && !SubqueryExpression.hasSubquery(vector);
   }
 
-  /**
-   * Returns a side with its vector as the column {@code name}, and its own columns numbered after
-   * that. A part of a plan cannot be analysed alone, so an empty table stands in for it.
-   */
-  private static Dataset<Row> side(
-      LogicalPlan side, Expression vector, String function, String name) {
-    List<StructField> fields = new ArrayList<>();
-    for (Attribute column : Scala.list(side.output())) {
-      fields.add(DataTypes.createStructField(name + fields.size(), column.dataType(), true));
-    }
-    fields.add(DataTypes.createStructField(name, vector.dataType(), true));
+  private static StandIn standIn(String name, LogicalPlan side, Expression vector) {
+    List<Expression> values = new ArrayList<>(Scala.list(side.output()));
+    values.add(vector);
+    return new StandIn(name, side, values);
+  }
+
+  /** Returns a side whose vector has the side's own name. */
+  private static Dataset<Row> side(StandIn side, String function) {
+    String name = side.name();
     Dataset<Row> empty =
-        SparkSession.active().createDataFrame(List.<Row>of(), DataTypes.createStructType(fields));
+        side.table().withColumnRenamed(side.column(side.values().size() - 1), name);
     if (function.startsWith("tensor_")) {
       return empty;
     }
@@ -120,38 +114,5 @@ public final class TakeOverNearestBy extends Rule<LogicalPlan> {
               functions.array_max(own).notEqual(0).or(functions.array_min(own).notEqual(0)));
     }
     return empty.withColumn(name, functions.when(hasScore, own));
-  }
-
-  /** Puts the sides in place of the tables that stood in for them. */
-  private static LogicalPlan withSides(LogicalPlan plan, NearestBy join, List<Expression> vectors) {
-    if (!(plan instanceof LocalRelation)) {
-      return plan.mapChildren(child -> withSides(child, join, vectors));
-    }
-    int side = plan.output().last().name().equals("left") ? 0 : 1;
-    LogicalPlan child = side == 0 ? join.left() : join.right();
-    List<Expression> values = new ArrayList<>(Scala.list(child.output()));
-    values.add(vectors.get(side));
-    return renamed(values, Scala.list(plan.output()), child);
-  }
-
-  /** Gives each value the name and the id of a column. */
-  private static LogicalPlan renamed(
-      List<? extends Expression> values, List<Attribute> columns, LogicalPlan child) {
-    return new Project(
-        Scala.<NamedExpression>seq(
-            IntStream.range(0, columns.size())
-                .mapToObj(
-                    at -> {
-                      Attribute column = columns.get(at);
-                      return new Alias(
-                          values.get(at),
-                          column.name(),
-                          column.exprId(),
-                          column.qualifier(),
-                          Option.apply(column.metadata()),
-                          Scala.seq(List.of()));
-                    })
-                .toList()),
-        child);
   }
 }

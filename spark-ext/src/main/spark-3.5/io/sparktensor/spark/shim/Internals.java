@@ -6,6 +6,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.FunctionTableSubqueryArgumentExpression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -34,6 +35,11 @@ public final class Internals {
 
   public static SparkSessionExtensions extensions(SparkSession session) {
     return session.extensions();
+  }
+
+  /** Spark 3.5 has no syntax for that. */
+  public static boolean isPartitioned(FunctionTableSubqueryArgumentExpression table) {
+    return false;
   }
 
   public static Dataset<Row> frame(SparkSession session, LogicalPlan plan) {

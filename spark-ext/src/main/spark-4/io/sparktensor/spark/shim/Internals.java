@@ -7,6 +7,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.SQLFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.FunctionTableSubqueryArgumentExpression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -33,6 +34,11 @@ public final class Internals {
 
   public static SparkSessionExtensions extensions(SparkSession session) {
     return ((org.apache.spark.sql.classic.SparkSession) session).extensions();
+  }
+
+  /** Tells whether a table argument has {@code PARTITION BY} or the like. */
+  public static boolean isPartitioned(FunctionTableSubqueryArgumentExpression table) {
+    return table.hasRepartitioning();
   }
 
   public static Dataset<Row> frame(SparkSession session, LogicalPlan plan) {

@@ -2,14 +2,18 @@ package io.sparktensor.spark.exec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.LIST;
 
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.spark.NearestFilter;
 import io.sparktensor.spark.Tensors;
 import io.sparktensor.spark.shim.Scala;
+import io.sparktensor.spark.testing.OwnJvm;
 import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.Queries;
 import io.sparktensor.spark.testing.TestSpark;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,6 +32,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
@@ -266,26 +271,111 @@ class NearestTest {
     table(spark, QUERIES, 2).withColumnRenamed("v", "q").createOrReplaceTempView("queries");
     spark.sql("SELECT tensor(array(6, 0), 'uint8') AS bits").createOrReplaceTempView("one");
     spark
-        .sql("SELECT id, tensor(array(id, 128L), 'uint8') AS bits FROM range(8)")
+        .sql("SELECT id, unhex('0' || id || '80') AS bits FROM range(8)")
         .createOrReplaceTempView("codes");
 
     assertThat(
             Queries.rows(
                 brief(
                     spark.sql(
-                        "SELECT * FROM tensor_nearest('queries', 'stored', 'q', 'v', metric => 'L2', k => 3)"))))
+                        "SELECT * FROM tensor_nearest(TABLE(queries), TABLE(stored), 'q', 'v', metric => 'L2', k => 3)"))))
         .containsExactlyInAnyOrderElementsOf(naive(QUERIES, 3, (query, row) -> true));
     assertThat(
             Queries.rows(
                 spark.sql(
-                    "SELECT match.id, score FROM tensor_nearest('one', 'codes', 'bits', NULL, 8, 'hamming', threshold => 2) ORDER BY 2, 1")))
+                    "SELECT match.id, score FROM tensor_nearest(TABLE(one), TABLE(codes), 'bits', NULL, 8, 'hamming', threshold => 2) ORDER BY 2, 1")))
         .containsExactly("6 1.0", "2 2.0", "4 2.0", "7 2.0");
     assertThat(
             spark
                 .sql(
-                    "SELECT * FROM tensor_nearest('queries', 'stored', 'q', 'v') a JOIN tensor_nearest('queries', 'stored', 'q', 'v') b ON a.query.id = b.query.id AND a.rank = b.rank + 1")
+                    "SELECT * FROM tensor_nearest(TABLE(queries), TABLE(stored), 'q', 'v') a JOIN tensor_nearest(TABLE(queries), TABLE(stored), 'q', 'v') b ON a.query.id = b.query.id AND a.rank = b.rank + 1")
                 .count())
         .isEqualTo(37 * 9);
+  }
+
+  @Test
+  void sqlFindsItsTablesInTheQuerysOwnScope() {
+    spark.range(9).selectExpr("id", "array(id) AS v").createOrReplaceTempView("items");
+
+    assertThat(
+            Queries.rows(
+                spark.sql(
+                    """
+                    WITH items AS (SELECT * FROM items WHERE id % 4 = 0)
+                    SELECT query.id, match.id, score FROM tensor_nearest(
+                      TABLE(SELECT * FROM items WHERE id > 4), stored => TABLE(items),
+                      query_column => 'v', k => 1, metric => 'l2', differ_on => 'id')""")))
+        .containsExactly("8 4 4.0");
+    assertThatThrownBy(() -> spark.sql("FROM tensor_nearest('items', 'items', 'v')"))
+        .hasMessageContaining("queries must be given as TABLE(name)");
+    assertThatThrownBy(
+            () ->
+                spark.sql("FROM tensor_nearest(TABLE(items), TABLE(items) PARTITION BY (id), 'v')"))
+        .hasMessageContaining("use equal_on");
+  }
+
+  @Test
+  void aResultJoinsItself() {
+    Dataset<Row> points = spark.range(5).selectExpr("id", "array(id * id) AS v");
+    Dataset<Row> pairs =
+        Tensors.nearest(points, points, "v", "v", 1, "l2", NearestFilter.NONE.differOn("id"));
+    Dataset<Row> mutual =
+        pairs
+            .as("a")
+            .join(
+                pairs.as("b"),
+                functions.expr("a.query.id = b.match.id AND a.match.id = b.query.id"));
+
+    assertThat(Queries.rows(mutual.selectExpr("a.query.id", "b.query.id", "a.score + b.rank")))
+        .containsExactlyInAnyOrder("0 1 2.0", "1 0 2.0");
+    assertThat(Queries.rows(pairs.exceptAll(pairs.where("score < 7")).select("query.id", "score")))
+        .containsExactly("4 7.0");
+    assertThat(
+            Queries.rows(pairs.join(pairs, new String[] {"score", "rank"}).selectExpr("count(*)")))
+        .containsExactly("7");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"struct(id)", "array(id)", "binary(string(id))", "map(1, id)"})
+  void anIdOfAnyTypeOrdersTies(String id) {
+    Dataset<Row> stored = spark.range(200).selectExpr(id + " AS id", "array(1, 1) AS v");
+    Set<List<String>> answers = new HashSet<>();
+    for (int partitions : new int[] {1, 3}) {
+      spark.conf().set("spark.tensor.broadcastBytes", partitions == 1 ? "64m" : "0");
+      Dataset<Row> pairs =
+          Tensors.nearest(stored.limit(1), stored.repartition(partitions), "v", "v", 5, "l2");
+      answers.add(Queries.rows(pairs.selectExpr("rank", "string(match.id)").sort("rank")));
+    }
+
+    assertThat(answers).singleElement().asInstanceOf(LIST).hasSize(5);
+  }
+
+  @Test
+  void aPartitionMayBeLargerThanTheHeap(@TempDir Path folder) throws Exception {
+    Path log = folder.resolve("log");
+    Process job =
+        OwnJvm.command(List.of("-Xmx512m", "-XX:+ExitOnOutOfMemoryError"), SmallHeapJob.class)
+            .redirectOutput(log.toFile())
+            .start();
+
+    assertThat(job.waitFor()).as(Files.readString(log)).isZero();
+  }
+
+  static final class SmallHeapJob {
+    private SmallHeapJob() {}
+
+    public static void main(String[] arguments) throws IOException {
+      try (SparkSession spark = TestSpark.on("jvm")) {
+        Dataset<Row> wide =
+            spark
+                .range(0, 600, 1, 1)
+                .selectExpr("array(id) AS v", "binary(repeat('x', 1000000 + int(id))) AS b");
+        Dataset<Row> pairs = Tensors.nearest(wide.where("id % 200 = 199"), wide, "v", "v", 1, "l2");
+
+        assertThat(Queries.rows(pairs.selectExpr("count_if(query.b = match.b)")))
+            .containsExactly("3");
+      }
+    }
   }
 
   @Test
@@ -325,7 +415,7 @@ class NearestTest {
       textBlock =
           """
       array(id, 1L, 2L) | 'v' | a query has length 3, but a stored vector has length 2
-      sequence(0L, id) | 'v' | in the queries: one vector has length 1, and another 2
+      sequence(0L, id) | 'v' | in the queries: one vector has length 1, and another has length 2
       array(id, double('nan')) | 'v' | in the queries: a vector holds NaN
       array(id, double('-inf')) | 'v' | a vector holds Infinity
       array(id, 1e200) | 'v' | largest magnitude is 1.0E200
@@ -333,6 +423,11 @@ class NearestTest {
       array(0.5d, id) | 'v', metric => 'hamming' | packed into integers, but a vector is float64
       id | 'v' | column v is BIGINT; it must hold tensors
       array(id) | 'w' | `w` cannot be resolved
+      array(id) | 'v', 'w' | in the stored side: [UNRESOLVED_COLUMN
+      array(1, 2) | 'v', metric => 'hamming' | a query has 64 bits, but a stored vector has 128 bits
+      X'01' | 'v' | column v is BINARY; it must hold tensors
+      array(id) | k => 1, 'v' | argument 4 has no name
+      array(id) | string(rand()) | query_column must be a constant
       array(id) | 'v', k => 0 | k is 0; it must be from 1
       array(id) | 'v', k => 1.5 | k is 1.5BD; it must be an integer
       array(id) | 'v', metric => 'l1' | use one of [cosine, dot, l2, hamming]
@@ -347,7 +442,7 @@ class NearestTest {
     assertThatThrownBy(
             () ->
                 spark
-                    .sql("SELECT * FROM tensor_nearest('bad', 'good', " + arguments + ")")
+                    .sql("SELECT * FROM tensor_nearest(TABLE(bad), TABLE(good), " + arguments + ")")
                     .collect())
         .hasMessageContaining(message);
   }
