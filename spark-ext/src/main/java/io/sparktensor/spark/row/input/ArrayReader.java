@@ -120,9 +120,13 @@ final class ArrayReader implements TensorReader {
       long start = unsafe.getBaseOffset() + UnsafeArrayData.calculateHeaderPortionInBytes(length);
       Platform.copyMemory(unsafe.getBaseObject(), start, base, offset, bytes);
     } else if (elementType instanceof FloatType) {
-      Platform.copyMemory(array.toFloatArray(), Platform.FLOAT_ARRAY_OFFSET, base, offset, bytes);
+      for (int index = 0; index < length; index++) {
+        Platform.putFloat(base, offset + (long) index * Float.BYTES, array.getFloat(index));
+      }
     } else if (elementType instanceof DoubleType) {
-      Platform.copyMemory(array.toDoubleArray(), Platform.DOUBLE_ARRAY_OFFSET, base, offset, bytes);
+      for (int index = 0; index < length; index++) {
+        Platform.putDouble(base, offset + (long) index * Double.BYTES, array.getDouble(index));
+      }
     } else {
       for (int index = 0; index < length; index++) {
         put(array, index, base, offset + (long) index * dtype.bytes());
