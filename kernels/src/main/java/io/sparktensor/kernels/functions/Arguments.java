@@ -1,7 +1,9 @@
 package io.sparktensor.kernels.functions;
 
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ops.Axes;
+import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.List;
 import java.util.Objects;
@@ -14,6 +16,7 @@ public final class Arguments {
 
   /**
    * Takes an {@link Operand} or a setting's value for each parameter, and null for one left out.
+   * What was {@linkplain #prepared prepared} from each may follow.
    */
   public Arguments(Declaration declaration, List<@Nullable Object> values) {
     this.declaration = declaration;
@@ -34,6 +37,12 @@ public final class Arguments {
       }
     }
     return value == null ? null : parameter.read(value);
+  }
+
+  /** Returns what a {@link Implementation.Preparation} made of an argument, or null. */
+  @Nullable Node prepared(Parameter<?> parameter) {
+    int at = declaration.parameters().size() + declaration.parameters().indexOf(parameter);
+    return at < values.size() && values.get(at) instanceof Operand result ? result.tensor() : null;
   }
 
   Axes axes(Parameter<Axes> parameter) {

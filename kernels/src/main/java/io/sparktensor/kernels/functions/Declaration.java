@@ -1,10 +1,13 @@
 package io.sparktensor.kernels.functions;
 
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.TensorType;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A function as users meet it. Registration, help text and the reference all come from here.
@@ -107,6 +110,7 @@ public record Declaration(
     private String doc = "";
     private String example = "";
     private String exampleResult = "";
+    private Implementation.@Nullable Preparation onGpu;
 
     private Builder(String name, List<Parameter<?>> parameters) {
       this.name = name;
@@ -134,12 +138,17 @@ public record Declaration(
       return this;
     }
 
+    Builder preparingOnGpu(Predicate<TensorType> suits, Declaration function) {
+      this.onGpu = new Implementation.Preparation(suits, function.name());
+      return this;
+    }
+
     Declaration as(Function<Arguments, Node> operation) {
       return asParts(operation.andThen(List::of));
     }
 
     Declaration asParts(Function<Arguments, List<Node>> operation) {
-      return as(new Implementation.Fused(operation));
+      return as(new Implementation.Fused(operation, onGpu));
     }
 
     Declaration as(Implementation implementation) {

@@ -6,14 +6,20 @@ import static io.sparktensor.kernels.functions.Parameters.B;
 import static io.sparktensor.kernels.functions.Parameters.LAST_AXIS;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
+import io.sparktensor.kernels.functions.Declaration.Trait;
+import io.sparktensor.kernels.ops.CosineProducts;
 import io.sparktensor.kernels.ops.Matrices;
 import io.sparktensor.kernels.ops.Similarity;
 import java.util.List;
 
 /** Functions of vectors and matrices. */
 final class VectorFunctions {
+  private static final Declaration NORMS =
+      function("cosine_norms", T).with(Trait.INTERNAL).as(a -> CosineProducts.norms(a.get(T)));
+
   static final List<Declaration> ALL =
       List.of(
+          NORMS,
           function("tensor_softmax", T, LAST_AXIS)
               .doc(
                   "Gives exp(t) over its sum along an axis, without overflow, in the dtype of tensor_mean.")
@@ -40,7 +46,11 @@ final class VectorFunctions {
                   "Gives the cosine of the angle between vectors along an axis, or 0 if one is zero. They broadcast. Against many constant vectors, tensor_matmul of normalised ones is much faster.")
               .example(
                   "tensor_item(tensor_cosine_similarity(tensor(array(3, 4)), array(1, 0)))", "0.6")
-              .as(a -> Similarity.cosine(a.get(A), a.get(B), a.get(LAST_AXIS))),
+              .preparingOnGpu(CosineProducts::suits, NORMS)
+              .as(
+                  a ->
+                      Similarity.cosine(
+                          a.get(A), a.prepared(A), a.get(B), a.prepared(B), a.get(LAST_AXIS))),
           function("tensor_l2_distance", A, B, LAST_AXIS)
               .doc(
                   "Gives the Euclidean distance between vectors along an axis. They broadcast. Integers give float64, and never wrap.")

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Scaling along an axis, and measures between vectors. Each gives the dtype of a mean. */
 public final class Similarity {
@@ -54,18 +55,31 @@ public final class Similarity {
         });
   }
 
-  /** Gives 0 beside a zero vector. Rounding never takes it past 1 or -1, and a NaN stays. */
-  public static Node cosine(Operand a, Operand b, long axis) {
+  /** The norms are those of an operand that {@link CosineProducts} has prepared, or null. */
+  public static Node cosine(
+      Operand a, @Nullable Node normsOfA, Operand b, @Nullable Node normsOfB, long axis) {
+    DType dtype = Promotion.ofMean(Promotion.of(a, b));
+    Node byProducts = null;
+    if (normsOfB != null) {
+      byProducts = CosineProducts.of(a.as(dtype), b.tensor(), normsOfB, axis);
+    } else if (normsOfA != null) {
+      byProducts = CosineProducts.of(b.as(dtype), a.tensor(), normsOfA, axis);
+    }
+    if (byProducts != null) {
+      return byProducts;
+    }
     return measure(
         a,
         b,
         axis,
         (x, y) -> List.of(x.times(y), x.times(x), y.times(y)),
-        sums -> {
-          Term norms =
-              orOne(Term.math("sqrt", sums.get(1))).times(orOne(Term.math("sqrt", sums.get(2))));
-          return sums.get(0).over(norms).min(norms.like(1)).max(norms.like(-1));
-        });
+        sums ->
+            cosine(sums.get(0), Term.math("sqrt", sums.get(1)), Term.math("sqrt", sums.get(2))));
+  }
+
+  /** Gives 0 beside a zero vector. Rounding never takes it past 1 or -1, and a NaN stays. */
+  static Term cosine(Term dot, Term normOfA, Term normOfB) {
+    return dot.over(orOne(normOfA).times(orOne(normOfB))).min(dot.like(1)).max(dot.like(-1));
   }
 
   public static Node l2Distance(Operand a, Operand b, long axis) {

@@ -1,6 +1,7 @@
 package io.sparktensor.kernels.plan;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
@@ -16,12 +17,15 @@ final class HoistConstants {
   /** A result that is larger than its literals by more elements than this stays fused. */
   private static final long MAX_GROWTH = 1 << 24;
 
+  private final Target target;
   private final IdentityHashMap<Formula, Formula> hoisted = new IdentityHashMap<>();
 
-  private HoistConstants() {}
+  private HoistConstants(Target target) {
+    this.target = target;
+  }
 
-  static FormulaSet apply(FormulaSet formulas) {
-    HoistConstants hoisting = new HoistConstants();
+  static FormulaSet apply(Target target, FormulaSet formulas) {
+    HoistConstants hoisting = new HoistConstants(target);
     return new FormulaSet(
         formulas.outputs().stream()
             .map(output -> output.isConstant() ? output : hoisting.within(output))
@@ -30,7 +34,29 @@ final class HoistConstants {
 
   /** A part needs its call, so that is never replaced. */
   private Formula within(Formula formula) {
+    if (target == Target.OPENCL_GPU
+        && formula instanceof Formula.Call call
+        && call.declaration().implementation() instanceof Implementation.Fused fused
+        && fused.onGpu() != null) {
+      return prepared(call, fused.onGpu());
+    }
     return formula.mapArguments(formula instanceof Formula.Part ? this::within : this::hoisted);
+  }
+
+  /** Gives the call one more argument for each that it has: what is prepared from that one. */
+  private Formula prepared(Formula.Call call, Implementation.Preparation preparation) {
+    List<Formula> arguments = new ArrayList<>(call.arguments());
+    arguments.replaceAll(this::hoisted);
+    for (Formula argument : call.arguments()) {
+      boolean suits =
+          hoisted(argument) instanceof Formula.Constant constant
+              && preparation.suits().test(constant.type());
+      arguments.add(
+          suits
+              ? hoisted(new Formula.Call(preparation.function(), List.of(argument)))
+              : new Formula.Absent());
+    }
+    return new Formula.Call(call.function(), arguments);
   }
 
   private Formula hoisted(Formula argument) {

@@ -47,7 +47,7 @@ public final class Planner {
 
   public Planner(Target target, List<Formula> outputs) {
     this.target = target;
-    this.formulas = HoistConstants.apply(new FormulaSet(outputs));
+    this.formulas = HoistConstants.apply(target, new FormulaSet(outputs));
     for (int i = 0; i < outputs.size(); i++) {
       lenient.set(i, outputs.get(i) instanceof Formula.Try);
     }
