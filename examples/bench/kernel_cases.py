@@ -10,6 +10,7 @@ SWEEP_ELEMENTS = 64 << 20
 MOST_ROWS = 1 << 22
 LANES = {"cumsum along": "cumsum", "median over": "median", "top 100 along": "topk"}
 COLUMNS = 12
+VECTORS = 4096
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,21 @@ def sweep(section: str, scale: float) -> list[Case]:
     return cases
 
 
+def heavy(scale: float) -> list[Case]:
+    """Long rows, and products with a constant of VECTORS vectors."""
+    queries = math.ceil(16_384 * scale)
+    return [
+        Case("heavy/median of a 4K image", "median", (0,), 1, (2160 * 3840 * 3,)),
+        Case("heavy/top 1,000 of 10 million", "top1000", (0,), 1, (10_000_000,)),
+        Case("heavy/cumsum of 25 million", "cumsum", (0,), 1, (25_000_000,)),
+        Case("heavy/product in float16", "halves", (), queries, (768,)),
+        Case("heavy/top 10 of a product in float32", "search", (), queries, (768,)),
+        Case("heavy/cosines in float32", "cosine", (), queries, (768,)),
+    ]
+
+
 def chosen(sections: Collection[str], gb: float) -> list[Case]:
     """The sizes shrink with --gb below its default."""
     scale = min(1, gb / 10)
-    cases = table(scale) + sweep("sweep", scale) + sweep("no-gpu-sweep", scale / 2)
+    cases = table(scale) + heavy(scale) + sweep("sweep", scale) + sweep("no-gpu-sweep", scale / 2)
     return [case for case in cases if case.section in sections]

@@ -169,6 +169,13 @@ class Report:
             keys = [f"{name}/{way}" for way in ("ours", *peers)]
             yield name.split("/")[1], *map(self.figure, keys), *self.outcome(target, *keys)
 
+    def heavy_rows(self) -> Iterator[Row]:
+        for name in self.kernel_names("heavy"):
+            entries = [self.get(f"{name}/{way}") for way in ("ours", "eager")]
+            if all(entries):
+                ours, peer = (entry["seconds"] * 1000 for entry in entries)
+                yield name.split("/")[1], f"{ours:.2f}", f"{peer:.2f}", *judged(peer / ours, 0.5)
+
     def kernel_mean(self) -> Iterator[Row]:
         ratios = [
             self.ratio(f"{name}/ours", f"{name}/eager", f"{name}/compiled")
@@ -235,6 +242,7 @@ class Report:
                 )
                 for sweep in ("sweep", "no-gpu-sweep")
             },
+            "heavy": table(("kernels", "ours", "PyTorch", *OUTCOME), self.heavy_rows()),
             "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
         }
 

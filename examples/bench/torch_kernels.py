@@ -31,9 +31,18 @@ def bincount(rows: Tensor) -> Tensor:
     return ((rows.flatten(1) * BINS).int() + first).flatten().bincount(minlength=BINS * len(rows))
 
 
+def median(rows: Tensor, axis: int) -> Tensor:
+    """Along an axis, PyTorch gives each lane only one block of threads."""
+    return rows.median() if rows.numel() == rows.shape[axis] else rows.median(axis).values
+
+
 def eager(case: Case) -> Kernel:
     axes = [axis + 1 for axis in case.axes]
     kernels: dict[str, Kernel] = {
+        "halves": lambda rows, vectors: rows @ vectors.T,
+        "search": lambda rows, vectors: (rows @ vectors.T).topk(10).values,
+        "cosine": lambda rows, vectors: torch.nn.functional.normalize(rows) @ vectors.T,
+        "top1000": lambda rows: rows.topk(1000).values,
         "add": lambda rows: rows + 1,
         "sum": lambda rows: rows.sum(axes),
         "var": lambda rows: rows.var(axes, correction=0),
@@ -43,7 +52,7 @@ def eager(case: Case) -> Kernel:
         "transpose": lambda rows: rows.permute(0, *axes).contiguous(),
         "augment": augment_images,
         "cumsum": lambda rows: rows.cumsum(axes[0]),
-        "median": lambda rows: rows.median(axes[0]).values,
+        "median": lambda rows: median(rows, axes[0]),
         "topk": lambda rows: rows.topk(min(100, rows.shape[axes[0]]), axes[0]).values,
         "bincount": bincount,
         "matmul": lambda rows: rows @ rows.new_ones(rows.shape[-1], kernel_cases.COLUMNS),
@@ -53,6 +62,10 @@ def eager(case: Case) -> Kernel:
 
 def arguments(case: Case) -> list[Tensor]:
     shape = (case.rows, *case.shape)
+    if case.operation in ("halves", "search", "cosine"):
+        dtype = torch.float16 if case.operation == "halves" else torch.float32
+        shapes = shape, (kernel_cases.VECTORS, *case.shape)
+        return [torch.randn(each, dtype=dtype, device=DEVICE) for each in shapes]
     if case.operation != "augment":
         return [torch.rand(shape, device=DEVICE if case.on_gpu else "cpu")]
     images = torch.randint(256, shape, dtype=torch.uint8, device=DEVICE)

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.VarBinaryVector;
@@ -33,6 +34,7 @@ public final class KernelBenchmark {
   private static final int RUNS = 5;
   private static final int BINS = 4;
   private static final int COLUMNS = 12;
+  private static final int VECTORS = 4096;
   private static final Expr TENSOR = Expr.column("tensor");
   private static final Expr KEY = Expr.column("key");
 
@@ -51,6 +53,15 @@ public final class KernelBenchmark {
       case "argmax", "cumsum" -> call("tensor_" + operation, TENSOR, axes.get(0));
       case "median" -> call("tensor_quantile", TENSOR, 0.5, axes);
       case "topk" -> call("tensor_topk", TENSOR, 100, axes.get(0));
+      case "top1000" -> call("tensor_topk", TENSOR, 1000);
+      case "halves" -> call("tensor_matmul", TENSOR, gaussian(shape[0], VECTORS, "float16"));
+      case "search" ->
+          call(
+              "tensor_topk",
+              call("tensor_matmul", TENSOR, gaussian(shape[0], VECTORS, "float32")),
+              10);
+      case "cosine" ->
+          call("tensor_cosine_similarity", TENSOR, gaussian(VECTORS, shape[0], "float32"));
       case "bincount" ->
           call(
               "tensor_bincount",
@@ -67,6 +78,15 @@ public final class KernelBenchmark {
     };
   }
 
+  private static Expr gaussian(int lines, int columns, String dtype) {
+    Random random = new Random(2);
+    List<List<Double>> matrix =
+        Stream.generate(() -> Stream.generate(random::nextGaussian).limit(columns).toList())
+            .limit(lines)
+            .toList();
+    return call("tensor", matrix, dtype);
+  }
+
   private static Expr augment(Expr padded) {
     Expr cropped = call("tensor_random_crop", padded, List.of(224, 224), KEY);
     Expr flipped = call("tensor_random_flip", cropped, 1, 0.5, KEY);
@@ -80,7 +100,11 @@ public final class KernelBenchmark {
     int bytes = Arrays.stream(shape).reduce(dtype.bytes(), Math::multiplyExact);
     ByteBuffer block = ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     while (block.remaining() >= Float.BYTES) {
-      block.putFloat(random.nextFloat());
+      // The mask keeps a pair of float16 below 2.
+      block.putInt(
+          dtype == DType.FLOAT16
+              ? random.nextInt() & 0xBFFF_BFFF
+              : Float.floatToIntBits(random.nextFloat()));
     }
     BigIntVector keys = (BigIntVector) input.getVector("key");
     for (int row = 0; row < rows; row++) {
@@ -101,7 +125,12 @@ public final class KernelBenchmark {
   private static String measure(Engine engine, Duration jitTime, String description) {
     String[] fields = description.split(":", -1);
     int rows = Integer.parseInt(fields[2]);
-    DType dtype = fields[0].equals("augment") ? DType.UINT8 : DType.FLOAT32;
+    DType dtype =
+        switch (fields[0]) {
+          case "augment" -> DType.UINT8;
+          case "halves" -> DType.FLOAT16;
+          default -> DType.FLOAT32;
+        };
     Expr expr =
         expression(
             fields[0], Arrays.stream(numbers(fields[1])).boxed().toList(), numbers(fields[3]));

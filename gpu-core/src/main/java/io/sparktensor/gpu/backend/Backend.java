@@ -54,8 +54,11 @@ public interface Backend {
 
   Executable build(Program program);
 
-  /** Copies bytes to the device, and waits for that. The caller closes the result. */
-  Resident keep(Job.Read bytes);
+  /**
+   * Takes memory for later jobs. A {@link Job.Read} is copied there, and this waits for that. The
+   * caller closes the result.
+   */
+  Resident keep(Job.Buffer bytes);
 
   /**
    * Borrows the job's buffers until it has been awaited, which the caller must do. If this throws,

@@ -58,9 +58,11 @@ public final class JvmBackend implements Backend {
   }
 
   @Override
-  public Resident keep(Job.Read bytes) {
+  public Resident keep(Job.Buffer bytes) {
     ConstantCopy copy = new ConstantCopy(NativeMemory.allocate(bytes.bytes()));
-    NativeMemory.copy(bytes.host().memoryAddress() + bytes.start(), copy.address(), bytes.bytes());
+    if (bytes instanceof Job.Read read) {
+      NativeMemory.copy(read.host().memoryAddress() + read.start(), copy.address(), read.bytes());
+    }
     return copy;
   }
 

@@ -33,7 +33,10 @@ public final class OpenClBackend implements Backend {
   private volatile Limits limits;
   private volatile @Nullable Opened opened;
 
-  /** With {@code asGpu}, a CPU device gets a GPU's schedules and transfers, which tests them. */
+  /**
+   * With {@code asGpu}, a CPU device gets a GPU's schedules and transfers, and imitates tensor
+   * cores, which tests them.
+   */
   public OpenClBackend(OpenClDevice device, boolean asGpu, Limits limits) {
     this.device = device;
     this.asGpu = asGpu;
@@ -78,7 +81,12 @@ public final class OpenClBackend implements Backend {
 
   @Override
   public Target target() {
-    return asGpu ? Target.OPENCL_GPU : Target.OPENCL_CPU;
+    if (!asGpu) {
+      return Target.OPENCL_CPU;
+    }
+    return device.hasTensorCores || !device.listing().isGpu()
+        ? Target.OPENCL_TENSOR_GPU
+        : Target.OPENCL_GPU;
   }
 
   @Override
@@ -141,14 +149,16 @@ public final class OpenClBackend implements Backend {
   }
 
   @Override
-  public Resident keep(Job.Read bytes) {
+  public Resident keep(Job.Buffer bytes) {
     Opened on = current();
     try (Scope unlessKept = new Scope()) {
       DeviceMemory.ConstantBuffer kept = unlessKept.own(on.memory().keep(bytes.bytes()));
-      try (Queues.Loan loan = on.context().queues.borrow()) {
-        loan.record(
-            event -> Transfers.upload(kept.driver(), loan.queue, kept.buffer(), bytes, event));
-        loan.finish();
+      if (bytes instanceof Job.Read read) {
+        try (Queues.Loan loan = on.context().queues.borrow()) {
+          loan.record(
+              event -> Transfers.upload(kept.driver(), loan.queue, kept.buffer(), read, event));
+          loan.finish();
+        }
       }
       unlessKept.release();
       return kept;

@@ -19,9 +19,16 @@ public final class OpenClDevice {
   private static final int PCI_QUERY = 0x410F;
   private static final int AMD_TOPOLOGY_QUERY = 0x4037;
 
+  /** Of cl_nv_device_attribute_query. */
+  private static final int COMPUTE_CAPABILITY_QUERY = 0x4000;
+
+  /** The instructions of {@code tensor_cores.cl} came with Ampere. */
+  private static final int TENSOR_CORE_CAPABILITY = 8;
+
   final cl_platform_id platform;
   final cl_device_id id;
   final boolean dividesExactly;
+  final boolean hasTensorCores;
   private final DeviceInfo listing;
 
   OpenClDevice(cl_platform_id platform, String platformName, cl_device_id id) {
@@ -31,6 +38,9 @@ public final class OpenClDevice {
     boolean isGpu = (number(CL.CL_DEVICE_TYPE) & CL.CL_DEVICE_TYPE_CPU) == 0;
     long floats = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
     dividesExactly = (floats & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    hasTensorCores =
+        extensions.contains("cl_nv_device_attribute_query")
+            && words(COMPUTE_CAPABILITY_QUERY).getInt() >= TENSOR_CORE_CAPABILITY;
     listing =
         new DeviceInfo(
             Driver.text(ask(CL.CL_DEVICE_NAME)),

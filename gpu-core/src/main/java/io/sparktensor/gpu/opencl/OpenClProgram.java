@@ -76,7 +76,8 @@ final class OpenClProgram implements Backend.Executable {
         (optimize ? "-w" : "-w -cl-opt-disable")
             + (device.dividesExactly
                 ? " -cl-fp32-correctly-rounded-divide-sqrt -DEXACT_FLOAT_DIVISION"
-                : "");
+                : "")
+            + (device.hasTensorCores ? " -DTENSOR_CORE_PTX" : "");
     cl_device_id[] ids = {device.id};
     int status =
         Driver.status(

@@ -5,7 +5,6 @@ import io.sparktensor.gpu.backend.Backend;
 import io.sparktensor.gpu.backend.Job;
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.memory.HostMemory;
-import io.sparktensor.kernels.plan.Target;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Consumer;
@@ -76,7 +75,7 @@ public final class Context {
    * all.
    */
   public long jpegBytes() {
-    return backend.target() == Target.OPENCL_GPU ? Math.min(backend.deviceLimit() / 4, 1 << 30) : 0;
+    return backend.target().isGpu() ? Math.min(backend.deviceLimit() / 4, 1 << 30) : 0;
   }
 
   public HostMemory memory() {

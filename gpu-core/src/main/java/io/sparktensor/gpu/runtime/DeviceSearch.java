@@ -7,6 +7,7 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.search.Criteria;
 import io.sparktensor.gpu.search.JvmSearch;
 import io.sparktensor.gpu.search.Matches;
+import io.sparktensor.gpu.search.ScreenChoice;
 import io.sparktensor.gpu.search.Search;
 import io.sparktensor.gpu.search.SearchKernels;
 import io.sparktensor.gpu.search.Vectors;
@@ -17,8 +18,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.ArrowBuf;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Searches on an OpenCL device, where the queries and their matches stay from the first block of
@@ -28,32 +31,42 @@ public final class DeviceSearch implements Search {
   private static final long MAX_SCRATCH_BYTES = 128 << 20;
   private static final long MAX_QUERY_BYTES = 256 << 20;
 
-  /** Of a task's part of the heap or of the device, its queries take this share. */
-  private static final int QUERY_SHARE = 8;
+  /** Of a task's part of the heap, its queries take this share. */
+  private static final int HEAP_SHARE = 8;
+
+  /** On the device their halves lie beside them, and the jobs need the rest. */
+  private static final int DEVICE_SHARE = 2;
+
+  private static final int SCRATCH_SHARE = 8;
 
   private final Context context;
   private final Metrics metrics;
-  private final Backend.Executable program;
   private final Criteria criteria;
   private final Vectors queries;
-  private final SearchKernels kernels;
+
+  /** These screen on tensor cores, if the device and the vectors allow. */
+  private final SearchKernels preferred;
+
+  private final SearchKernels inFloats;
+  private final ScreenChoice choice = new ScreenChoice();
   private final Scope owned = new Scope();
   private final Backend.Resident queriesThere;
   private final Backend.Resident matchesThere;
+  private Backend.@Nullable Resident halvesThere;
   private Runnable awaitLast = () -> {};
 
   private DeviceSearch(
       Context context,
       Metrics metrics,
-      Backend.Executable program,
+      SearchKernels preferred,
       Criteria criteria,
       Vectors queries) {
     this.context = context;
     this.metrics = metrics;
-    this.program = program;
     this.criteria = criteria;
     this.queries = queries;
-    this.kernels = new SearchKernels(criteria, queries);
+    this.preferred = preferred;
+    this.inFloats = new SearchKernels(criteria, queries, false);
     long[] words = new Matches(criteria, queries.count()).words();
     try (Scope unlessKept = new Scope()) {
       unlessKept.own(owned);
@@ -68,8 +81,11 @@ public final class DeviceSearch implements Search {
 
   /** Returns how many bytes of queries a search should take, with so many tasks in the JVM. */
   public static long queryBytes(Context context, int tasks) {
-    long room = Math.min(Runtime.getRuntime().maxMemory(), context.backend().deviceLimit());
-    return Math.min(room / tasks / QUERY_SHARE, MAX_QUERY_BYTES);
+    long room =
+        Math.min(
+            Runtime.getRuntime().maxMemory() / HEAP_SHARE,
+            context.backend().deviceLimit() / DEVICE_SHARE);
+    return Math.min(room / tasks, MAX_QUERY_BYTES);
   }
 
   /** Starts a search on a context's device, whichever kind that is. The caller closes it. */
@@ -78,16 +94,15 @@ public final class DeviceSearch implements Search {
       return new CountedSearch(new JvmSearch(criteria, queries), context.device(), metrics);
     }
     try {
-      Backend.Executable program =
-          context
-              .programs()
-              .get(
-                  criteria.measure(),
-                  () -> SearchKernels.program(criteria.measure()),
-                  context.fallback() != null,
-                  metrics);
-      return program != null
-          ? new DeviceSearch(context, metrics, program, criteria, queries)
+      SearchKernels kernels =
+          new SearchKernels(
+              criteria,
+              queries,
+              context.backend().target().hasTensorCores()
+                  && SearchKernels.suitTensorCores(criteria, queries));
+      boolean optional = context.fallback() != null;
+      return context.programs().get(kernels.key(), kernels::program, optional, metrics) != null
+          ? new DeviceSearch(context, metrics, kernels, criteria, queries)
           : start(Objects.requireNonNull(context.fallback()), criteria, queries, metrics);
     } catch (DeviceException e) {
       throw explained(context, e);
@@ -113,12 +128,8 @@ public final class DeviceSearch implements Search {
     if (Arrays.stream(ranges).allMatch(end -> end == 0)) {
       return;
     }
-    int atOnce =
-        kernels.queriesAtOnce(
-            stored, Math.min(context.backend().deviceLimit() / QUERY_SHARE, MAX_SCRATCH_BYTES));
     run(
-        job -> {
-          int table = job.upload(kernels.table(ranges));
+        (job, memory) -> {
           List<Integer> buffers =
               new ArrayList<>(
                   List.of(
@@ -128,36 +139,77 @@ public final class DeviceSearch implements Search {
                               stored.fingerprint(), stored.bytes().length, () -> keep(stored))
                           : job.upload(ByteBuffer.wrap(stored.bytes())),
                       job.add(new Job.Kept(matchesThere))));
-          kernels
-              .scratchBytes(stored, atOnce)
-              .forEach(bytes -> buffers.add(job.add(new Job.Scratch(bytes))));
-          kernels.launches(stored, atOnce).forEach(launch -> add(job, launch, table, buffers));
+          await();
+          SearchKernels kernels = choice.wantsHalves() ? preferred : inFloats;
+          int atOnce =
+              kernels.queriesAtOnce(
+                  stored,
+                  Math.min(context.backend().deviceLimit() / SCRATCH_SHARE, MAX_SCRATCH_BYTES));
+          List<SearchKernels.Launch> launches = new ArrayList<>();
+          ArrowBuf wasted = memory.own(context.memory().allocate(Integer.BYTES));
+          Stream.of(
+                  kernels.usesHalves()
+                      ? halves(launches)
+                      : new Job.Scratch(kernels.formBytes(atOnce)),
+                  new Job.Scratch(kernels.formBytes(stored.count())),
+                  new Job.Scratch(SearchKernels.boundBytes(stored, atOnce)),
+                  new Job.Write(wasted, Integer.BYTES, Integer.BYTES))
+              .forEach(buffer -> buffers.add(job.add(buffer)));
+          launches.addAll(kernels.launches(stored, atOnce));
+          add(job, kernels, launches, job.upload(kernels.table(ranges)), buffers);
+          return () -> choice.count(kernels.usesHalves(), ranges, wasted.getInt(0));
         });
   }
 
-  private void add(JobBuilder job, SearchKernels.Launch launch, int table, List<Integer> buffers) {
-    job.add(
-        new Job.Launch(
-            program,
-            launch.kernel(),
-            table,
-            launch.first(),
-            launch.rows(),
-            launch.groups(),
-            buffers));
+  /** Returns the queries' halves. The first time, it adds the launch that makes them. */
+  private Job.Buffer halves(List<SearchKernels.Launch> launches) {
+    if (halvesThere == null) {
+      halvesThere =
+          owned.own(context.backend().keep(new Job.Scratch(preferred.formBytes(queries.count()))));
+      launches.add(preferred.formHalves());
+    }
+    return new Job.Kept(halvesThere);
   }
 
-  /** Each job changes the matches, so it starts when the one before it has ended. */
-  private void run(Consumer<JobBuilder> build) {
+  private void add(
+      JobBuilder job,
+      SearchKernels kernels,
+      List<SearchKernels.Launch> launches,
+      int table,
+      List<Integer> buffers) {
+    Backend.Executable program =
+        Objects.requireNonNull(
+            context.programs().get(kernels.key(), kernels::program, false, metrics));
+    for (SearchKernels.Launch launch : launches) {
+      job.add(
+          new Job.Launch(
+              program,
+              launch.kernel(),
+              table,
+              launch.first(),
+              launch.rows(),
+              launch.groups(),
+              buffers));
+    }
+  }
+
+  /**
+   * Each job changes the matches, so it starts when the one before it has ended. {@code build} gets
+   * a scope that lasts as long as the job, and returns what is to be done after it.
+   */
+  private void run(BiFunction<JobBuilder, Scope, Runnable> build) {
+    Scope memory = new Scope();
     try (Scope unlessStarted = new Scope()) {
-      JobBuilder job = unlessStarted.own(new JobBuilder(context, Options.DEFAULT, metrics));
-      build.accept(job);
+      JobBuilder job =
+          unlessStarted.own(memory).own(new JobBuilder(context, Options.DEFAULT, metrics));
+      Runnable after = build.apply(job, memory);
       await();
       Backend.Running running = job.start();
       awaitLast =
           () -> {
-            try (job) {
+            try (memory) {
               job.count(running.await());
+              after.run();
             }
           };
       unlessStarted.release();
@@ -176,19 +228,22 @@ public final class DeviceSearch implements Search {
   public Matches finish() {
     long[] words = new Matches(criteria, queries.count()).words();
     int bytes = words.length * Long.BYTES;
-    try (ArrowBuf host = context.memory().allocate(bytes)) {
+    try {
       run(
-          job -> {
+          (job, memory) -> {
+            ArrowBuf host = memory.own(context.memory().allocate(bytes));
             int matches = job.add(new Job.Kept(matchesThere));
             int copy = job.add(new Job.Write(host, bytes, bytes));
             add(
                 job,
-                SearchKernels.copy(words.length),
+                preferred,
+                List.of(SearchKernels.copy(words.length)),
                 matches,
-                List.of(matches, matches, matches, copy, copy, copy));
+                List.of(matches, matches, matches, copy, copy, copy, copy));
+            return () ->
+                host.nioBuffer(0, bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(words);
           });
       await();
-      host.nioBuffer(0, bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(words);
       return new Matches(criteria.k(), words);
     } catch (DeviceException e) {
       throw explained(context, e);

@@ -1,7 +1,8 @@
 // Finds each query's nearest stored vectors. SearchKernels launches these, and defines MEASURE.
 //
-// A product in float32 bounds each pair's merit from above, as Screen explains. Only the largest of each BUNCH of
-// products is written. Where that reaches a query's worst match so far, the bunch is scored in float64, as Merits does.
+// A screen follows this source. It makes forms of the stored vectors (kernel0) and of the queries (kernel1), whose
+// products bound each pair's merit from above (kernel2). It writes only the largest of each BUNCH of bounds.
+// Where that reaches a query's worst match so far, the bunch is scored in float64, as Merits does.
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -13,7 +14,6 @@
 
 #define GROUP 256
 #define TILE 128
-#define SLICE 16
 #define BUNCH 8
 #define SUMS 8
 
@@ -23,8 +23,8 @@
 
 enum { FLOAT32, FLOAT16, BFLOAT16, FLOAT64, INT8, UINT8 };
 
-// Each query's range of stored vectors follows.
-typedef struct { double unit, error; int depth, k, distinct, unused; } Settings;
+// Each query's range of stored vectors follows, and then that of each tile of queries.
+typedef struct { double unit, error, half_error; int depth, k, distinct, unused; } Settings;
 
 // The labels follow, and then the elements.
 typedef struct { int dtype, length, stride, count; } Vectors;
@@ -32,22 +32,11 @@ typedef struct { double norm; long tie, identity, place; } Label;
 
 typedef struct { double merit; long tie, place; } Match;
 
-// What a form consists of. For hamming, the product is minus the number of bits that differ.
-#if MEASURE == HAMMING
-typedef int Word;
-typedef int4 Words;
-#define ADD_PRODUCT(sum, a, b) sum -= popcount((Words) (a) ^ (b))
-#else
-typedef float Word;
-typedef float4 Words;
-#define ADD_PRODUCT(sum, a, b) sum = fma((Words) (a), b, sum)
-#endif
-
 #define KERNEL(name, size)                                                                                \
   __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void name(                                   \
       __global const Settings *settings, int first, int rows, int items, __global const Vectors *queries, \
-      __global const Vectors *stored, __global Match *matches, __global Word *query_forms,                \
-      __global Word *stored_forms, __global float *largest)
+      __global const Vectors *stored, __global Match *matches, __global uchar *query_forms,               \
+      __global uchar *stored_forms, __global float *largest, __global int *wasted)
 
 __global const Label *label_of(__global const Vectors *vectors, int index) {
   return (__global const Label *) (vectors + 1) + index;
@@ -76,80 +65,19 @@ double element(int dtype, __global const uchar *elements, int i) {
   }
 }
 
-// Writes the forms of some vectors as [tile][element][slot]. A bunch has four slots in each half of its tile, so that
-// neighbouring work-items read neighbouring local memory.
-void write_forms(__global const Settings *settings, __global const Vectors *vectors, int first, int rows, bool is_query,
-                 __global Word *forms) {
-  int parts = settings->depth / BUNCH, slot = get_global_id(0) % TILE;
-  int tile = get_global_id(0) / TILE / parts, start = get_global_id(0) / TILE % parts * BUNCH;
-  if (tile * TILE >= rows) return;
-  int row = first + min(tile * TILE + slot % (TILE / 2) / 4 * BUNCH + slot / (TILE / 2) * 4 + slot % 4, rows - 1);
-  __global const uchar *elements = elements_of(vectors, row);
-  forms += (long) tile * settings->depth * TILE + slot;
-#if MEASURE == HAMMING
-  for (int i = start; i < start + BUNCH; i++)
-    forms[i * TILE] = i < vectors->stride / 4 ? ((__global const int *) elements)[i] : 0;
-#else
-  double norm = label_of(vectors, row)->norm, scale = 1 / (MEASURE == COSINE && norm > 0 ? norm : settings->unit);
-  double scaled = norm * scale, lost = MEASURE == L2 ? scaled * scaled * (0.5 - settings->error) : 0;
-  bool huge = scaled > MAX_NORM;
-  for (int i = start; i < start + BUNCH; i++) {
-    double value = 0;
-    if (i < vectors->length) value = huge ? 0 : element(vectors->dtype, elements, i) * scale;
-    if (i == vectors->length) value = is_query ? settings->error * scaled + TINY : huge ? 0 : scaled;
-    if (i == vectors->length + 1) value = is_query ? 1 : huge ? 10 * MAX_FLOOR : TINY - lost;
-    forms[i * TILE] = value;
-  }
-#endif
+// Tells whether any of a tile of queries may match any of a tile of stored vectors.
+bool tiles_meet(__global const Settings *settings, __global const Vectors *queries, int query_tile, int stored_tile) {
+  int2 range = range_of(settings, queries->count + query_tile);
+  return range.x < (stored_tile + 1) * TILE && range.y > stored_tile * TILE;
 }
 
-KERNEL(kernel0, GROUP) { write_forms(settings, stored, first, rows, false, stored_forms); }
+// What a screen needs of a vector's norm, as in Screen.form. The scale is that of its elements.
+typedef struct { double scale, scaled, lost; bool huge; } Size;
 
-KERNEL(kernel1, GROUP) { write_forms(settings, queries, first, rows, true, query_forms); }
-
-// Multiplies a tile of queries with one of stored vectors. Each work-item takes a bunch of either.
-KERNEL(kernel2, GROUP) {
-  __local Words left[SLICE * TILE / 4], right[SLICE * TILE / 4];
-  __local int wanted;
-  int item = get_local_id(0), x = item % (TILE / BUNCH), y = item / (TILE / BUNCH);
-  int down = get_group_id(0) / tiles_of(stored), across = get_group_id(0) % tiles_of(stored);
-  if (item == 0) wanted = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  int2 range = range_of(settings, first + min(down * TILE + item % TILE, rows - 1));
-  if (range.x < (across + 1) * TILE && range.y > across * TILE) atomic_or(&wanted, 1);
-  barrier(CLK_LOCAL_MEM_FENCE);
-
-  int words = settings->depth * (TILE / 4), end = wanted ? words : 0;
-  __global const Words *from_left = (__global const Words *) query_forms + (long) down * words + item;
-  __global const Words *from_right = (__global const Words *) stored_forms + (long) across * words + item;
-  Words low[BUNCH], high[BUNCH];
-#pragma unroll
-  for (int i = 0; i < BUNCH; i++) low[i] = high[i] = 0;
-  for (int at = 0; at < end; at += SLICE * TILE / 4) {
-    left[item] = from_left[at];
-    left[item + GROUP] = from_left[at + GROUP];
-    right[item] = from_right[at];
-    right[item + GROUP] = from_right[at + GROUP];
-    barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-    for (int step = 0; step < SLICE * TILE / 4; step += TILE / 4) {
-      Words a = left[step + y], b = left[step + y + TILE / 8], c = right[step + x], d = right[step + x + TILE / 8];
-      Word own[BUNCH] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w};
-#pragma unroll
-      for (int i = 0; i < BUNCH; i++) {
-        ADD_PRODUCT(low[i], own[i], c);
-        ADD_PRODUCT(high[i], own[i], d);
-      }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-  if (end == 0) return;
-#pragma unroll
-  for (int i = 0; i < BUNCH; i++) {
-    Words most = max(low[i], high[i]);
-    long at = ((long) (down * TILE + y * BUNCH + i) * tiles_of(stored) + across) * (TILE / BUNCH) + x;
-    largest[at] = max(max(most.x, most.y), max(most.z, most.w));
-  }
+Size size_of(__global const Settings *settings, double norm) {
+  double scale = 1 / (MEASURE == COSINE && norm > 0 ? norm : settings->unit), scaled = norm * scale;
+  Size size = {scale, scaled, MEASURE == L2 ? scaled * scaled * (0.5 - settings->error) : 0, scaled > MAX_NORM};
+  return size;
 }
 
 float floor_of(__global const Settings *settings, double merit, double query_norm) {
@@ -162,20 +90,32 @@ float floor_of(__global const Settings *settings, double merit, double query_nor
   return fmin(least, MAX_FLOOR);
 }
 
+static inline __attribute__((always_inline)) double sum_of(int a_dtype, __global const uchar *a, int b_dtype,
+                                                           __global const uchar *b, int part, int length) {
+  double sum = 0;
+#pragma unroll 8
+  for (int i = part; i < length; i += SUMS) {
+    double x = element(a_dtype, a, i), y = element(b_dtype, b, i);
+    sum += MEASURE == L2 ? (y - x) * (y - x) : x * y;
+  }
+  return sum;
+}
+
 // Returns one of a pair's SUMS partial sums.
 double partial_sum(__global const Vectors *queries, int query, __global const Vectors *stored, int row, int part) {
   __global const uchar *a = elements_of(queries, query), *b = elements_of(stored, row);
-  double sum = 0;
 #if MEASURE == HAMMING
+  int bits = 0;
   for (int i = part; i < stored->stride / 4; i += SUMS)
-    sum -= popcount(((__global const uint *) a)[i] ^ ((__global const uint *) b)[i]);
+    bits += popcount(((__global const uint *) a)[i] ^ ((__global const uint *) b)[i]);
+  return -bits;
 #else
-  for (int i = part; i < stored->length; i += SUMS) {
-    double x = element(queries->dtype, a, i), y = element(stored->dtype, b, i);
-    sum += MEASURE == L2 ? (y - x) * (y - x) : x * y;
-  }
+  // With constant dtypes, a loop can have several loads under way.
+  int same = queries->dtype == stored->dtype ? stored->dtype : -1;
+  if (same == FLOAT32) return sum_of(FLOAT32, a, FLOAT32, b, part, stored->length);
+  if (same == FLOAT16) return sum_of(FLOAT16, a, FLOAT16, b, part, stored->length);
+  return sum_of(queries->dtype, a, stored->dtype, b, part, stored->length);
 #endif
-  return sum;
 }
 
 double merit_of(__local const double *sums, double query_norm, double norm) {
@@ -190,8 +130,7 @@ bool beats(Match a, Match b) {
   return a.merit != b.merit ? a.merit > b.merit : a.tie != b.tie ? a.tie < b.tie : a.place < b.place;
 }
 
-void offer(__global Match *heap, int k, Match match) {
-  if (!beats(match, heap[0])) return;
+void replace_worst(__global Match *heap, int k, Match match) {
   int hole = 0;
   while (2 * hole + 1 < k) {
     int child = 2 * hole + 1;
@@ -204,8 +143,10 @@ void offer(__global Match *heap, int k, Match match) {
 }
 
 // Scores one query's bunches that may hold a match, one after another, since each can rule the later ones out.
+// It counts those that held none.
 KERNEL(kernel3, BUNCH * SUMS) {
   __local double sums[BUNCH * SUMS];
+  __local Match scored[BUNCH];
   __local float least;
   __local int next;
   int item = get_local_id(0), query = first + get_group_id(0);
@@ -218,7 +159,7 @@ KERNEL(kernel3, BUNCH * SUMS) {
     least = floor_of(settings, heap->merit, label.norm);
     next = end;
   }
-  int bunch;
+  int bunch, in_vain = 0;
   do {
     barrier(CLK_LOCAL_MEM_FENCE);
     while (own < end && largest[own] < least) own += BUNCH * SUMS;
@@ -229,16 +170,32 @@ KERNEL(kernel3, BUNCH * SUMS) {
     int row = bunch * BUNCH + item / SUMS;
     if (row < range.y) sums[item] = partial_sum(queries, query, stored, row, item % SUMS);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (item == 0) {
-      for (row = max(bunch * BUNCH, range.x); row < min((bunch + 1) * BUNCH, range.y); row++) {
+    if (item < BUNCH) {
+      Match match = {-INFINITY, LONG_MAX, LONG_MAX};
+      row = bunch * BUNCH + item;
+      if (row >= range.x && row < range.y) {
         Label other = *label_of(stored, row);
-        Match match = {merit_of(sums + row % BUNCH * SUMS, label.norm, other.norm), other.tie, other.place};
-        if (!settings->distinct || other.identity != label.identity) offer(heap, settings->k, match);
+        if (!settings->distinct || other.identity != label.identity)
+          match = (Match) {merit_of(sums + item * SUMS, label.norm, other.norm), other.tie, other.place};
       }
-      least = floor_of(settings, heap->merit, label.norm);
+      scored[item] = match;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item == 0 && bunch < end) {
+      Match worst = heap[0];
+      int taken = 0;
+      for (int i = 0; i < BUNCH; i++) {
+        if (!beats(scored[i], worst)) continue;
+        replace_worst(heap, settings->k, scored[i]);
+        worst = heap[0];
+        taken++;
+      }
+      in_vain += taken == 0;
+      least = floor_of(settings, worst.merit, label.norm);
       next = end;
     }
   } while (bunch < end);
+  if (in_vain > 0) atomic_add(wasted, in_vain);
 }
 
 // Copies so many words of the matches to a buffer that is downloaded.

@@ -161,7 +161,7 @@ final class ExactBackend implements Backend {
   }
 
   @Override
-  public Resident keep(Job.Read bytes) {
+  public Resident keep(Job.Buffer bytes) {
     return inPlace.keep(bytes);
   }
 

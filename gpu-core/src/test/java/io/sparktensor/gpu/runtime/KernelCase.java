@@ -29,7 +29,9 @@ import java.util.stream.Stream;
  */
 record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Target> targets) {
   static List<KernelCase> all() {
-    return Stream.of(moves(), folds(), lanes(), products()).flatMap(List::stream).toList();
+    return Stream.of(moves(), folds(), lanes(), products(), onTensorCores())
+        .flatMap(List::stream)
+        .toList();
   }
 
   private static List<KernelCase> moves() {
@@ -129,14 +131,26 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
   }
 
   private static List<Formula> top(long k) {
-    List<Formula> arguments =
-        List.of(
-            new Formula.TensorInput(0),
-            new Formula.ValueLiteral(k),
-            new Formula.ValueLiteral(0L),
-            new Formula.Absent());
-    Formula.Call top = new Formula.Call("tensor_topk", arguments);
-    return List.of(new Formula.Part(top, 0), new Formula.Part(top, 1));
+    return Runs.top(new Formula.TensorInput(0), k, 0);
+  }
+
+  private static List<KernelCase> onTensorCores() {
+    Expr halves = call("tensor", matrix(33, 17), "float16");
+    Expr floats = call("tensor", matrix(32, 513), "float32");
+    return Stream.of(
+            of("halves of many rows", FLOAT16, "2x33 1x33", call("tensor_matmul", T, halves)),
+            of(
+                "halves of one row",
+                FLOAT16,
+                "65x32",
+                call("tensor_matmul", T, call("tensor_transpose", T))),
+            of(
+                "a shortlist",
+                FLOAT32,
+                "32",
+                Runs.top(Runs.formula(call("tensor_matmul", T, floats)), 3, 0)))
+        .map(each -> each.on(Target.OPENCL_TENSOR_GPU))
+        .toList();
   }
 
   static KernelCase of(String name, DType dtype, String shapes, Expr... exprs) {
@@ -157,7 +171,11 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
 
   /** For sizes that would give a CPU no other code. */
   private KernelCase onGpu() {
-    return new KernelCase(name, formulas, rows, Set.of(Target.OPENCL_GPU));
+    return on(Target.OPENCL_GPU);
+  }
+
+  private KernelCase on(Target target) {
+    return new KernelCase(name, formulas, rows, Set.of(target));
   }
 
   private static List<List<Integer>> matrix(int lines, int columns) {

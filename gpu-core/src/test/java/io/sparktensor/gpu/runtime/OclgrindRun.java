@@ -62,6 +62,8 @@ final class OclgrindRun {
           "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=0",
           "TiledProduct[tiling=ProductTiles[height=64, width=64, sharedAcross=2",
           "TiledProduct[tiling=ProductTiles[height=128",
+          "TensorCoreProduct[tiling=ProductTiles[height=128, width=128, sharedAcross=0",
+          "TensorCoreProduct[tiling=ProductTiles[height=128, width=128, sharedAcross=1",
           "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=0",
           "BlockedProduct[tiling=ProductTiles[height=32, width=64, sharedAcross=2",
           "BlockedProduct[tiling=ProductTiles[height=32, width=512",
@@ -194,15 +196,16 @@ final class OclgrindRun {
 
   private void searchesStayInBounds() {
     Context context =
-        new Context(oclgrind.device(), new ExactBackend(oclgrind.backend(), Target.OPENCL_GPU, ""));
-    for (Measure measure : List.of(Measure.L2, Measure.HAMMING)) {
+        new Context(
+            oclgrind.device(), new ExactBackend(oclgrind.backend(), Target.OPENCL_TENSOR_GPU, ""));
+    for (Measure measure : List.of(Measure.L2, Measure.DOT, Measure.HAMMING)) {
       SearchCase each =
           SearchCase.of(
               new Random(1),
               Criteria.of(measure, 3, null, true),
               DType.INT8,
               SearchCase.Spread.RANDOM,
-              5,
+              measure == Measure.DOT ? 33 : 5,
               3,
               21,
               2);

@@ -39,6 +39,7 @@ class OclgrindTest {
     environment.put("OCLGRIND_DATA_RACES", "1");
     environment.put("OCLGRIND_UNIFORM_WRITES", "1");
     environment.put("OCLGRIND_NUM_THREADS", "1");
+    environment.put("OCLGRIND_LOCAL_MEM_SIZE", "49152");
     // So every access is checked as it is written. Oclgrind 21.10 also misreads the vector
     // comparisons that its optimiser makes: a true one widens to 255.
     environment.put("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");

@@ -30,12 +30,6 @@ class SearchTest {
           DType.UINT8,
           DType.INT32);
 
-  /** {@code -Dsearch.devices=gpu} runs these on a GPU. */
-  static List<String> devices() {
-    return List.of(
-        System.getProperty("search.devices", "jvm," + Devices.OPENCL_AS_GPU).split(",", -1));
-  }
-
   private static Stream<SearchCase> cases(int rounds) {
     Random random = new Random(14);
     List<SearchCase> cases = new ArrayList<>();
@@ -70,7 +64,7 @@ class SearchTest {
   }
 
   @ParameterizedTest
-  @MethodSource("devices")
+  @MethodSource(TestDevices.ALL)
   void everyDeviceFindsTheNaiveMatchesAndTheSameBitsInAnyBlocks(String device) {
     cases(ROUNDS)
         .forEach(
@@ -82,7 +76,7 @@ class SearchTest {
   }
 
   @ParameterizedTest
-  @MethodSource("devices")
+  @MethodSource(TestDevices.ALL)
   void tiesFallToTheSmallerTieAndTheThresholdIsInclusive(String device) {
     for (Measure measure : Measure.values()) {
       // Sums of these integers are exact in any order.
@@ -121,7 +115,7 @@ class SearchTest {
   }
 
   @ParameterizedTest
-  @MethodSource("devices")
+  @MethodSource(TestDevices.ALL)
   void manyQueriesTakeTurnsOnTheDevice(String device) {
     SearchCase many =
         SearchCase.of(
@@ -144,7 +138,7 @@ class SearchTest {
   }
 
   @ParameterizedTest
-  @MethodSource("devices")
+  @MethodSource(TestDevices.ALL)
   void aVectorsCosineWithItselfIsOne(String device) {
     Criteria ones = Criteria.of(Measure.COSINE, 2, 1.0, false);
     for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
@@ -159,6 +153,39 @@ class SearchTest {
           .allSatisfy(
               found -> assertThat(found).extracting(Matches.Match::merit).containsExactly(1.0));
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource(TestDevices.ALL)
+  void vectorsThatOnlyFloat16ConfusesChangeTheScreenButNotTheAnswer(String device) {
+    for (Measure measure : List.of(Measure.COSINE, Measure.DOT, Measure.L2)) {
+      SearchCase near =
+          SearchCase.of(
+              new Random(7),
+              Criteria.of(measure, 3, null, false),
+              DType.FLOAT32,
+              SearchCase.Spread.NEAR,
+              100,
+              130,
+              3000,
+              1);
+      near.check(near.search(TestDevices.context(device), 130));
+    }
+  }
+
+  @Test
+  void floatsTakeOverAfterWastefulHalvesAndThenGiveWay() {
+    ScreenChoice choice = new ScreenChoice();
+    int[] ranges = {0, 8000, 0, 0};
+    choice.count(true, ranges, 50);
+    assertThat(choice.wantsHalves()).isTrue();
+
+    choice.count(true, ranges, 1000);
+    int blocks = 0;
+    for (; !choice.wantsHalves(); blocks++) {
+      choice.count(false, ranges, 1000);
+    }
+    assertThat(blocks).isEqualTo(64);
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.sparktensor.gpu.runtime.Evaluator;
 import io.sparktensor.gpu.runtime.Metrics;
 import io.sparktensor.gpu.runtime.Options;
 import io.sparktensor.kernels.Expr;
+import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.plan.ExprResolver;
 import io.sparktensor.kernels.plan.Formula;
 import java.util.ArrayList;
@@ -23,6 +24,21 @@ public final class Runs {
 
   public static Formula formula(Expr expr) {
     return ExprResolver.resolve(expr, (name, kind) -> new Formula.TensorInput(0)).get(0);
+  }
+
+  public static Formula literal(Cell cell) {
+    byte[] bytes = new byte[cell.type().bytes()];
+    cell.data().get(0, bytes);
+    return new Formula.TensorLiteral(new HeapTensor(cell.type(), bytes), false);
+  }
+
+  /** Returns the values and the indices of {@code tensor_topk}. */
+  public static List<Formula> top(Formula t, long k, long axis) {
+    List<Formula> arguments =
+        List.of(
+            t, new Formula.ValueLiteral(k), new Formula.ValueLiteral(axis), new Formula.Absent());
+    Formula.Call top = new Formula.Call("tensor_topk", arguments);
+    return List.of(new Formula.Part(top, 0), new Formula.Part(top, 1));
   }
 
   public static Batch batch(Context context, List<Cell> cells) {

@@ -36,6 +36,8 @@ public record SearchCase(
     RANDOM,
     /** So close to three centres that float32 cannot rank them. */
     CLUSTERED,
+    /** So close to them that float16 cannot. */
+    NEAR,
     /** Few distinct ones, zero among them. */
     DUPLICATES,
     /** Norms from the dtype's smallest to its largest. */
@@ -79,6 +81,7 @@ public record SearchCase(
                           * switch (spread) {
                             case RANDOM, EXTREME -> random.nextDouble(-1, 1);
                             case CLUSTERED -> centre[i] + 1e-6 * random.nextGaussian();
+                            case NEAR -> centre[i] + 2e-3 * random.nextGaussian();
                             case DUPLICATES -> centre[i];
                             case APPROACHING ->
                                 centres[0][i] + random.nextDouble(-1, 1) / (number + 1);

@@ -13,8 +13,10 @@ public final class TestDevices {
 
   private TestDevices() {}
 
+  /** {@code -Dtest.devices=gpu} names others. */
   public static List<String> all() {
-    return List.of("jvm", "opencl", Devices.OPENCL_AS_GPU);
+    return List.of(
+        System.getProperty("test.devices", "jvm,opencl," + Devices.OPENCL_AS_GPU).split(",", -1));
   }
 
   /** Skips the test where OpenCL is missing, unless the build requires it. */

@@ -154,6 +154,13 @@ public final class Code {
         });
   }
 
+  /** Repeats {@code body} for as long as what it returns holds. */
+  public void doWhile(Supplier<Term> body) {
+    Variable again = variable(Term.integer(Scalar.BOOL, 0));
+    block("do", () -> assign(again, body.get()));
+    line("while (" + again.name() + ");");
+  }
+
   /** Guards statements. Terms may still be computed outside, so they must be safe there. */
   public void when(Term condition, Runnable body) {
     block("if (" + text(condition) + ")", body);

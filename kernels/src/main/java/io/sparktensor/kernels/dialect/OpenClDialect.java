@@ -15,7 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** OpenCL C 1.2 with fp64. It needs no {@code cl_khr_fp16}. */
 public final class OpenClDialect implements Dialect {
-  private static final String PRELUDE = read("prelude.cl") + read("power.cl") + read("sorting.cl");
+  /** For hand-written programs too. */
+  public static final String TENSOR_CORES = read("tensor_cores.cl");
+
+  private static final String PRELUDE =
+      read("prelude.cl")
+          + read("power.cl")
+          + read("sorting.cl")
+          + read("shortlist.cl")
+          + TENSOR_CORES;
 
   @Override
   public String type(Scalar type) {

@@ -39,10 +39,12 @@ public final class Arguments {
     return value == null ? null : parameter.read(value);
   }
 
-  /** Returns what a {@link Implementation.Preparation} made of an argument, or null. */
-  @Nullable Node prepared(Parameter<?> parameter) {
+  /** Returns the parts that a {@link Implementation.Preparation} made of an argument, if any. */
+  List<Node> prepared(Parameter<?> parameter) {
     int at = declaration.parameters().size() + declaration.parameters().indexOf(parameter);
-    return at < values.size() && values.get(at) instanceof Operand result ? result.tensor() : null;
+    return at < values.size() && values.get(at) instanceof List<?> parts
+        ? parts.stream().map(part -> ((Operand) part).tensor()).toList()
+        : List.of();
   }
 
   Axes axes(Parameter<Axes> parameter) {

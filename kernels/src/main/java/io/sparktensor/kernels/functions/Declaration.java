@@ -1,13 +1,11 @@
 package io.sparktensor.kernels.functions;
 
 import io.sparktensor.kernels.ir.Node;
-import io.sparktensor.kernels.ir.TensorType;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A function as users meet it. Registration, help text and the reference all come from here.
@@ -110,7 +108,7 @@ public record Declaration(
     private String doc = "";
     private String example = "";
     private String exampleResult = "";
-    private Implementation.@Nullable Preparation onGpu;
+    private final List<Implementation.Preparation> onGpu = new ArrayList<>();
 
     private Builder(String name, List<Parameter<?>> parameters) {
       this.name = name;
@@ -138,8 +136,8 @@ public record Declaration(
       return this;
     }
 
-    Builder preparingOnGpu(Predicate<TensorType> suits, Declaration function) {
-      this.onGpu = new Implementation.Preparation(suits, function.name());
+    Builder preparing(Implementation.Preparation preparation) {
+      onGpu.add(preparation);
       return this;
     }
 
@@ -148,7 +146,7 @@ public record Declaration(
     }
 
     Declaration asParts(Function<Arguments, List<Node>> operation) {
-      return as(new Implementation.Fused(operation, onGpu));
+      return as(new Implementation.Fused(operation, List.copyOf(onGpu)));
     }
 
     Declaration as(Implementation implementation) {

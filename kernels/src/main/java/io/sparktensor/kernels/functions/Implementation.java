@@ -5,7 +5,6 @@ import io.sparktensor.kernels.ir.TensorType;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How a function is computed. Code that treats functions differently asks this, not their names.
@@ -15,16 +14,20 @@ public sealed interface Implementation {
    * By generated kernels. The operation gives the {@linkplain Declaration.Result#parts parts} of
    * the result.
    */
-  record Fused(Function<Arguments, List<Node>> operation, @Nullable Preparation onGpu)
+  record Fused(Function<Arguments, List<Node>> operation, List<Preparation> onGpu)
       implements Implementation {}
 
   /**
    * Work on a constant argument that is done once, and that the operation finds in {@link
    * Arguments#prepared}.
    *
-   * @param function an internal function of one tensor
+   * @param function an internal function of one tensor, which may give several parts
    */
-  record Preparation(Predicate<TensorType> suits, String function) {}
+  record Preparation(
+      Parameter<?> parameter,
+      boolean forTensorCores,
+      Predicate<TensorType> suits,
+      String function) {}
 
   /** By plain Java on the host, row by row. Each takes one tensor, and then settings. */
   enum Codec implements Implementation {

@@ -7,8 +7,10 @@ import static io.sparktensor.kernels.functions.Parameters.LAST_AXIS;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.functions.Declaration.Trait;
+import io.sparktensor.kernels.functions.Implementation.Preparation;
 import io.sparktensor.kernels.ops.CosineProducts;
 import io.sparktensor.kernels.ops.Matrices;
+import io.sparktensor.kernels.ops.PackedMatrices;
 import io.sparktensor.kernels.ops.Similarity;
 import java.util.List;
 
@@ -17,9 +19,14 @@ final class VectorFunctions {
   private static final Declaration NORMS =
       function("cosine_norms", T).with(Trait.INTERNAL).as(a -> CosineProducts.norms(a.get(T)));
 
+  private static final Declaration PACK_LINES = packing("pack_lines", 1);
+  private static final Declaration PACK_COLUMNS = packing("pack_columns", 0);
+
   static final List<Declaration> ALL =
       List.of(
           NORMS,
+          PACK_LINES,
+          PACK_COLUMNS,
           function("tensor_softmax", T, LAST_AXIS)
               .doc(
                   "Gives exp(t) over its sum along an axis, without overflow, in the dtype of tensor_mean.")
@@ -40,13 +47,20 @@ final class VectorFunctions {
               .example(
                   "tensor_to_string(tensor_matmul(tensor(array(1, 2)), array(array(1, 10), array(2, 20))))",
                   "int32[2] [5, 50]")
-              .as(a -> Matrices.multiply(a.get(A), a.get(B))),
+              .preparing(
+                  new Preparation(
+                      A, true, type -> PackedMatrices.suits(type, 1), PACK_LINES.name()))
+              .preparing(
+                  new Preparation(
+                      B, true, type -> PackedMatrices.suits(type, 0), PACK_COLUMNS.name()))
+              .as(a -> Matrices.multiply(a.get(A), a.prepared(A), a.get(B), a.prepared(B))),
           function("tensor_cosine_similarity", A, B, LAST_AXIS)
               .doc(
                   "Gives the cosine of the angle between vectors along an axis, or 0 if one is zero. They broadcast. Against many constant vectors, tensor_matmul of normalised ones is much faster.")
               .example(
                   "tensor_item(tensor_cosine_similarity(tensor(array(3, 4)), array(1, 0)))", "0.6")
-              .preparingOnGpu(CosineProducts::suits, NORMS)
+              .preparing(new Preparation(A, false, CosineProducts::suits, NORMS.name()))
+              .preparing(new Preparation(B, false, CosineProducts::suits, NORMS.name()))
               .as(
                   a ->
                       Similarity.cosine(
@@ -58,4 +72,10 @@ final class VectorFunctions {
               .as(a -> Similarity.l2Distance(a.get(A), a.get(B), a.get(LAST_AXIS))));
 
   private VectorFunctions() {}
+
+  private static Declaration packing(String name, int axis) {
+    return function(name, T)
+        .with(Trait.INTERNAL)
+        .asParts(a -> PackedMatrices.prepare(a.get(T), axis));
+  }
 }

@@ -10,6 +10,7 @@ import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
@@ -53,6 +54,11 @@ public final class Composer {
   /** Returns the stored element of what a root that stands alone reads. */
   public Term source(Node source, Position at) {
     return element(source, at, Folder.NONE);
+  }
+
+  /** Returns where a source that is in memory starts. */
+  public Term pointer(Node source) {
+    return row.pointer(Objects.requireNonNull(fusion.region(source)));
   }
 
   public List<Term> start(Fold fold) {

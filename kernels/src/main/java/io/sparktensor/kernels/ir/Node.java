@@ -11,7 +11,16 @@ import java.util.Set;
  * would be stored, so each step rounds to its dtype and a move keeps every bit.
  */
 public abstract sealed class Node
-    permits Input, Reindex, Elementwise, Reduce, Scan, Sort, Select, Histogram, Product {
+    permits Input,
+        Reindex,
+        Elementwise,
+        Reduce,
+        Scan,
+        Sort,
+        Select,
+        Histogram,
+        Product,
+        TopProducts {
   private final DType dtype;
   private final Shape shape;
   private final List<Node> sources;
@@ -60,7 +69,8 @@ public abstract sealed class Node
         || this instanceof Sort
         || this instanceof Select
         || this instanceof Histogram
-        || this instanceof Product;
+        || this instanceof Product
+        || this instanceof TopProducts;
   }
 
   public final boolean isEmpty() {

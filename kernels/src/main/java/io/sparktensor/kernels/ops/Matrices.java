@@ -16,7 +16,8 @@ import java.util.stream.LongStream;
 public final class Matrices {
   private Matrices() {}
 
-  public static Node multiply(Operand left, Operand right) {
+  /** Each list has what {@link PackedMatrices} has prepared from that side, if anything. */
+  public static Node multiply(Operand left, List<Node> ofLeft, Operand right, List<Node> ofRight) {
     DType dtype = Promotion.of(left, right);
     Shape first = left.tensor().shape();
     Shape second = right.tensor().shape();
@@ -30,15 +31,23 @@ public final class Matrices {
     Node b = Casts.cast(right.as(dtype), working);
     Node product;
     if (isSharedMatrix(right) && second.length(1) > 1) {
-      product = new Product(a, b, Product.Right.SHARED);
+      product =
+          shared(a, b, Product.Right.SHARED, right.tensor().dtype() == dtype ? ofRight : List.of());
     } else if (isSharedMatrix(left) && first.length(0) > 1) {
       // (A B) is the transpose of (B' A'), which has the shared side on the right.
-      product = swapped(new Product(swapped(b), swapped(a), Product.Right.SHARED_TRANSPOSED));
+      product =
+          swapped(
+              shared(
+                  swapped(b),
+                  swapped(a),
+                  Product.Right.SHARED_TRANSPOSED,
+                  left.tensor().dtype() == dtype ? ofLeft : List.of()));
     } else {
       product =
           perRow(
               a.rank() == 1 ? Reindex.reshaping(a, Shape.of(1, depth)) : a,
-              b.rank() == 1 ? Reindex.reshaping(b, Shape.of(depth, 1)) : b);
+              b.rank() == 1 ? Reindex.reshaping(b, Shape.of(depth, 1)) : b,
+              dtype);
     }
     return Casts.cast(
         product.shape().equals(shape) ? product : Reindex.reshaping(product, shape), dtype);
@@ -88,7 +97,13 @@ public final class Matrices {
     return Movement.transpose(t, Axes.of(order));
   }
 
-  private static Node perRow(Node a, Node b) {
+  private static Node shared(Node a, Node b, Product.Right right, List<Node> prepared) {
+    return prepared.isEmpty()
+        ? new Product(a, b, right)
+        : PackedMatrices.multiply(a, b, right, prepared);
+  }
+
+  private static Node perRow(Node a, Node b, DType factors) {
     Shape stack = Movement.broadcast(stack(a.shape()), stack(b.shape()));
     int lines = a.shape().length(a.rank() - 2);
     int depth = a.shape().length(a.rank() - 1);
@@ -97,7 +112,9 @@ public final class Matrices {
       return new Product(
           Movement.broadcastTo(a, stack.followedBy(lines, depth)),
           Movement.broadcastTo(b, stack.followedBy(depth, columns)),
-          Product.Right.PER_ROW);
+          Product.Right.PER_ROW,
+          factors,
+          null);
     }
     // With a vector, no element of the matrix is used twice, so this is a reduction.
     List<Node> sides =

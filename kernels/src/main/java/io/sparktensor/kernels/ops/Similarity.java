@@ -7,7 +7,6 @@ import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Scaling along an axis, and measures between vectors. Each gives the dtype of a mean. */
 public final class Similarity {
@@ -55,15 +54,15 @@ public final class Similarity {
         });
   }
 
-  /** The norms are those of an operand that {@link CosineProducts} has prepared, or null. */
+  /** The norms are those of an operand that {@link CosineProducts} has prepared, if any. */
   public static Node cosine(
-      Operand a, @Nullable Node normsOfA, Operand b, @Nullable Node normsOfB, long axis) {
+      Operand a, List<Node> normsOfA, Operand b, List<Node> normsOfB, long axis) {
     DType dtype = Promotion.ofMean(Promotion.of(a, b));
     Node byProducts = null;
-    if (normsOfB != null) {
-      byProducts = CosineProducts.of(a.as(dtype), b.tensor(), normsOfB, axis);
-    } else if (normsOfA != null) {
-      byProducts = CosineProducts.of(b.as(dtype), a.tensor(), normsOfA, axis);
+    if (!normsOfB.isEmpty()) {
+      byProducts = CosineProducts.of(a.as(dtype), b.tensor(), normsOfB.get(0), axis);
+    } else if (!normsOfA.isEmpty()) {
+      byProducts = CosineProducts.of(b.as(dtype), a.tensor(), normsOfA.get(0), axis);
     }
     if (byProducts != null) {
       return byProducts;

@@ -7,12 +7,14 @@ import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Sort;
 import io.sparktensor.kernels.ir.Term;
+import io.sparktensor.kernels.ir.TopProducts;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -30,6 +32,19 @@ public final class Sorts {
   /** Returns the values and then the indices of at most {@code k} extreme elements. */
   public static List<Node> top(Node t, long k, long written, boolean largest) {
     int axis = Axes.resolve(written, t.shape());
+    if (t instanceof Product product
+        && product.bounds() != null
+        && largest
+        && axis == t.rank() - 1
+        && k <= TopProducts.MAX_COUNT) {
+      Node entries = new TopProducts(product, product.bounds(), (int) k);
+      return List.of(
+          Elementwise.of(
+              t.dtype(),
+              entries,
+              entry -> Casts.fromBits(t.dtype(), entry.shiftRight(entry.like(Integer.SIZE)))),
+          Elementwise.of(DType.INT64, entries, entry -> entry.and(entry.like(Integer.MAX_VALUE))));
+    }
     SortKeys keys = new SortKeys(t.dtype());
     Node indices =
         new Sort(keys.of(t, largest), keys.bits(), axis, (int) Math.min(k, t.shape().length(axis)));

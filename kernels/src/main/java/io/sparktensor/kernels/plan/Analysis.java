@@ -4,6 +4,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Parameter;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ops.Operand;
 import java.util.List;
 import java.util.Objects;
 
@@ -47,8 +48,13 @@ public final class Analysis {
   }
 
   static Node trace(Formula constant) {
-    FormulaSet formulas = new FormulaSet(List.of(constant));
+    return traceParts(constant).get(constant instanceof Formula.Part part ? part.index() : 0);
+  }
+
+  static List<Node> traceParts(Formula constant) {
+    Formula whole = constant instanceof Formula.Part part ? part.call() : constant;
+    FormulaSet formulas = new FormulaSet(List.of(whole));
     return new Tracer(null, 0, formulas.all(Formula.Constant.class))
-        .output(formulas.outputs().get(0));
+        .parts(formulas.outputs().get(0)).stream().map(Operand::tensor).toList();
   }
 }

@@ -5,6 +5,7 @@ import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,29 +35,42 @@ final class HoistConstants {
 
   /** A part needs its call, so that is never replaced. */
   private Formula within(Formula formula) {
-    if (target == Target.OPENCL_GPU
+    if (target.isGpu()
         && formula instanceof Formula.Call call
         && call.declaration().implementation() instanceof Implementation.Fused fused
-        && fused.onGpu() != null) {
+        && !fused.onGpu().isEmpty()) {
       return prepared(call, fused.onGpu());
     }
     return formula.mapArguments(formula instanceof Formula.Part ? this::within : this::hoisted);
   }
 
   /** Gives the call one more argument for each that it has: what is prepared from that one. */
-  private Formula prepared(Formula.Call call, Implementation.Preparation preparation) {
+  private Formula prepared(Formula.Call call, List<Implementation.Preparation> preparations) {
+    int count = call.arguments().size();
     List<Formula> arguments = new ArrayList<>(call.arguments());
     arguments.replaceAll(this::hoisted);
-    for (Formula argument : call.arguments()) {
-      boolean suits =
-          hoisted(argument) instanceof Formula.Constant constant
-              && preparation.suits().test(constant.type());
-      arguments.add(
-          suits
-              ? hoisted(new Formula.Call(preparation.function(), List.of(argument)))
-              : new Formula.Absent());
+    arguments.addAll(Collections.nCopies(count, new Formula.Absent()));
+    for (Implementation.Preparation preparation : preparations) {
+      int at = call.declaration().parameters().indexOf(preparation.parameter());
+      if ((target.hasTensorCores() || !preparation.forTensorCores())
+          && arguments.get(at) instanceof Formula.Constant constant
+          && preparation.suits().test(constant.type())) {
+        arguments.set(
+            count + at,
+            computed(new Formula.Call(preparation.function(), List.of(call.arguments().get(at)))));
+      }
     }
     return new Formula.Call(call.function(), arguments);
+  }
+
+  private static Formula computed(Formula.Call constant) {
+    List<Formula> parts = new ArrayList<>();
+    for (Node result : Analysis.traceParts(constant)) {
+      Formula part = new Formula.Part(constant, parts.size());
+      parts.add(
+          new Formula.Computed(new TensorType(result.dtype(), result.shape()), part, key(part)));
+    }
+    return new Formula.Sequence(parts);
   }
 
   private Formula hoisted(Formula argument) {

@@ -62,9 +62,10 @@ final class ProgramWriter {
     Program.Kernel write() {
       Schedule schedule = pass.schedule();
       int lanes = schedule.lanes(pass.number());
-      int groupSize = blueprint.target() == Target.OPENCL_GPU ? Schedule.GROUP_SIZE : 1;
+      int groupSize = blueprint.target().isGpu() ? schedule.groupSize(pass.number()) : 1;
+      int span = schedule.span(pass.number());
       KernelScope.Located start;
-      if (schedule.span() > 1) {
+      if (span > 1) {
         start =
             new KernelScope.Located(
                 walk(Term.index(0)), code.evaluate(Scalar.INDEX, "(int) (id / " + groupSize + ")"));
@@ -78,7 +79,7 @@ final class ProgramWriter {
         start = locate(code.evaluate(Scalar.INDEX, "min((int) (id / " + lanes + "), items - 1)"));
       }
       schedule.emit(pass.number(), start.walk(), start.item());
-      return new Program.Kernel(regions, schedule.span(), lanes, groupSize);
+      return new Program.Kernel(regions, span, lanes, groupSize);
     }
 
     private KernelScope.Located locate(Term item) {

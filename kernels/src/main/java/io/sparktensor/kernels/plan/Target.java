@@ -12,16 +12,26 @@ import io.sparktensor.kernels.schedule.Schedule;
 /** The kinds of device that code is written for. */
 public enum Target {
   OPENCL_GPU,
+  /** A GPU that also runs {@code tensor_cores.cl}. */
+  OPENCL_TENSOR_GPU,
   OPENCL_CPU,
   JVM;
+
+  public boolean isGpu() {
+    return this == OPENCL_GPU || hasTensorCores();
+  }
+
+  public boolean hasTensorCores() {
+    return this == OPENCL_TENSOR_GPU;
+  }
 
   Dialect dialect() {
     return this == JVM ? new JavaDialect() : new OpenClDialect();
   }
 
   Schedule schedule(Stage stage, Sizes constants) {
-    return this == OPENCL_GPU
-        ? GpuSchedules.choose(stage, constants)
+    return isGpu()
+        ? GpuSchedules.choose(stage, constants, hasTensorCores())
         : CpuSchedules.choose(stage, constants);
   }
 }

@@ -59,7 +59,7 @@ final class Tracer {
         : parts(formula).get(0);
   }
 
-  private List<Operand> parts(Formula formula) {
+  List<Operand> parts(Formula formula) {
     List<Operand> parts = traced.get(formula);
     if (parts == null) {
       parts = formula instanceof Formula.Call call ? call(call) : List.of(leaf(formula));

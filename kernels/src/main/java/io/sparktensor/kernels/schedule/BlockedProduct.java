@@ -20,18 +20,18 @@ record BlockedProduct(ProductTiles tiling) implements Schedule {
   }
 
   @Override
-  public int span() {
+  public int span(int pass) {
     return tiling.span();
   }
 
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
-    return span() > 1 ? tiling.items(stage, sizes) : Term.index(1);
+    return span(pass) > 1 ? tiling.items(stage, sizes) : Term.index(1);
   }
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
-    if (span() > 1) {
+    if (span(pass) > 1) {
       emit(walk, tiling.tile(walk, item));
     } else {
       walk.code()

@@ -9,7 +9,9 @@ import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Select;
 import io.sparktensor.kernels.ir.Sort;
+import io.sparktensor.kernels.ir.TensorCores;
 import io.sparktensor.kernels.ir.Term;
+import io.sparktensor.kernels.ir.TopProducts;
 import java.util.List;
 
 /**
@@ -40,10 +42,13 @@ public final class GpuSchedules {
   private GpuSchedules() {}
 
   /** The sizes are constants. */
-  public static Schedule choose(Stage stage, Sizes sizes) {
+  public static Schedule choose(Stage stage, Sizes sizes, boolean tensorCores) {
     Node root = stage.root();
     if (root instanceof Product) {
-      return product(stage, sizes);
+      return product(stage, sizes, tensorCores);
+    }
+    if (root instanceof TopProducts) {
+      return new ShortlistedProducts();
     }
     if (root instanceof Scan scan) {
       long length = Lane.sourceLength(stage, sizes, scan.axis()).number();
@@ -94,20 +99,28 @@ public final class GpuSchedules {
         : new Pointwise();
   }
 
-  private static Schedule product(Stage stage, Sizes sizes) {
+  private static Schedule product(Stage stage, Sizes sizes, boolean tensorCores) {
+    Product product = (Product) stage.root();
     long shorter = ProductLine.columns(stage, sizes).number();
-    if (((Product) stage.root()).right() == Product.Right.PER_ROW) {
+    if (product.right() == Product.Right.PER_ROW) {
       shorter =
           Math.min(shorter, sizes.lengths(stage.root()).get(stage.root().rank() - 2).number());
+    }
+    if (product.right() == Product.Right.PACKED
+        || (tensorCores
+            && product.right() == Product.Right.PER_ROW
+            && product.factors().bytes() == Short.BYTES
+            && shorter >= TensorCores.TILE / 2
+            && TensorCores.suitDepth(ProductLine.depth(stage, sizes).number()))) {
+      return new TensorCoreProduct(
+          ProductTiles.of(TensorCores.TILE, TensorCores.TILE, stage, sizes));
     }
     if (shorter < MIN_TILED) {
       return new ProductPerOutput(1);
     }
     // The sums of a large tile, in 64 bits or in two parts, would not fit the registers.
     int size =
-        shorter >= 2 * LARGE_TILE
-                && stage.root().dtype().bytes() == 4
-                && !((Product) stage.root()).isDeep()
+        shorter >= 2 * LARGE_TILE && stage.root().dtype().bytes() == 4 && !product.isDeep()
             ? LARGE_TILE
             : LARGE_TILE / 2;
     return new TiledProduct(ProductTiles.of(size, size, stage, sizes));

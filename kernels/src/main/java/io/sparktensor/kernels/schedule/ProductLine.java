@@ -4,6 +4,7 @@ import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,6 +46,15 @@ final class ProductLine {
         : x.times(y).plus(sum);
   }
 
+  KernelScope walk() {
+    return walk;
+  }
+
+  /** Returns its number among the lines of its row. */
+  Term number() {
+    return number;
+  }
+
   /** Reads {@code a}. */
   Term left(Term k) {
     return read(a, coordinates, List.of(k));
@@ -79,6 +89,18 @@ final class ProductLine {
   }
 
   void store(Term column, Term sum) {
-    walk.store(number.times(columns(walk.stage(), walk.sizes())).plus(column), sum);
+    walk.store(flat(column), sum);
+  }
+
+  /** Returns where an element of the result is. */
+  Term result(Term column) {
+    Term bytes = Term.integer(Scalar.LONG, walk.stage().root().dtype().bytes());
+    return walk.row()
+        .pointer(walk.stage().target())
+        .offset(flat(column).to(Scalar.LONG).times(bytes));
+  }
+
+  private Term flat(Term column) {
+    return number.times(columns(walk.stage(), walk.sizes())).plus(column);
   }
 }

@@ -3,7 +3,6 @@ package io.sparktensor.kernels.schedule;
 import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
-import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Term;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -35,20 +34,11 @@ record ProductPerOutput(int width) implements Schedule {
       Term column = item.remainder(across).times(Term.index(width)).plus(Term.index(i));
       sums.put(i == 0 ? column : column.min(last), new ProductSum(walk));
     }
-    Term depth = ProductLine.depth(walk.stage(), walk.sizes());
-    Term block = ((Product) walk.stage().root()).isDeep() ? Term.index(ProductSum.BLOCK) : depth;
-    code.loop(
-        Term.index(0),
-        depth,
-        block,
-        first -> {
-          code.loop(
-              first,
-              first.plus(depth.minus(first).min(block)),
-              Term.index(1),
-              k -> sums.forEach((column, sum) -> sum.add(line.left(k), line.right(k, column))));
-          sums.values().forEach(ProductSum::endBlock);
-        });
+    ProductSum.addUp(
+        code,
+        sums.values(),
+        ProductLine.depth(walk.stage(), walk.sizes()),
+        k -> sums.forEach((column, sum) -> sum.add(line.left(k), line.right(k, column))));
     sums.forEach((column, sum) -> line.store(column, sum.result()));
   }
 }

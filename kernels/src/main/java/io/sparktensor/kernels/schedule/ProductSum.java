@@ -4,6 +4,8 @@ import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
+import java.util.Collection;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +21,30 @@ final class ProductSum {
   private final Code.@Nullable Variable total;
 
   ProductSum(KernelScope walk) {
-    Product product = (Product) walk.stage().root();
-    Term zero = Term.integer(Scalar.holding(product.dtype()), 0);
-    this.code = walk.code();
+    this(
+        walk.code(),
+        Scalar.holding(walk.stage().root().dtype()),
+        ((Product) walk.stage().root()).isDeep());
+  }
+
+  ProductSum(Code code, Scalar type, boolean deep) {
+    Term zero = Term.integer(type, 0);
+    this.code = code;
     this.sum = code.variable(zero);
-    this.total = product.isDeep() ? code.variable(zero) : null;
+    this.total = deep ? code.variable(zero) : null;
+  }
+
+  /** Loops over the depth, where {@code step} adds to each of the sums, and ends their blocks. */
+  static void addUp(Code code, Collection<ProductSum> sums, Term depth, Consumer<Term> step) {
+    Term block = sums.iterator().next().total != null ? Term.index(BLOCK) : depth;
+    code.loop(
+        Term.index(0),
+        depth,
+        block,
+        first -> {
+          code.loop(first, first.plus(depth.minus(first).min(block)), Term.index(1), step);
+          sums.forEach(ProductSum::endBlock);
+        });
   }
 
   void add(Term x, Term y) {

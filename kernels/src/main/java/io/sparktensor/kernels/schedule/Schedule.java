@@ -10,11 +10,15 @@ import java.util.Map;
  * Schedules are values, and part of a program's key.
  */
 public interface Schedule {
-  /** The work-group size of every GPU kernel. */
+  /** The usual size of a work-group on a GPU, and the largest. */
   int GROUP_SIZE = 256;
 
   default int passes() {
     return 1;
+  }
+
+  default int groupSize(int pass) {
+    return GROUP_SIZE;
   }
 
   /** Returns how many work-items share each item. */
@@ -26,7 +30,7 @@ public interface Schedule {
    * Returns how many neighbouring items, of any rows, share their {@link #lanes}. Past 1, {@link
    * #emit} is given the number of a work-group, and finds its items itself.
    */
-  default int span() {
+  default int span(int pass) {
     return 1;
   }
 

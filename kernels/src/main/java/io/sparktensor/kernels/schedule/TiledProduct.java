@@ -25,7 +25,7 @@ record TiledProduct(ProductTiles tiling) implements Schedule {
   }
 
   @Override
-  public int span() {
+  public int span(int pass) {
     return tiling.span();
   }
 

@@ -112,7 +112,7 @@ class NearestTest {
   }
 
   static Stream<Arguments> ways() {
-    return Stream.of(System.getProperty("search.devices", "jvm,opencl").split(",", -1))
+    return Stream.of(System.getProperty("test.devices", "jvm,opencl").split(",", -1))
         .flatMap(device -> Stream.of("64m", "0").map(bytes -> Arguments.of(device, bytes)));
   }
 
