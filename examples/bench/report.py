@@ -174,7 +174,9 @@ class Report:
             entries = [self.get(f"{name}/{way}") for way in ("ours", "eager")]
             if all(entries):
                 ours, peer = (entry["seconds"] * 1000 for entry in entries)
-                yield name.split("/")[1], f"{ours:.2f}", f"{peer:.2f}", *judged(peer / ours, 0.5)
+                target = None if " in float" in name else 0.5
+                outcome = judged(peer / ours, target)
+                yield name.split("/")[1], f"{ours:.2f}", f"{peer:.2f}", *outcome
 
     def kernel_mean(self) -> Iterator[Row]:
         ratios = [

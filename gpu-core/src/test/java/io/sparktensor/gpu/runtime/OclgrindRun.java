@@ -110,7 +110,8 @@ final class OclgrindRun {
     String name = each.name() + " for " + target;
     List<Formula> formulas = each.formulas();
     Cell first = each.rows().get(0);
-    if (each.rows().size() > 1) {
+    // This run also computes constants, whose jobs must not be taken for a row's.
+    if (each.rows().size() > 1 || target.hasTensorCores()) {
       compare(name + ", together", context, Options.DEFAULT, formulas, each.rows());
     }
     // Among others, a row could stray into its neighbours unseen.

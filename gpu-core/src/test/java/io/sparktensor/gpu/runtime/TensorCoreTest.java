@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.opencl.OpenClBackend;
 import io.sparktensor.gpu.testing.Cell;
 import io.sparktensor.gpu.testing.Runs;
 import io.sparktensor.gpu.testing.TestDevices;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Products on tensor cores, which a CPU imitates unless {@code -Dtest.devices=gpu} is given. */
@@ -28,6 +31,16 @@ class TensorCoreTest {
   private final Context context =
       TestDevices.context(System.getProperty("test.devices", Devices.OPENCL_AS_GPU));
   private final Random random = new Random(14);
+
+  @BeforeAll
+  static void buildQuickly() {
+    System.setProperty(OpenClBackend.QUICK_BUILDS, "true");
+  }
+
+  @AfterAll
+  static void buildAsUsual() {
+    System.clearProperty(OpenClBackend.QUICK_BUILDS);
+  }
 
   private static Cell cell(DType dtype, IntToDoubleFunction element, int... lengths) {
     return Cell.of(dtype, Shape.of(lengths), i -> element.applyAsDouble((int) i));

@@ -5,17 +5,19 @@ import io.sparktensor.kernels.fusion.Composer;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Fold;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
-import java.util.function.Function;
 
 /**
  * Scans a long lane with a work-group for each stretch of it. The groups fold their stretches; one
  * scans those states; and then each scans its stretch from the state before it.
  */
 record ScanInPasses() implements Schedule {
-  static final int STRETCH = 16 * GROUP_SIZE;
+  static final int STRETCH = 8 * GROUP_SIZE;
+
+  private static final int BANKS = 32;
 
   private static final ScanLanes IN_GROUP = new ScanLanes(GROUP_SIZE);
 
@@ -71,26 +73,51 @@ record ScanInPasses() implements Schedule {
     Lane lane = new Lane(walk, scan.axis(), item.over(stretches));
     Term first = item.remainder(stretches).times(Term.index(STRETCH));
     Term length = lane.length().minus(first).min(Term.index(STRETCH));
-    Function<Term, List<Term>> read = i -> composer.step(fold, lane.read(first.plus(i)));
+    Term own = code.placeInGroup();
+    Term all = Term.index(GROUP_SIZE);
     if (pass == 0) {
+      List<Term> share =
+          walk.fold(fold, own, length, all, i -> composer.step(fold, lane.read(first.plus(i))));
       IN_GROUP.scan(
           walk,
           composer.start(fold),
-          length,
-          read,
+          all,
+          i -> share,
           (i, state) ->
-              code.when(i.equalTo(length.minus(Term.index(1))), () -> states.store(item, state)));
+              code.when(i.equalTo(all.minus(Term.index(1))), () -> states.store(item, state)));
       return;
     }
     Accumulator before = new Accumulator(walk, fold, composer.start(fold));
     code.when(
         Term.index(0).less(first),
         () -> before.merge(states.load(item.minus(Term.index(1)).max(Term.index(0)))));
+    // A work-item scans neighbours, but global memory is fast only if its neighbours touch those.
+    Code.Array elements = stretchOf(code, lane.read(first).type());
+    Scalar resultType = fold.finish().type();
+    Code.Array results = resultType == elements.type() ? elements : stretchOf(code, resultType);
+    code.unrolled(
+        STRETCH / GROUP_SIZE,
+        round -> {
+          Term i = own.plus(round.times(all));
+          code.set(elements, lane.read(first.plus(i.min(length.minus(Term.index(1))))), cell(i));
+        });
+    code.barrier();
     IN_GROUP.scan(
         walk,
         before.state(),
         length,
-        read,
-        (i, state) -> lane.store(first.plus(i), composer.finish(fold, state)));
+        i -> composer.step(fold, code.get(elements, cell(i))),
+        (i, state) -> code.set(results, composer.finish(fold, state), cell(i)));
+    code.barrier();
+    code.loop(own, length, all, i -> lane.store(first.plus(i), code.get(results, cell(i))));
+  }
+
+  private static Code.Array stretchOf(Code code, Scalar type) {
+    return code.sharedArray(type, STRETCH + STRETCH / BANKS);
+  }
+
+  /** The gaps keep the work-items' shares in different banks of local memory. */
+  private static Term cell(Term i) {
+    return i.plus(i.over(Term.index(BANKS)));
   }
 }
