@@ -21,6 +21,8 @@ ROWS_FOR_A_GB = 100_000
 BLOCK = 50_000
 # Two tasks keep the GPU busy, and each needs a copy of the stored side there.
 PEER_TASKS = 2
+# Long enough that each contender gets all the queries.
+LONGEST_RUN = 600.0
 
 
 def write_stored(file: Path, rows: int, length: int) -> Array:
@@ -89,11 +91,15 @@ def run(runner: Runner, on_gpu: bool) -> None:
     key = "nearest" if on_gpu else "nearest/no-gpu"
     with closing(runner.data_set(queries, ["npy"], rows)) as inputs:
         way = ours(runner, file, options.device if on_gpu else "jvm")
-        runner.measure_part(f"{key}/ours", way, inputs, inputs.whole, exact, runs=7)
+        if on_gpu:
+            runner.measure(f"{key}/ours", [way], inputs, exact, LONGEST_RUN)
+        else:
+            runner.measure_part(f"{key}/ours", way, inputs, inputs.whole, exact, runs=7)
         if options.peers and on_gpu:
             for dtype, tolerance in ("float32", 1e-6), ("float16", 1e-3):
                 close = Expected({"score": scores.ravel()}, tolerance)
-                runner.measure(f"{key}/{dtype}", [peer(runner, file, dtype)], inputs, close)
+                ways = [peer(runner, file, dtype)]
+                runner.measure(f"{key}/{dtype}", ways, inputs, close, LONGEST_RUN)
         elif options.peers and not options.check:
             runner.results.measure(f"{key}/numpy", lambda: time_numpy(queries[:rows], stored))
     file.unlink()

@@ -112,7 +112,7 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("scans in passes", INT16, "8193x1", call("tensor_cumsum", T, 0)).onGpu(),
         of("long selections", INT8, "1025x1", call("tensor_quantile", T, 0.5, 0)).onGpu(),
         of("quantiles", FLOAT32, "9x2 1x1 21x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
-        of("histograms", INT16, "257 0 1 30", call("tensor_bincount", T, 5)));
+        of("histograms", INT16, "257 0 1 30 16390", call("tensor_bincount", T, 5)));
   }
 
   private static List<KernelCase> products() {

@@ -52,7 +52,10 @@ public final class GpuSchedules {
     }
     if (root instanceof Scan scan) {
       long length = Lane.sourceLength(stage, sizes, scan.axis()).number();
-      if (isSerial(stage, sizes, scan.axis())) {
+      List<Term> lengths = sizes.lengths(root);
+      boolean alongMemory =
+          Sizes.product(lengths.subList(scan.axis() + 1, lengths.size())).number() == 1;
+      if (alongMemory ? length < Schedule.GROUP_SIZE : isSerial(stage, sizes, scan.axis())) {
         return new ScanLanes(1);
       }
       return length <= 2 * ScanInPasses.STRETCH
@@ -76,7 +79,10 @@ public final class GpuSchedules {
           : SortInPasses.of(sort, length, count);
     }
     if (root instanceof Histogram) {
-      return new HistogramSchedule();
+      return sizes.elements(root).number() <= HistogramInGroups.MAX_BINS
+              && sizes.elements(root.sources().get(0)).number() >= HistogramInGroups.MIN_ELEMENTS
+          ? new HistogramInGroups()
+          : new HistogramSchedule();
     }
     Reduce reduce = stage.reduce();
     return reduce == null ? pointwise(stage, sizes) : reduction(stage, reduce, sizes);

@@ -81,6 +81,10 @@ static void countUp(__global uchar *counts, int bin) {
   atomic_inc((volatile __global int *) ((__global long *) counts + bin));
 }
 
+static void countUpBy(__global uchar *counts, int bin, int more) {
+  if (more > 0) atomic_add((volatile __global int *) ((__global long *) counts + bin), more);
+}
+
 // Finds the last row whose first item is at most `item`. Rows' entries are `stride` words apart.
 int rowOfItem(__global const uchar *table, int first, int stride, int rows, int item) {
   int low = 0;

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.exec;
 
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.storage.StorageLevel;
@@ -11,10 +12,25 @@ import scala.reflect.ClassTag;
  * or their arrays, and Java's RDDs lack that mark.
  */
 final class ByteArrays {
+  /** Spark weighs a block in memory only at every 16th array, so each task needs room to spare. */
+  private static final long ROOMY_TASK_BYTES = 1 << 30;
+
   private ByteArrays() {}
 
-  static JavaRDD<byte[]> onDisk(JavaRDD<byte[]> arrays) {
-    return arrays.rdd().retag(byte[].class).toJavaRDD().persist(StorageLevel.DISK_ONLY());
+  /**
+   * Keeps them on disk, or in memory while a local Spark has room. An executor would send a block
+   * from memory to another by serializing all of it in its heap.
+   */
+  static JavaRDD<byte[]> stored(JavaRDD<byte[]> arrays) {
+    SparkContext spark = arrays.context();
+    int tasks = Math.max(spark.defaultParallelism(), Runtime.getRuntime().availableProcessors());
+    boolean inMemory =
+        spark.isLocal() && Runtime.getRuntime().maxMemory() / tasks >= ROOMY_TASK_BYTES;
+    return arrays
+        .rdd()
+        .retag(byte[].class)
+        .toJavaRDD()
+        .persist(inMemory ? StorageLevel.MEMORY_AND_DISK() : StorageLevel.DISK_ONLY());
   }
 
   @SuppressWarnings("unchecked") // the keys are boxed either way

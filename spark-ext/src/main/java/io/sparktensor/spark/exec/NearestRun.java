@@ -36,7 +36,7 @@ import scala.Tuple2;
 
 /**
  * The Spark jobs of one search. Each side is computed once. A small stored side is broadcast.
- * Otherwise both wait on the executors' disks; each task streams a share of the stored vectors past
+ * Otherwise both are stored on the executors; each task streams a share of the stored vectors past
  * a partition's queries; the candidates are merged; and the rows of the best are fetched.
  */
 record NearestRun(
@@ -57,7 +57,7 @@ record NearestRun(
       Function<Boolean, JavaRDD<InternalRow>> queryRows,
       JavaRDD<InternalRow> storedRows,
       long broadcastBytes) {
-    JavaRDD<byte[]> storedParts = onDisk(stored.blocks(storedRows, NearestSide.BLOCK_BYTES));
+    JavaRDD<byte[]> storedParts = storedOnce(stored.blocks(storedRows, NearestSide.BLOCK_BYTES));
     long bytes = storedParts.map(part -> (long) part.length).fold(0L, Long::sum);
     JavaRDD<Pair> pairs;
     if (bytes <= broadcastBytes) {
@@ -67,15 +67,15 @@ record NearestRun(
     } else {
       // The candidates of a block of queries are one record of a shuffle.
       JavaRDD<byte[]> queryParts =
-          onDisk(queries.blocks(queryRows.apply(true), RowFetch.RECORD_BYTES));
+          storedOnce(queries.blocks(queryRows.apply(true), RowFetch.RECORD_BYTES));
       pairs = streaming(blocks(queryParts), blocks(storedParts));
     }
     return pairs.mapPartitions(this::rows);
   }
 
   /** Keeps the two arrays of each block, one after the other. */
-  private static JavaRDD<byte[]> onDisk(JavaRDD<byte[][]> blocks) {
-    return ByteArrays.onDisk(blocks.flatMap(block -> Arrays.asList(block).iterator()));
+  private static JavaRDD<byte[]> storedOnce(JavaRDD<byte[][]> blocks) {
+    return ByteArrays.stored(blocks.flatMap(block -> Arrays.asList(block).iterator()));
   }
 
   private static JavaRDD<byte[][]> blocks(JavaRDD<byte[]> parts) {
@@ -177,7 +177,7 @@ record NearestRun(
       return vectors;
     }
     JavaRDD<byte[]> alone =
-        ByteArrays.onDisk(vectors.mapPartitions(own -> joined(own, 0, NearestSide.BLOCK_BYTES)));
+        ByteArrays.stored(vectors.mapPartitions(own -> joined(own, 0, NearestSide.BLOCK_BYTES)));
     alone.count();
     return alone;
   }
