@@ -1,7 +1,8 @@
 """The jobs for mapInArrow with PyTorch on the GPU. Transfers go through reused pinned memory."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -105,13 +106,16 @@ def search(batches: Batches) -> Iterator[pa.RecordBatch]:
         yield to_batch(keys, indices=download(indices), scores=download(scores, "scores"))
 
 
-@functools.lru_cache(1)
-def resident(file: Path, dtype: str) -> Tensor:
-    return torch.from_numpy(np.load(file)).to(DEVICE).to(getattr(torch, dtype))
+@contextmanager
+def searching(file: Path, dtype: str) -> Iterator[Callable[[Array], tuple[Array, Array]]]:
+    """Frees the GPU afterwards, since the next task may get another worker."""
+    held = [torch.from_numpy(np.load(file, "c")).to(DEVICE).to(getattr(torch, dtype))]
+    yield lambda queries: nearest(queries, held[0])
+    held.clear()
+    torch.cuda.empty_cache()
 
 
-def nearest(queries: Array, file: Path, dtype: str) -> tuple[Array, Array]:
-    stored = resident(file, dtype)
+def nearest(queries: Array, stored: Tensor) -> tuple[Array, Array]:
     unit = functional.normalize(upload(queries)).to(stored.dtype)
     best = (unit @ stored.T).topk(NEIGHBOURS)
     return best.indices.cpu().numpy(), best.values.double().cpu().numpy()

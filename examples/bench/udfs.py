@@ -47,13 +47,13 @@ def over_jpegs(module: str, model: Path | None, batches: RecordBatches) -> Itera
 
 
 def nearest(file: Path, dtype: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
-    search = import_module("bench.torch_peers").nearest
-    for batch in batches:
-        matches, scores = search(stacked(batch["tensor"]), file, dtype)
-        ranks = np.arange(1, numpy_peers.NEIGHBOURS + 1)
-        index = batch["index"].to_numpy()[:, None] * len(ranks) + ranks
-        columns = [each.ravel() for each in (index, matches, scores)]
-        yield pa.record_batch(columns, ["index", "match", "score"])
+    with import_module("bench.torch_peers").searching(file, dtype) as search:
+        for batch in batches:
+            matches, scores = search(stacked(batch["tensor"]))
+            ranks = np.arange(1, numpy_peers.NEIGHBOURS + 1)
+            index = batch["index"].to_numpy()[:, None] * len(ranks) + ranks
+            columns = [each.ravel() for each in (index, matches, scores)]
+            yield pa.record_batch(columns, ["index", "match", "score"])
 
 
 def write_imagenet(folder: Path, batches: RecordBatches) -> Iterator[pa.RecordBatch]:

@@ -159,9 +159,14 @@ KERNEL(kernel3, BUNCH * SUMS) {
     least = floor_of(settings, heap->merit, label.norm);
     next = end;
   }
+  // Most work-items have nothing to score, and these loads do not wait for each other.
+  float most = -INFINITY;
+#pragma unroll 8
+  for (int each = own; each < end; each += BUNCH * SUMS) most = isnan(largest[each]) ? INFINITY : fmax(most, largest[each]);
   int bunch, in_vain = 0;
   do {
     barrier(CLK_LOCAL_MEM_FENCE);
+    if (most < least) own = end;
     while (own < end && largest[own] < least) own += BUNCH * SUMS;
     if (own < end) atomic_min(&next, own);
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -22,9 +22,17 @@ record ShortlistedProducts() implements Schedule {
   private static final int LOW = 2;
   private static final int HIGH = 3;
 
+  /** As in {@code shortlist.cl}. Few work-items multiply, so small groups keep more at work. */
+  private static final int LISTERS = 128;
+
+  @Override
+  public int groupSize(int pass) {
+    return LISTERS;
+  }
+
   @Override
   public int lanes(int pass) {
-    return GROUP_SIZE;
+    return LISTERS;
   }
 
   @Override
@@ -66,7 +74,7 @@ record ShortlistedProducts() implements Schedule {
       code.loop(
           own,
           columns,
-          Term.index(GROUP_SIZE),
+          Term.index(LISTERS),
           column -> {
             // A NaN is left out of the first, and wins the second.
             code.assign(low, Term.math("fmax", code.read(low), read(LOW, leading, column)));
@@ -101,7 +109,7 @@ record ShortlistedProducts() implements Schedule {
             code.when(
                 read(HIGH, leading, column).less(least).not(),
                 () -> code.line("if (!enlist(&list, %s)) break;".formatted(code.text(column))));
-            code.assign(next, column.plus(Term.index(GROUP_SIZE)));
+            code.assign(next, column.plus(Term.index(LISTERS)));
           });
     }
 

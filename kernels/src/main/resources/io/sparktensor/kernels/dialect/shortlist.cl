@@ -1,11 +1,12 @@
-// The best of a line's products, for a work-group of 256. An entry is as TopProducts gives it. Every work-item calls
+// The best of a line's products, for a work-group. An entry is as TopProducts gives it. Every work-item calls
 // these functions, but for enlist and listedColumn.
 
+#define LISTERS 128
 #define MAX_KEPT 64
-#define MAX_LISTED (256 - MAX_KEPT)
+#define MAX_LISTED (LISTERS - MAX_KEPT)
 
 // The best entries so far come first, and then those of the listed columns.
-typedef struct { long entries[256]; float lows[256], least; int columns[MAX_LISTED], listed; } Shortlist;
+typedef struct { long entries[LISTERS]; float lows[LISTERS], least; int columns[MAX_LISTED], listed; } Shortlist;
 
 static long productEntry(float product, int column) { return upsample(as_int(product), (uint) column); }
 
@@ -22,7 +23,7 @@ static float startShortlist(__local Shortlist *list, int count, float low) {
   list->entries[own] = productEntry(-INFINITY, INT_MAX - own);
   if (own == 0) list->listed = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int other = 0; other < 256; other++) {
+  for (int other = 0; other < LISTERS; other++) {
     before += list->lows[other] > low || (list->lows[other] == low && other < own);
   }
   if (before == count - 1) list->least = low;
