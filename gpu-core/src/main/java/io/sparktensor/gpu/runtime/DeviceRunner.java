@@ -106,7 +106,7 @@ final class DeviceRunner implements StepRunner {
 
   private List<Planner> newPlanners(Context on) {
     return Stream.concat(Stream.of(kernels.formulas()), folds.stream().map(FoldStep::formulas))
-        .map(formulas -> new Planner(on.backend().target(), formulas))
+        .map(formulas -> new Planner(on.backend().target(), on.backend().deviceLimit(), formulas))
         .toList();
   }
 

@@ -31,11 +31,11 @@ public final class DeviceSearch implements Search {
   private static final long MAX_SCRATCH_BYTES = 128 << 20;
   private static final long MAX_QUERY_BYTES = 256 << 20;
 
-  /** Of a task's part of the heap, its queries take this share. */
-  private static final int HEAP_SHARE = 8;
+  /** Of a task's part of the heap, or of a small device, its queries take this share. */
+  private static final int QUERY_SHARE = 8;
 
-  /** On the device their halves lie beside them, and the jobs need the rest. */
-  private static final int DEVICE_SHARE = 2;
+  /** Beside this much for its jobs, a task may fill the device with queries and their halves. */
+  private static final long JOB_BYTES = 64 << 20;
 
   private static final int SCRATCH_SHARE = 8;
 
@@ -81,11 +81,10 @@ public final class DeviceSearch implements Search {
 
   /** Returns how many bytes of queries a search should take, with so many tasks in the JVM. */
   public static long queryBytes(Context context, int tasks) {
-    long room =
-        Math.min(
-            Runtime.getRuntime().maxMemory() / HEAP_SHARE,
-            context.backend().deviceLimit() / DEVICE_SHARE);
-    return Math.min(room / tasks, MAX_QUERY_BYTES);
+    long onDevice = context.backend().deviceLimit() / tasks;
+    return Math.min(
+        Math.min(Runtime.getRuntime().maxMemory() / tasks / QUERY_SHARE, MAX_QUERY_BYTES),
+        Math.max(onDevice / QUERY_SHARE, (onDevice - JOB_BYTES) / 2));
   }
 
   /** Starts a search on a context's device, whichever kind that is. The caller closes it. */

@@ -143,7 +143,7 @@ void replace_worst(__global Match *heap, int k, Match match) {
 }
 
 // Scores one query's bunches that may hold a match, one after another, since each can rule the later ones out.
-// It counts those that held none.
+// It counts those that held none: at most 2^29, since either side has at most 2^16 vectors.
 KERNEL(kernel3, BUNCH * SUMS) {
   __local double sums[BUNCH * SUMS];
   __local Match scored[BUNCH];

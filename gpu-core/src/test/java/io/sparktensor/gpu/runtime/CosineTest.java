@@ -133,7 +133,7 @@ class CosineTest {
   void aGpuComputesThemAsProducts() {
     Expr expr =
         call("tensor_cosine_similarity", T, constant(floats(Shape.of(VECTORS, 64), i -> i)));
-    Planner planner = new Planner(Target.OPENCL_GPU, List.of(Runs.formula(expr)));
+    Planner planner = new Planner(Target.OPENCL_GPU, Long.MAX_VALUE, List.of(Runs.formula(expr)));
     try (Batch batch =
         Runs.batch(TestDevices.context("jvm"), List.of(floats(Shape.of(64), i -> i)))) {
       BatchValues values = new BatchValues(1, 1);

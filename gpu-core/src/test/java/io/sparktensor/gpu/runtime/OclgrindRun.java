@@ -129,7 +129,7 @@ final class OclgrindRun {
 
   private static Plan separate(
       ExactBackend backend, Context context, List<Formula> formulas, Cell row) {
-    Planner planner = new Planner(backend.target(), formulas);
+    Planner planner = new Planner(backend.target(), backend.deviceLimit(), formulas);
     try (Batch batch = Runs.batch(context, List.of(row))) {
       BatchValues values = new BatchValues(1, 1);
       values.put(0, batch.columns().get(0));

@@ -6,6 +6,7 @@ import static io.sparktensor.kernels.DType.FLOAT32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.opencl.OpenClBackend;
 import io.sparktensor.gpu.testing.Cell;
@@ -59,7 +60,7 @@ class TensorCoreTest {
       BatchValues values = new BatchValues(rows.size(), 1);
       values.put(0, batch.columns().get(0));
       assertThat(
-              new Planner(context.backend().target(), formulas)
+              new Planner(context.backend().target(), context.backend().deviceLimit(), formulas)
                   .plan(values, 0)
                   .blueprint()
                   .key()
@@ -191,6 +192,22 @@ class TensorCoreTest {
         matmul(Runs.literal(gaussian(FLOAT32, 513, 2100)), T),
         5,
         List.of(gaussian(FLOAT32, 2100), gaussian(FLOAT32, 2100)));
+  }
+
+  @Test
+  void aConstantThatFillsTheDeviceIsNotCopied() {
+    Cell matrix = cell(FLOAT32, i -> i % 2048, 128, 2048);
+    Devices.limit(new Limits(Limits.AUTO, 2 << 20));
+    try {
+      List<List<Cell>> top =
+          run(
+              "TiledProduct",
+              Runs.top(matmul(T, Runs.literal(matrix)), 1, -1),
+              List.of(cell(FLOAT32, i -> 1, 128)));
+      assertThat(top.get(0).get(0).get(0)).isEqualTo(128 * 2047.0);
+    } finally {
+      Devices.limit(Limits.DEFAULT);
+    }
   }
 
   @Test

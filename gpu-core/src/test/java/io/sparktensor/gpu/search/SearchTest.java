@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparktensor.gpu.backend.Limits;
 import io.sparktensor.gpu.runtime.Context;
+import io.sparktensor.gpu.runtime.DeviceSearch;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.gpu.testing.Jvms;
 import io.sparktensor.gpu.testing.SearchCase;
@@ -170,6 +171,17 @@ class SearchTest {
               3000,
               1);
       near.check(near.search(TestDevices.context(device), 130));
+    }
+  }
+
+  @Test
+  void queriesLeaveASmallDeviceRoomForABlock() {
+    Context context = TestDevices.context(Devices.OPENCL_AS_GPU);
+    Devices.limit(new Limits(Limits.AUTO, 32 << 20));
+    try {
+      assertThat(DeviceSearch.queryBytes(context, 1)).isEqualTo(4 << 20);
+    } finally {
+      Devices.limit(Limits.DEFAULT);
     }
   }
 

@@ -9,8 +9,8 @@ public final class TensorCores {
   public static final int SLICE = 32;
 
   /**
-   * The sums are truncated, not rounded. Up to this depth that stays well below the last bit of a
-   * float16.
+   * The sums are truncated, not rounded. Up to this depth an H100 loses less by that than the last
+   * bit of a float16; {@link #error} allows for more.
    */
   private static final int MAX_DEPTH = 1 << 14;
 

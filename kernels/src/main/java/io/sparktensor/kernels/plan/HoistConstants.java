@@ -18,15 +18,20 @@ final class HoistConstants {
   /** A result that is larger than its literals by more elements than this stays fused. */
   private static final long MAX_GROWTH = 1 << 24;
 
+  /** Copies for tensor cores are made only of a constant within this share of the device. */
+  private static final int DEVICE_SHARE = 16;
+
   private final Target target;
+  private final long maxCopiedBytes;
   private final IdentityHashMap<Formula, Formula> hoisted = new IdentityHashMap<>();
 
-  private HoistConstants(Target target) {
+  private HoistConstants(Target target, long deviceBytes) {
     this.target = target;
+    this.maxCopiedBytes = target.hasTensorCores() ? deviceBytes / DEVICE_SHARE : -1;
   }
 
-  static FormulaSet apply(Target target, FormulaSet formulas) {
-    HoistConstants hoisting = new HoistConstants(target);
+  static FormulaSet apply(Target target, long deviceBytes, FormulaSet formulas) {
+    HoistConstants hoisting = new HoistConstants(target, deviceBytes);
     return new FormulaSet(
         formulas.outputs().stream()
             .map(output -> output.isConstant() ? output : hoisting.within(output))
@@ -52,8 +57,8 @@ final class HoistConstants {
     arguments.addAll(Collections.nCopies(count, new Formula.Absent()));
     for (Implementation.Preparation preparation : preparations) {
       int at = call.declaration().parameters().indexOf(preparation.parameter());
-      if ((target.hasTensorCores() || !preparation.forTensorCores())
-          && arguments.get(at) instanceof Formula.Constant constant
+      if (arguments.get(at) instanceof Formula.Constant constant
+          && (!preparation.forTensorCores() || constant.type().bytes() <= maxCopiedBytes)
           && preparation.suits().test(constant.type())) {
         arguments.set(
             count + at,

@@ -45,9 +45,10 @@ public final class Planner {
   private final List<@Nullable Object> signatureView;
   private @Nullable Plan previous;
 
-  public Planner(Target target, List<Formula> outputs) {
+  /** Constants that would crowd {@code deviceBytes} are not copied for tensor cores. */
+  public Planner(Target target, long deviceBytes, List<Formula> outputs) {
     this.target = target;
-    this.formulas = HoistConstants.apply(target, new FormulaSet(outputs));
+    this.formulas = HoistConstants.apply(target, deviceBytes, new FormulaSet(outputs));
     for (int i = 0; i < outputs.size(); i++) {
       lenient.set(i, outputs.get(i) instanceof Formula.Try);
     }
