@@ -202,6 +202,18 @@
         <maven.deploy.skip>true</maven.deploy.skip>
       </properties>
     </profile>
+    <!-- Leaves out the tests tagged slow, unless -Dtest names some or -P-quick turns this off. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
     <!-- Has the optimising compiler take each generated kernel within its first few rounds. -->
     <profile>
       <id>optimising-jit</id>

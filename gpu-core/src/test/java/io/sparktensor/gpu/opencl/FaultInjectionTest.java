@@ -35,6 +35,7 @@ import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -59,6 +60,7 @@ class FaultInjectionTest {
   }
 
   @Test
+  @Tag("slow")
   void everyCallSiteGivesTheRightAnswerOrAClearFailureAndLeaksNothing() throws IOException {
     Set<Site> failed = new HashSet<>();
     for (boolean asGpu : new boolean[] {true, false}) {

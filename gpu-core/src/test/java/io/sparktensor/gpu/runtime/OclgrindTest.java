@@ -12,10 +12,12 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs {@link OclgrindRun} in a JVM whose only OpenCL device is the Oclgrind simulator. */
+@Tag("slow")
 class OclgrindTest {
   @Test
   void noKernelLeavesItsMemoryOrRaces(@TempDir Path folder) throws Exception {

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -158,6 +159,7 @@ class SearchTest {
 
   @ParameterizedTest
   @MethodSource(TestDevices.ALL)
+  @Tag("slow")
   void vectorsThatOnlyFloat16ConfusesChangeTheScreenButNotTheAnswer(String device) {
     for (Measure measure : List.of(Measure.COSINE, Measure.DOT, Measure.L2)) {
       SearchCase near =

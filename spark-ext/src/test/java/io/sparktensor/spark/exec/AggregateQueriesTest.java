@@ -21,6 +21,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -147,6 +148,7 @@ class AggregateQueriesTest {
   }
 
   @Test
+  @Tag("slow")
   void aMillionGroupsPassThroughABoundedTable() {
     spark.conf().set("spark.tensor.batchBytes", "64k");
     // The first thousand keys come back at the end, long after the table has let them go.

@@ -37,6 +37,7 @@ import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.LongAccumulator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -351,6 +352,7 @@ class NearestTest {
   }
 
   @Test
+  @Tag("slow")
   void aPartitionMayBeLargerThanTheHeap(@TempDir Path folder) throws Exception {
     Path log = folder.resolve("log");
     Process job =

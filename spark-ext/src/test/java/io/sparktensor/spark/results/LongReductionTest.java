@@ -15,10 +15,12 @@ import java.util.SplittableRandom;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reductions are walked differently as their length grows; every walk gives the right answer. */
+@Tag("slow")
 class LongReductionTest {
   /** Pairs of a reduced length and a number of results. */
   private static final int[][] SIZES = {{1, 70}, {33, 300}, {600, 67}, {3_000, 5}, {70_000, 2}};

@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -33,12 +34,14 @@ class RandomChainTest {
 
   @ParameterizedTest
   @MethodSource("devices")
+  @Tag("slow")
   void raggedBatchesAgreeWithTheReference(String device) throws Exception {
     check(TestSpark.on(device), numbers(device), false);
   }
 
   @ParameterizedTest
   @MethodSource("devices")
+  @Tag("slow")
   void programsWithSizesAsConstantsAgreeWithTheReference(String device) throws Exception {
     SparkSession spark = TestSpark.on(device);
     spark.conf().set("spark.tensor.internal.specializeAfterBytes", 0);

@@ -27,6 +27,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -128,6 +129,7 @@ class DifferentialTest {
   }
 
   @TestFactory
+  @Tag("slow")
   Stream<DynamicTest> randomQueries() {
     BothWays both = sessions();
     String seeds = System.getProperty("queries.seeds");

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The properties {@code soak.queries} and {@code soak.device} make it long, or put it on a GPU. */
 @EnabledOnOs(OS.LINUX)
+@Tag("slow")
 class SoakTest {
   @Test
   void memoryStaysFlatUnderMixedAndCancelledQueries(@TempDir Path folder) throws Exception {

@@ -21,6 +21,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -146,6 +147,7 @@ class FileSourceTest {
   }
 
   @Test
+  @Tag("slow")
   void aFileOfFourGibIsReducedByManyTasksInAHeapOfOne() throws IOException, InterruptedException {
     int rows = 4100;
     long rowBytes = 1 << 20;

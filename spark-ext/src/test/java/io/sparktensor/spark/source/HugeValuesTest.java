@@ -11,10 +11,12 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Small files whose values take hundreds of MiB, from {@code tables/make.py}. */
+@Tag("slow")
 class HugeValuesTest {
   private static final List<String> FILES = List.of("huge.arrows", "huge.parquet");
   private static final List<String> COLUMNS = List.of("binary", "string", "array", "tensor");
