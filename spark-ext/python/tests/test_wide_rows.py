@@ -100,6 +100,8 @@ def test_wide_rows_give_their_answer_or_an_error(script):
     environment = os.environ | {
         "PYTHONPATH": str(Path(sparktensor.__file__).parents[1]),
         "SPARK_LOCAL_IP": "127.0.0.1",
+        # CI turns the optimising compiler off, which these long loops need.
+        "JAVA_TOOL_OPTIONS": "",
     }
     # pytest would keep the gigabyte.
     with tempfile.TemporaryDirectory() as folder:
