@@ -444,6 +444,11 @@ public final class TensorFunctions {
     return call("tensor_bincount", NONE, t, length);
   }
 
+  /** As {@link #tensor_bincount(Column, Object)}. Optional: weights. */
+  public static Column tensor_bincount(Column t, Object length, Object... optional) {
+    return call("tensor_bincount", optional, t, length);
+  }
+
   /** Gives a struct of the k largest values and their indices. Optional: axis, largest. */
   public static Column tensor_topk(Column t, Object k, Object... optional) {
     return call("tensor_topk", optional, t, k);
@@ -542,5 +547,307 @@ public final class TensorFunctions {
    */
   public static Column tensor_predict(Object model, Column input, Object... optional) {
     return call("tensor_predict", optional, model, input);
+  }
+
+  /** Gives the sine. */
+  public static Column tensor_sin(Column t) {
+    return call("tensor_sin", NONE, t);
+  }
+
+  /** Gives the cosine. */
+  public static Column tensor_cos(Column t) {
+    return call("tensor_cos", NONE, t);
+  }
+
+  /** Gives the tangent. */
+  public static Column tensor_tan(Column t) {
+    return call("tensor_tan", NONE, t);
+  }
+
+  /** Gives the inverse sine. */
+  public static Column tensor_asin(Column t) {
+    return call("tensor_asin", NONE, t);
+  }
+
+  /** Gives the inverse cosine. */
+  public static Column tensor_acos(Column t) {
+    return call("tensor_acos", NONE, t);
+  }
+
+  /** Gives the inverse tangent. */
+  public static Column tensor_atan(Column t) {
+    return call("tensor_atan", NONE, t);
+  }
+
+  /** Gives the hyperbolic sine. */
+  public static Column tensor_sinh(Column t) {
+    return call("tensor_sinh", NONE, t);
+  }
+
+  /** Gives the hyperbolic cosine. */
+  public static Column tensor_cosh(Column t) {
+    return call("tensor_cosh", NONE, t);
+  }
+
+  /** Gives the logarithm to base 2. */
+  public static Column tensor_log2(Column t) {
+    return call("tensor_log2", NONE, t);
+  }
+
+  /** Gives the logarithm to base 10. */
+  public static Column tensor_log10(Column t) {
+    return call("tensor_log10", NONE, t);
+  }
+
+  /** Gives log(1 + t). */
+  public static Column tensor_log1p(Column t) {
+    return call("tensor_log1p", NONE, t);
+  }
+
+  /** Gives exp(t) - 1. */
+  public static Column tensor_expm1(Column t) {
+    return call("tensor_expm1", NONE, t);
+  }
+
+  /** Gives the error function. */
+  public static Column tensor_erf(Column t) {
+    return call("tensor_erf", NONE, t);
+  }
+
+  /** Gives -1, 0 or 1. */
+  public static Column tensor_sign(Column t) {
+    return call("tensor_sign", NONE, t);
+  }
+
+  /** Rounds up. */
+  public static Column tensor_ceil(Column t) {
+    return call("tensor_ceil", NONE, t);
+  }
+
+  /** Rounds towards zero. */
+  public static Column tensor_trunc(Column t) {
+    return call("tensor_trunc", NONE, t);
+  }
+
+  /** Tells which elements are neither NaN nor infinite. */
+  public static Column tensor_isfinite(Column t) {
+    return call("tensor_isfinite", NONE, t);
+  }
+
+  /** Tells which elements are infinite. */
+  public static Column tensor_isinf(Column t) {
+    return call("tensor_isinf", NONE, t);
+  }
+
+  /** Inverts every bit. */
+  public static Column tensor_bitwise_not(Column t) {
+    return call("tensor_bitwise_not", NONE, t);
+  }
+
+  /** Counts the set bits of each absolute value. */
+  public static Column tensor_bitwise_count(Column t) {
+    return call("tensor_bitwise_count", NONE, t);
+  }
+
+  /** Gives the angle of the point at x = b, y = a. */
+  public static Column tensor_atan2(Object a, Object b) {
+    return call("tensor_atan2", NONE, a, b);
+  }
+
+  /** Gives the length of the hypotenuse. */
+  public static Column tensor_hypot(Object a, Object b) {
+    return call("tensor_hypot", NONE, a, b);
+  }
+
+  /** Gives the remainder, which has the sign of b. */
+  public static Column tensor_mod(Object a, Object b) {
+    return call("tensor_mod", NONE, a, b);
+  }
+
+  /** Divides and rounds down. */
+  public static Column tensor_floor_div(Object a, Object b) {
+    return call("tensor_floor_div", NONE, a, b);
+  }
+
+  /** Gives the exclusive or. */
+  public static Column tensor_bitwise_xor(Object a, Object b) {
+    return call("tensor_bitwise_xor", NONE, a, b);
+  }
+
+  /** Shifts a left by b bits. */
+  public static Column tensor_left_shift(Object a, Object b) {
+    return call("tensor_left_shift", NONE, a, b);
+  }
+
+  /** Shifts a right by b bits. */
+  public static Column tensor_right_shift(Object a, Object b) {
+    return call("tensor_right_shift", NONE, a, b);
+  }
+
+  /** Replaces NaN and the infinities with finite numbers. Optional: nan. */
+  public static Column tensor_nan_to_num(Column t, Object... optional) {
+    return call("tensor_nan_to_num", optional, t);
+  }
+
+  /** Gives evenly spaced numbers from start up to stop. Optional: step. */
+  public static Column tensor_arange(Object start, Object stop, Object... optional) {
+    return call("tensor_arange", optional, start, stop);
+  }
+
+  /** Gives a tensor filled with one value. Optional: dtype. */
+  public static Column tensor_full(Object shape, Object value, Object... optional) {
+    return call("tensor_full", optional, shape, value);
+  }
+
+  /** Adds a last axis that is true at each index. */
+  public static Column tensor_one_hot(Object t, Object length) {
+    return call("tensor_one_hot", NONE, t, length);
+  }
+
+  /** Draws float32 numbers that are uniform in [0, 1). Optional: seed. */
+  public static Column tensor_rand(Object shape, Column key, Object... optional) {
+    return call("tensor_rand", optional, shape, key);
+  }
+
+  /** Draws standard normal float32 numbers. Optional: seed. */
+  public static Column tensor_randn(Object shape, Column key, Object... optional) {
+    return call("tensor_randn", optional, shape, key);
+  }
+
+  /** Shifts elements round an axis. */
+  public static Column tensor_roll(Column t, Object shift, Object axis) {
+    return call("tensor_roll", NONE, t, shift, axis);
+  }
+
+  /** Repeats each element along an axis. */
+  public static Column tensor_repeat(Column t, Object count, Object axis) {
+    return call("tensor_repeat", NONE, t, count, axis);
+  }
+
+  /** Broadcasts to a shape. */
+  public static Column tensor_broadcast_to(Object t, Object shape) {
+    return call("tensor_broadcast_to", NONE, t, shape);
+  }
+
+  /** Joins tensors of one shape along a new axis. Optional: axis. */
+  public static Column tensor_stack(Object tensors, Object... optional) {
+    return call("tensor_stack", optional, tensors);
+  }
+
+  /** Gives the differences of neighbours. Optional: n, axis. */
+  public static Column tensor_diff(Column t, Object... optional) {
+    return call("tensor_diff", optional, t);
+  }
+
+  /** Gives central differences along an axis. */
+  public static Column tensor_gradient(Column t, Object axis) {
+    return call("tensor_gradient", NONE, t, axis);
+  }
+
+  /** Packs eight elements into each byte. Optional: axis. */
+  public static Column tensor_packbits(Column t, Object... optional) {
+    return call("tensor_packbits", optional, t);
+  }
+
+  /** Unpacks each byte into eight elements. Optional: axis. */
+  public static Column tensor_unpackbits(Column t, Object... optional) {
+    return call("tensor_unpackbits", optional, t);
+  }
+
+  /** Sorts along an axis. Optional: axis. */
+  public static Column tensor_sort(Column t, Object... optional) {
+    return call("tensor_sort", optional, t);
+  }
+
+  /** Gives the indices that sort along an axis. Optional: axis. */
+  public static Column tensor_argsort(Column t, Object... optional) {
+    return call("tensor_argsort", optional, t);
+  }
+
+  /** Gives the median. Optional: axes, keepdims, skip_nan. */
+  public static Column tensor_median(Column t, Object... optional) {
+    return call("tensor_median", optional, t);
+  }
+
+  /** Finds where values belong in a sorted vector. Optional: side. */
+  public static Column tensor_searchsorted(Object sorted, Object values, Object... optional) {
+    return call("tensor_searchsorted", optional, sorted, values);
+  }
+
+  /** Picks elements along an axis, by indices of the same rank. */
+  public static Column tensor_take_along_axis(Object t, Object indices, Object axis) {
+    return call("tensor_take_along_axis", NONE, t, indices, axis);
+  }
+
+  /** Gives the covariance matrix of the vectors in a group. Optional: ddof. */
+  public static Column tensor_cov_agg(Column t, Object... optional) {
+    return call("tensor_cov_agg", optional, t);
+  }
+
+  /** Correlates with a kernel. Optional: mode, value, axes. */
+  public static Column tensor_correlate(Column t, Object kernel, Object... optional) {
+    return call("tensor_correlate", optional, t, kernel);
+  }
+
+  /** Blurs with a Gaussian. Optional: axes, mode. */
+  public static Column tensor_gaussian_blur(Column t, Object sigma, Object... optional) {
+    return call("tensor_gaussian_blur", optional, t, sigma);
+  }
+
+  /** Samples axes 0 and 1 where a 2x3 matrix says. Optional: size, method, value. */
+  public static Column tensor_affine(Column t, Object matrix, Object... optional) {
+    return call("tensor_affine", optional, t, matrix);
+  }
+
+  /** Turns anticlockwise about the centre. Optional: method, value. */
+  public static Column tensor_rotate(Column t, Object degrees, Object... optional) {
+    return call("tensor_rotate", optional, t, degrees);
+  }
+
+  /** Scales an image's brightness. */
+  public static Column tensor_adjust_brightness(Column t, Object factor) {
+    return call("tensor_adjust_brightness", NONE, t, factor);
+  }
+
+  /** Scales an image's contrast. */
+  public static Column tensor_adjust_contrast(Column t, Object factor) {
+    return call("tensor_adjust_contrast", NONE, t, factor);
+  }
+
+  /** Scales an image's saturation. */
+  public static Column tensor_adjust_saturation(Column t, Object factor) {
+    return call("tensor_adjust_saturation", NONE, t, factor);
+  }
+
+  /** Shifts an image's hue. */
+  public static Column tensor_adjust_hue(Column t, Object factor) {
+    return call("tensor_adjust_hue", NONE, t, factor);
+  }
+
+  /** Gives an image of one grey band. */
+  public static Column tensor_grayscale(Column t) {
+    return call("tensor_grayscale", NONE, t);
+  }
+
+  /**
+   * Changes an image's colours at random. Optional: seed, brightness, contrast, saturation, hue.
+   */
+  public static Column tensor_random_color_jitter(Column t, Column key, Object... optional) {
+    return call("tensor_random_color_jitter", optional, t, key);
+  }
+
+  /** Gives the spectrum along the last axis. Optional: n. */
+  public static Column tensor_rfft(Column t, Object... optional) {
+    return call("tensor_rfft", optional, t);
+  }
+
+  /** Gives the signal of a spectrum. Optional: n. */
+  public static Column tensor_irfft(Column t, Object... optional) {
+    return call("tensor_irfft", optional, t);
+  }
+
+  /** Gives the power of each frequency in each frame. Optional: hop, power. */
+  public static Column tensor_spectrogram(Column t, Object nFft, Object... optional) {
+    return call("tensor_spectrogram", optional, t, nFft);
   }
 }

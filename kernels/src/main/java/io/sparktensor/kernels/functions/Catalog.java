@@ -17,6 +17,7 @@ public final class Catalog {
   static {
     Stream.of(
             ConversionFunctions.ALL,
+            CreationFunctions.ALL,
             ReductionFunctions.ALL,
             AggregateFunctions.ALL,
             AggregateFunctions.PARTIALS,
@@ -24,9 +25,13 @@ public final class Catalog {
             MovementFunctions.ALL,
             ShapeFunctions.ALL,
             ResizeFunctions.ALL,
+            FilterFunctions.ALL,
+            ColourFunctions.ALL,
+            SpectrumFunctions.ALL,
             ArithmeticFunctions.ALL,
             ElementwiseFunctions.ALL,
             StatisticFunctions.ALL,
+            SortFunctions.ALL,
             VectorFunctions.ALL,
             CodecFunctions.ALL,
             ModelFunctions.ALL,

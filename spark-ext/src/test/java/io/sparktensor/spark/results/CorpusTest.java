@@ -25,7 +25,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The cases that NumPy, ONNX and PyTorch answered, through Spark SQL. {@code
- * -Dcorpus.devices=gpu,jvm} picks devices, and {@code -Dcorpus.files=more.jsonl} files.
+ * -Dcorpus.devices=gpu,jvm} picks devices, {@code -Dcorpus.files=more.jsonl} files, and {@code
+ * -Dcorpus.match=sin|cos} cases.
  */
 class CorpusTest {
   private static final int COLUMNS = 12;
@@ -48,7 +49,11 @@ class CorpusTest {
   @ParameterizedTest
   @MethodSource("filesAndDevices")
   void everyCaseGivesItsAnswer(String file, String device) throws Exception {
-    check(CorpusCase.read(file), TestSpark.on(device), device.contains("opencl"));
+    Pattern chosen = Pattern.compile(System.getProperty("corpus.match", ""));
+    check(
+        CorpusCase.read(file).stream().filter(each -> chosen.matcher(each.sql()).find()).toList(),
+        TestSpark.on(device),
+        device.contains("opencl"));
   }
 
   static void check(List<CorpusCase> cases, SparkSession spark, boolean slowBuilds)

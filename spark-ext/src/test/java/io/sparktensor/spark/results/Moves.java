@@ -13,7 +13,9 @@ final class Moves {
               ConversionMoves.ALL,
               ElementMoves.ALL,
               ShapeMoves.ALL,
-              LaneMoves.ALL)
+              LaneMoves.ALL,
+              FilterMoves.ALL,
+              ColourMoves.ALL)
           .flatMap(List::stream)
           .toList();
 

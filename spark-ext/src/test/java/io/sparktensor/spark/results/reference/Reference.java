@@ -102,6 +102,10 @@ public final class Reference {
     define("tensor_matmul", "a b", Products::matmul);
     define("tensor_cosine_similarity", "a b axis", Products::cosineSimilarity);
     define("tensor_l2_distance", "a b axis", Products::l2Distance);
+    MathTable.define();
+    OrderTable.define();
+    ColourTable.define();
+    FilterTable.define();
   }
 
   private Reference() {}
@@ -125,7 +129,7 @@ public final class Reference {
     return FUNCTIONS.get(function).body().apply(new Arguments(arguments));
   }
 
-  private static void define(String name, String parameters, Function<Arguments, Object> body) {
+  static void define(String name, String parameters, Function<Arguments, Object> body) {
     FUNCTIONS.put(name, new Definition(List.of(parameters.split(" ")), body));
   }
 }
