@@ -6,6 +6,7 @@ import sun.misc.Unsafe;
 /** What a program in the Java dialect extends: its entry point, and the helpers that it calls. */
 public abstract class JavaKernels {
   private static final Unsafe MEMORY = NativeMemory.UNSAFE;
+  private static final double LN_2 = Math.log(2);
 
   /**
    * Runs one kernel for each of {@code ids}. {@code table} and {@code buffers} are native
@@ -135,6 +136,74 @@ public abstract class JavaKernels {
       square *= square;
     }
     return result;
+  }
+
+  public static int floorDivideInt(int a, int b) {
+    return b == 0 ? 0 : Math.floorDiv(a, b);
+  }
+
+  public static long floorDivideLong(long a, long b) {
+    return b == 0 ? 0 : Math.floorDiv(a, b);
+  }
+
+  public static long floorDivideUnsigned(long a, long b) {
+    return b == 0 ? 0 : Long.divideUnsigned(a, b);
+  }
+
+  public static float rootFloat(float x) {
+    return (float) Math.sqrt(x);
+  }
+
+  // From here to popcount: what OpenCL has built in, and Math lacks under that name.
+  public static float fmod(float a, float b) {
+    return a % b;
+  }
+
+  public static double fmod(double a, double b) {
+    return a % b;
+  }
+
+  public static float copysign(float size, float sign) {
+    return Math.copySign(size, sign);
+  }
+
+  public static double copysign(double size, double sign) {
+    return Math.copySign(size, sign);
+  }
+
+  public static float trunc(float x) {
+    return (float) trunc((double) x);
+  }
+
+  public static double trunc(double x) {
+    return Math.copySign(Math.floor(Math.abs(x)), x);
+  }
+
+  public static float erf(float x) {
+    return (float) ErrorFunction.of(x);
+  }
+
+  public static double erf(double x) {
+    return ErrorFunction.of(x);
+  }
+
+  public static float log2(float x) {
+    return (float) (Math.log(x) / LN_2);
+  }
+
+  /** Takes the nearest power of two out first, so that those are exact. */
+  public static double log2(double x) {
+    int exponent =
+        x < Double.MIN_NORMAL ? Math.getExponent(x * 0x1.8p54) - 54 : Math.getExponent(x * 1.5);
+    return exponent + Math.log(Math.scalb(x, -exponent)) / LN_2;
+  }
+
+  public static int popcount(int bits) {
+    return Integer.bitCount(bits);
+  }
+
+  public static long popcount(long bits) {
+    return Long.bitCount(bits);
   }
 
   public static void countUp(long counts, int bin) {

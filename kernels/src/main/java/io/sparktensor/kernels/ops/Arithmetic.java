@@ -38,8 +38,7 @@ public final class Arithmetic {
   }
 
   public static Node power(Operand a, Operand b) {
-    DType common = Promotion.of(a, b);
-    DType dtype = common == DType.BOOL ? DType.INT8 : common;
+    DType dtype = Promotion.ofNumber(Promotion.of(a, b));
     if (isLiteral(b, 2)) {
       Node base = a.as(dtype);
       return combine(base, base, Term::times);
@@ -89,14 +88,9 @@ public final class Arithmetic {
     return x.equalTo(one).or(x.abs().equalTo(one).and(infinite)).select(one, power);
   }
 
-  public static Node bitwise(Operand a, Operand b, BinaryOperator<Term> body) {
-    DType dtype = Promotion.of(a, b);
-    if (dtype.isFloat()) {
-      throw new TensorException(
-          "%s and %s have no integer dtype in common; cast them to one"
-              .formatted(a.dtype(), b.dtype()));
-    }
-    return combine(dtype, a, b, body);
+  /** Applies a function of two floats. Integers take the narrowest float that holds them. */
+  public static Node real(Operand a, Operand b, BinaryOperator<Term> body) {
+    return combine(Promotion.smallestFloat(a, b), a, b, body);
   }
 
   /** Returns a tensor whose every element has these stored bits. */
@@ -133,7 +127,7 @@ public final class Arithmetic {
     return Reindex.repeating(values, shape, only -> length == 1 ? Term.index(0) : Term.axis(axis));
   }
 
-  private static Node combine(DType dtype, Operand a, Operand b, BinaryOperator<Term> body) {
+  static Node combine(DType dtype, Operand a, Operand b, BinaryOperator<Term> body) {
     return combine(a.as(dtype), b.as(dtype), body);
   }
 

@@ -63,6 +63,18 @@ public final class Promotion {
     return dtype.bytes() == 1 ? DType.FLOAT16 : dtype.bytes() == 2 ? DType.FLOAT32 : DType.FLOAT64;
   }
 
+  /** Returns the float that two operands meet in. For int8 and uint8 that is still float16. */
+  static DType smallestFloat(Operand a, Operand b) {
+    return a.isWeak() || b.isWeak()
+        ? smallestFloat(of(a, b))
+        : of(smallestFloat(a.dtype()), smallestFloat(b.dtype()));
+  }
+
+  /** Returns the dtype of an operation that NumPy has for every dtype but bool. */
+  static DType ofNumber(DType dtype) {
+    return dtype == DType.BOOL ? DType.INT8 : dtype;
+  }
+
   /** Returns the dtype of a sum or product. */
   public static DType ofSum(DType dtype) {
     return dtype.isFloat() ? dtype : dtype.isUnsignedInteger() ? DType.UINT64 : DType.INT64;

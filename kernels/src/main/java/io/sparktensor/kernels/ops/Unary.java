@@ -2,8 +2,10 @@ package io.sparktensor.kernels.ops;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.function.UnaryOperator;
 
@@ -32,13 +34,59 @@ public final class Unary {
     return t.dtype().isFloat() || t.dtype() == DType.BOOL ? real(t, x -> Term.math("rint", x)) : t;
   }
 
-  public static Node floor(Node t) {
-    return t.dtype().isFloat() ? same(t, x -> Term.math("floor", x)) : t;
+  /** Rounds floats to whole numbers, which integers are already. */
+  public static Node whole(Node t, UnaryOperator<Term> rounding) {
+    return t.dtype().isFloat() ? same(t, rounding) : t;
+  }
+
+  /** Both zeros give 0.0. */
+  public static Node sign(Node t) {
+    if (t.dtype() == DType.BOOL) {
+      throw new TensorException("bool has no sign; cast it to an integer");
+    }
+    return same(
+        t,
+        x -> {
+          Term size = x.isNan().select(x, x.isNonZero().to(x.type()));
+          return t.dtype().isUnsignedInteger() ? size : x.less(x.like(0)).select(x.like(-1), size);
+        });
   }
 
   public static Node isNan(Node t) {
+    return test(t, Term::isNan, false);
+  }
+
+  public static Node isFinite(Node t) {
+    return test(t, Term::isFinite, true);
+  }
+
+  public static Node isInfinite(Node t) {
+    return test(t, x -> x.abs().equalTo(Term.real(x.type(), Double.POSITIVE_INFINITY)), false);
+  }
+
+  private static Node test(Node t, UnaryOperator<Term> ofFloat, boolean ofInteger) {
     return Elementwise.of(
-        DType.BOOL, t, x -> Casts.store(DType.BOOL, Casts.value(t.dtype(), x).isNan()));
+        DType.BOOL,
+        t,
+        x ->
+            t.dtype().isFloat()
+                ? Casts.store(DType.BOOL, ofFloat.apply(Casts.value(t.dtype(), x)))
+                : Term.integer(Scalar.INT, ofInteger ? 1 : 0));
+  }
+
+  /** Replaces NaN with a number, and each infinity with the nearest finite float. */
+  public static Node nanToNumber(Node t, WeakNumber nan) {
+    DType dtype = t.dtype();
+    if (!dtype.isFloat()) {
+      return t;
+    }
+    double most = Elements.toDouble(dtype, Elements.floatBits(dtype, Double.POSITIVE_INFINITY) - 1);
+    return Arithmetic.combine(
+        t,
+        nan.as(dtype),
+        (x, fill) ->
+            x.isNan()
+                .select(fill, x.min(Term.real(x.type(), most)).max(Term.real(x.type(), -most))));
   }
 
   /** Takes the exponential of a number that is not positive, so that nothing overflows. */
@@ -47,7 +95,7 @@ public final class Unary {
     return x.less(x.like(0)).select(small, x.like(1)).over(x.like(1).plus(small));
   }
 
-  private static Node same(Node t, UnaryOperator<Term> body) {
+  static Node same(Node t, UnaryOperator<Term> body) {
     return Elementwise.of(
         t.dtype(), t, x -> Casts.store(t.dtype(), body.apply(Casts.value(t.dtype(), x))));
   }

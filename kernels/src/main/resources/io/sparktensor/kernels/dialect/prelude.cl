@@ -4,11 +4,13 @@
 // Each step rounds, as in NumPy: no fused multiply-add.
 #pragma OPENCL FP_CONTRACT OFF
 
-// Rounding a double quotient of floats gives the correctly rounded float quotient.
+// Rounding a double quotient or root of floats gives the correctly rounded float.
 #ifdef EXACT_FLOAT_DIVISION
 #define divideFloat(a, b) ((a) / (b))
+#define rootFloat(x) sqrt(x)
 #else
 #define divideFloat(a, b) ((float) ((double) (a) / (double) (b)))
+#define rootFloat(x) ((float) sqrt((double) (x)))
 #endif
 
 #define bitsToFloat(bits) as_float(bits)
@@ -74,6 +76,20 @@ static long wholePower(long base, long exponent) {
     square *= square;
   }
   return result;
+}
+
+// C rounds towards zero, and may trap on a divisor of 0, or of -1 under the least integer.
+#define DEFINE_FLOOR_DIVIDE(name, whole)                      \
+  static whole name(whole a, whole b) {                       \
+    if (b == 0 || b == -1) return (u##whole) a * b;           \
+    whole quotient = a / b;                                   \
+    return quotient - ((a ^ b) < 0 && quotient * b != a);     \
+  }
+DEFINE_FLOOR_DIVIDE(floorDivideInt, int)
+DEFINE_FLOOR_DIVIDE(floorDivideLong, long)
+
+static long floorDivideUnsigned(long a, long b) {
+  return b == 0 ? 0 : (ulong) a / (ulong) b;
 }
 
 // A count stays below 2^31, so only its low word changes.
