@@ -26,17 +26,27 @@ public final class Code {
   /** An array of one or more axes. */
   public record Array(Scalar type, String name) {}
 
+  /** Code that reads from one pointer and writes to another. */
+  @FunctionalInterface
+  public interface Procedure {
+    void emit(Code code, Term from, Term to);
+  }
+
   private record Atom(String text, int depth) {}
 
   private final Dialect dialect;
+  private final String title;
+  private final StringBuilder procedures = new StringBuilder();
   private final List<StringBuilder> blocks = new ArrayList<>(List.of(new StringBuilder()));
   private final IdentityHashMap<Term, Atom> printed = new IdentityHashMap<>();
   private final Map<String, Atom> byText = new HashMap<>();
   private final IdentityHashMap<Term, Term> widened = new IdentityHashMap<>();
   private int names;
 
-  public Code(Dialect dialect) {
+  /** {@code title} is this body's own within its program. */
+  public Code(Dialect dialect, String title) {
     this.dialect = dialect;
+    this.title = title;
   }
 
   public String typeName(Scalar type) {
@@ -164,6 +174,24 @@ public final class Code {
   /** Guards statements. Terms may still be computed outside, so they must be safe there. */
   public void when(Term condition, Runnable body) {
     block("if (" + text(condition) + ")", body);
+  }
+
+  /**
+   * Runs {@code body} as a procedure of its own, since the JIT leaves a long method to the
+   * interpreter. It knows only its two pointers, and must not load what it stores.
+   */
+  public void call(Term from, Term to, Procedure body) {
+    Code inner = new Code(dialect, title + "_" + names++);
+    body.emit(inner, Term.name(Scalar.POINTER, "from"), Term.name(Scalar.POINTER, "to"));
+    procedures.append(
+        "static void %1$s(%2$s from, %2$s to) {\n%3$s}\n"
+            .formatted(inner.title, typeName(Scalar.POINTER), inner));
+    line("%s(%s, %s);".formatted(inner.title, text(from), text(to)));
+  }
+
+  /** Returns the procedures that this body calls. */
+  public String procedures() {
+    return procedures.toString();
   }
 
   @Override

@@ -7,13 +7,17 @@ import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Term;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +39,7 @@ public final class Fusion {
   public Fusion(Graph graph) {
     this.graph = graph;
     graph.outputs().stream().filter(Objects::nonNull).forEach(stored::add);
-    graph.nodes().stream().filter(Node::standsAlone).forEach(stored::add);
+    graph.nodes().stream().filter(Node::isStored).forEach(stored::add);
     storeHeavyNodes();
     storeReductions();
     for (Node node : graph.nodes()) {
@@ -70,16 +74,11 @@ public final class Fusion {
   private void storeHeavyNodes() {
     Map<Node, Integer> weights = new HashMap<>();
     for (Node node : graph.nodes()) {
-      int weight = graph.termCount(node) + 2 * node.rank();
-      for (Node source : new HashSet<>(node.sources())) {
-        weight += weights.getOrDefault(source, 0);
-      }
-
+      int weight =
+          weight(node, source -> stored.contains(source) || source instanceof Reduce, weights::get);
+      weights.put(node, weight);
       if (weight > MAX_WEIGHT) {
         stored.add(node);
-      }
-      if (!stored.contains(node) && !(node instanceof Reduce)) {
-        weights.put(node, weight);
       }
     }
   }
@@ -120,9 +119,34 @@ public final class Fusion {
   }
 
   private int weight(Node node) {
-    int weight = graph.termCount(node) + 2 * node.rank();
-    for (Node source : new HashSet<>(node.sources())) {
-      weight += regions.containsKey(source) ? 1 : weight(source);
+    return weight(node, regions::containsKey, this::weight);
+  }
+
+  /**
+   * Counts the terms of one element. What is read at one position is computed once, however many
+   * read it; each view computes its source anew.
+   */
+  private int weight(
+      Node root, Predicate<Node> isLoaded, Function<Node, @Nullable Integer> viewed) {
+    int weight = 0;
+    Set<Node> seen = new HashSet<>();
+    Deque<Node> open = new ArrayDeque<>(List.of(root));
+    while (!open.isEmpty()) {
+      Node node = open.pop();
+      weight += graph.termCount(node) + 2 * node.rank();
+      List<Node> sources = node.sources();
+      for (int i = 0; i < sources.size(); i++) {
+        Node source = sources.get(i);
+        if (i == 0 && node instanceof Reindex) {
+          weight += isLoaded.test(source) ? 1 : Objects.requireNonNull(viewed.apply(source));
+        } else if (seen.add(source)) {
+          if (isLoaded.test(source)) {
+            weight++;
+          } else {
+            open.push(source);
+          }
+        }
+      }
     }
     return weight;
   }

@@ -11,6 +11,7 @@ import java.util.function.UnaryOperator;
  */
 public final class Elementwise extends Node {
   private final Term body;
+  private final boolean stored;
 
   /** {@code body} gets the sources' stored elements and gives a stored element. */
   public Elementwise(
@@ -18,6 +19,7 @@ public final class Elementwise extends Node {
     super(dtype, shape, sources);
     requireShape(sources, shape);
     this.body = body.apply(operands(sources));
+    this.stored = false;
     if (this.body.type() != Scalar.holding(dtype)) {
       throw new IllegalArgumentException(this.body.type() + " does not hold " + dtype);
     }
@@ -25,8 +27,25 @@ public final class Elementwise extends Node {
 
   /** Gives {@code source} unchanged, on a condition. */
   public Elementwise(Node source, Check check) {
-    super(source.dtype(), source.shape(), List.of(source), List.of(check));
+    this(source, List.of(check), false);
+  }
+
+  private Elementwise(Node source, List<Check> checks, boolean stored) {
+    super(source.dtype(), source.shape(), List.of(source), checks);
     this.body = operands(List.of(source)).get(0);
+    this.stored = stored;
+  }
+
+  /** Gives {@code source} from memory, for a reader that would compute each element many times. */
+  public static Node stored(Node source) {
+    return source instanceof Input || source.isStored()
+        ? source
+        : new Elementwise(source, List.of(), true);
+  }
+
+  @Override
+  public boolean isStored() {
+    return stored;
   }
 
   public static Elementwise of(DType dtype, Node source, UnaryOperator<Term> body) {
@@ -48,6 +67,6 @@ public final class Elementwise extends Node {
 
   @Override
   public int variant() {
-    return 0;
+    return stored ? 1 : 0;
   }
 }

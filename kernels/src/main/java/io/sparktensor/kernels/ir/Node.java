@@ -20,7 +20,8 @@ public abstract sealed class Node
         Select,
         Histogram,
         Product,
-        TopProducts {
+        TopProducts,
+        Fourier {
   private final DType dtype;
   private final Shape shape;
   private final List<Node> sources;
@@ -63,14 +64,15 @@ public abstract sealed class Node
     return checks;
   }
 
-  /** Tells whether this has a stage of its own, so that nothing after it fuses with it. */
-  public final boolean standsAlone() {
+  /** Tells whether this always ends a stage, so that nothing after it fuses with it. */
+  public boolean isStored() {
     return this instanceof Scan
         || this instanceof Sort
         || this instanceof Select
         || this instanceof Histogram
         || this instanceof Product
-        || this instanceof TopProducts;
+        || this instanceof TopProducts
+        || this instanceof Fourier;
   }
 
   public final boolean isEmpty() {

@@ -45,9 +45,19 @@ public final class Reindex extends Node {
    */
   public static Reindex gathering(
       Node source, Node picks, BiFunction<Integer, Term, Term> coordinate) {
-    Term pick = operands(List.of(picks)).get(0).to(Scalar.INDEX);
-    List<Term> target = coordinates(source, axis -> coordinate.apply(axis, pick));
-    return new Reindex(List.of(source, picks), picks.shape(), target, false, true);
+    return gathering(source, List.of(picks), (axis, all) -> coordinate.apply(axis, all.get(0)));
+  }
+
+  /** As with one tensor of picks, for several of one shape. */
+  public static Reindex gathering(
+      Node source, List<Node> picks, BiFunction<Integer, List<Term>, Term> coordinate) {
+    Shape shape = picks.get(0).shape();
+    requireShape(picks, shape);
+    List<Term> elements = operands(picks).stream().map(pick -> pick.to(Scalar.INDEX)).toList();
+    List<Term> target = coordinates(source, axis -> coordinate.apply(axis, elements));
+    List<Node> sources = new ArrayList<>(picks);
+    sources.add(0, source);
+    return new Reindex(sources, shape, target, false, true);
   }
 
   /** Reads the source's elements in order. */

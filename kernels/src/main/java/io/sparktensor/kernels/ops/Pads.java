@@ -1,5 +1,6 @@
 package io.sparktensor.kernels.ops;
 
+import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Node;
@@ -55,6 +56,8 @@ public final class Pads {
    */
   private record Span(int axis, long before, long length) {}
 
+  static final WeakNumber ZERO = WeakNumber.literal("tensor_pad", DType.INT32, 0);
+
   private Pads() {}
 
   public static Node pad(Node t, Widths widths, Mode mode, WeakNumber value, Axes axes) {
@@ -79,6 +82,11 @@ public final class Pads {
       spans.add(new Span(padded[i], pair.before(), pair.before() + length + pair.after()));
     }
     return mode == Mode.CONSTANT ? filled(t, spans, value) : extended(t, spans, mode, wide);
+  }
+
+  /** Pads one axis. */
+  static Node along(Node t, int axis, long before, long after, Mode mode, WeakNumber value) {
+    return pad(t, new Widths(List.of(new Pair(before, after)), false), mode, value, Axes.of(axis));
   }
 
   /** Pads the leading axes at their ends. */

@@ -23,7 +23,7 @@ import java.util.function.BiFunction;
  */
 final class Resampler {
   /** Past this many taps, float32 sums and fixed-point weights would lose accuracy. */
-  private static final int MAX_NARROW_TAPS = 4096;
+  static final int MAX_NARROW_TAPS = 4096;
 
   private Resampler() {}
 
@@ -42,7 +42,7 @@ final class Resampler {
     // pass.
     List<ResizedAxis> passes = new ArrayList<>(stretches);
     passes.sort(Comparator.comparingInt(ResizedAxis::axis).reversed());
-    boolean wide = dtype.bytes() >= 4 && dtype != DType.FLOAT32;
+    boolean wide = isWide(dtype);
     Node result = t;
     for (ResizedAxis stretch : passes) {
       result = pass(result, stretch, method, antialias, wide);
@@ -51,6 +51,11 @@ final class Resampler {
       }
     }
     return rounded(result, dtype);
+  }
+
+  /** Tells whether float32 is too narrow to weigh a dtype's elements in. */
+  static boolean isWide(DType dtype) {
+    return dtype.bytes() >= 4 && dtype != DType.FLOAT32;
   }
 
   private static Node nearest(Node t, List<ResizedAxis> stretches) {
@@ -67,7 +72,8 @@ final class Resampler {
     return window.repeating();
   }
 
-  private static Node rounded(Node t, DType dtype) {
+  /** Casts to {@code dtype}, to the nearest integer if that is one. */
+  static Node rounded(Node t, DType dtype) {
     boolean toWhole = t.dtype().isFloat() && !dtype.isFloat();
     return Casts.cast(toWhole ? Elementwise.of(t.dtype(), t, x -> Term.math("rint", x)) : t, dtype);
   }
@@ -120,7 +126,7 @@ final class Resampler {
         : weightedSum(real, Casts.cast(elements, real), weights, Resampler::ofFloats);
   }
 
-  private static Node weightedSum(
+  static Node weightedSum(
       DType dtype, Node elements, Node weights, BiFunction<Term, Term, Fold> fold) {
     return new Reduce(
         dtype,
@@ -146,7 +152,7 @@ final class Resampler {
   }
 
   /** An element of weight 0 does not count, even if it is NaN or infinite. */
-  private static Fold ofFloats(Term element, Term weight) {
+  static Fold ofFloats(Term element, Term weight) {
     Term zero = weight.like(0);
     Term product = weight.equalTo(zero).select(zero, element.times(weight));
     return Fold.of(zero, product, Term::plus, sum -> sum);

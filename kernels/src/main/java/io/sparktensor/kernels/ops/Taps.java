@@ -70,7 +70,7 @@ final class Taps {
 
   /** Returns the weights, of shape [outputs, count]. */
   Node weights() {
-    return stored(normalized(Shape.of(1, outputs, count), totals()));
+    return Elementwise.stored(normalized(Shape.of(outputs, count), totals()));
   }
 
   /**
@@ -78,10 +78,10 @@ final class Taps {
    * rounded to as many places as let the axis's largest weight fit an int16.
    */
   Node fixedPointWeights() {
-    Shape shape = Shape.of(1, outputs, count);
+    Shape shape = Shape.of(outputs, count);
     Node totals = totals();
     Node unit = Reindex.repeating(unit(totals), shape, axis -> Term.index(0));
-    return stored(
+    return Elementwise.stored(
         Elementwise.of(
             DType.INT32,
             normalized(shape, totals),
@@ -126,11 +126,11 @@ final class Taps {
   }
 
   private Node normalized(Shape shape, @Nullable Node totals) {
-    Node weights = computed(shape, tap(Term.axis(1), Term.axis(2)));
+    Node weights = computed(shape, tap(Term.axis(0), Term.axis(1)));
     return totals == null
         ? weights
         : Elementwise.of(
-            dtype, weights, Reindex.repeating(totals, shape, axis -> Term.axis(1)), Term::over);
+            dtype, weights, Reindex.repeating(totals, shape, axis -> Term.axis(0)), Term::over);
   }
 
   private Term tap(Term output, Term tap) {
@@ -191,11 +191,6 @@ final class Taps {
 
   private Node computed(Shape shape, Term element) {
     return new Elementwise(dtype, shape, List.of(), none -> element);
-  }
-
-  /** Drops a first axis of length 1 by a reduction, whose result is stored and not recomputed. */
-  private static Node stored(Node table) {
-    return sumOfFirstAxis(table);
   }
 
   private static Node sumOfFirstAxis(Node t) {

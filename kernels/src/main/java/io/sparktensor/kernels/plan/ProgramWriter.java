@@ -39,8 +39,12 @@ final class ProgramWriter {
       KernelWriter writer = new KernelWriter(kernels.size(), pass);
       Program.Kernel kernel = writer.write();
       sources.add(
-          dialect.kernel(
-              kernels.size(), kernel.regions().size(), kernel.groupSize(), writer.code.toString()));
+          writer.code.procedures()
+              + dialect.kernel(
+                  kernels.size(),
+                  kernel.regions().size(),
+                  kernel.groupSize(),
+                  writer.code.toString()));
       kernels.add(kernel);
     }
     return new Program(dialect.program(sources), kernels);
@@ -51,12 +55,13 @@ final class ProgramWriter {
     private final Blueprint.Pass pass;
     private final Graph graph = blueprint.fusion().graph();
     private final Term words = Term.index(blueprint.entryWords());
-    private final Code code = new Code(dialect);
+    private final Code code;
     private final List<Region> regions = new ArrayList<>();
 
     KernelWriter(int number, Blueprint.Pass pass) {
       this.number = number;
       this.pass = pass;
+      this.code = new Code(dialect, Dialect.kernelName(number));
     }
 
     Program.Kernel write() {

@@ -2,6 +2,7 @@ package io.sparktensor.kernels.schedule;
 
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Fourier;
 import io.sparktensor.kernels.ir.Histogram;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Product;
@@ -40,6 +41,9 @@ public final class CpuSchedules {
       return columns < MIN_TILED_COLUMNS
           ? new SerialItems(new ProductPerOutput(columns == 1 ? 1 : UNROLL))
           : new BlockedProduct(ProductTiles.of(TILE_LINES, width, stage, sizes));
+    }
+    if (root instanceof Fourier) {
+      return new SerialItems(new FourierLanes());
     }
     if (root instanceof Scan) {
       return new SerialItems(new ScanLanes(1));

@@ -2,6 +2,7 @@ package io.sparktensor.kernels.schedule;
 
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
+import io.sparktensor.kernels.ir.Fourier;
 import io.sparktensor.kernels.ir.Histogram;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Product;
@@ -49,6 +50,9 @@ public final class GpuSchedules {
     }
     if (root instanceof TopProducts) {
       return new ShortlistedProducts();
+    }
+    if (root instanceof Fourier fourier) {
+      return new FourierInGroups(fourier.length());
     }
     if (root instanceof Scan scan) {
       long length = Lane.sourceLength(stage, sizes, scan.axis()).number();
