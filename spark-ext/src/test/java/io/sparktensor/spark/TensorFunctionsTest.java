@@ -4,6 +4,7 @@ import static io.sparktensor.spark.TensorFunctions.named;
 import static io.sparktensor.spark.TensorFunctions.tensor;
 import static io.sparktensor.spark.TensorFunctions.tensor_add;
 import static io.sparktensor.spark.TensorFunctions.tensor_argmax;
+import static io.sparktensor.spark.TensorFunctions.tensor_bincount;
 import static io.sparktensor.spark.TensorFunctions.tensor_cast;
 import static io.sparktensor.spark.TensorFunctions.tensor_flip;
 import static io.sparktensor.spark.TensorFunctions.tensor_mul;
@@ -28,9 +29,11 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -45,7 +48,11 @@ class TensorFunctionsTest {
         Arrays.stream(TensorFunctions.class.getDeclaredMethods())
             .filter(method -> Modifier.isPublic(method.getModifiers()))
             .filter(method -> method.getReturnType() == Column.class)
-            .collect(Collectors.toMap(Method::getName, method -> method));
+            .collect(
+                Collectors.toMap(
+                    Method::getName,
+                    method -> method,
+                    BinaryOperator.maxBy(Comparator.comparing(Method::getParameterCount))));
     assertThat(methods).containsOnlyKeys(Catalog.all().stream().map(Declaration::name).toList());
 
     for (Declaration function : Catalog.all()) {
@@ -116,6 +123,8 @@ class TensorFunctionsTest {
         tensor_slice(t, new long[] {1}, new long[] {0}, named("steps", -1)),
         "float32[1, 2] [[3.0, 4.0]]");
     expected.put(tensor_cast(tensor_reshape(t, -1), DType.UINT8), "uint8[4] [1, 2, 3, 4]");
+    expected.put(tensor_bincount(tensor_cast(t, DType.UINT8), 3), "int64[3] [0, 1, 1]");
+    expected.put(tensor_bincount(tensor_cast(t, DType.UINT8), 3, t), "float64[3] [0.0, 1.0, 2.0]");
     expected.put(tensor(new boolean[] {true, false}), "bool[2] [true, false]");
 
     Row row =

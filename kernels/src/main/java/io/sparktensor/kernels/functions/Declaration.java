@@ -32,7 +32,9 @@ public record Declaration(
     /** Its second argument is a dtype, which SQL's decimals in its first are read as. */
     READS_DECIMALS,
     /** Given only bytes, a dtype and a shape, its result has those same bytes. */
-    KEEPS_BYTES
+    KEEPS_BYTES,
+    /** It joins its array of tensors along a new axis, rather than one that they have. */
+    STACKS
   }
 
   /** How the tensor that the operation computes is handed to the caller. */

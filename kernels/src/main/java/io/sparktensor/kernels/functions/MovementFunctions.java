@@ -30,6 +30,8 @@ final class MovementFunctions {
   private static final Parameter<long[]> STRIDES = Parameters.integers("strides", any -> {});
   private static final Parameter<Long> OFFSET =
       Parameters.integer("offset", 0, Shape.MAX_ELEMENTS).or(0L);
+  private static final Parameter<Long> SHIFT = Parameters.integer("shift", any -> {});
+  private static final Parameter<Long> COUNT = Parameters.integer("count", 0, Shape.MAX_ELEMENTS);
 
   static final List<Declaration> ALL =
       List.of(
@@ -47,6 +49,26 @@ final class MovementFunctions {
                   a ->
                       Movement.randomFlip(
                           a.get(T), a.get(AXIS), a.get(P), a.get(KEY), a.get(SEED))),
+          function("tensor_roll", T, SHIFT, AXIS)
+              .doc(
+                  "Moves the elements shift places along an axis. Those that leave one end come back at the other.")
+              .example(
+                  "tensor_to_array(tensor_roll(tensor(array(1, 2, 3, 4)), 1, 0), 'int')",
+                  "[4, 1, 2, 3]")
+              .as(a -> Movement.roll(a.get(T), a.get(SHIFT), a.get(AXIS))),
+          function("tensor_repeat", T, COUNT, AXIS)
+              .doc("Repeats each element count times along an axis, as numpy.repeat does.")
+              .example(
+                  "tensor_to_array(tensor_repeat(tensor(array(1, 2)), 2, 0), 'int')",
+                  "[1, 1, 2, 2]")
+              .as(a -> Movement.repeat(a.get(T), a.get(COUNT), a.get(AXIS))),
+          function("tensor_broadcast_to", T, SHAPE)
+              .doc(
+                  "Repeats a tensor along new leading axes, and along its axes of length 1, to fill a shape.")
+              .example(
+                  "tensor_to_array(tensor_broadcast_to(tensor(array(1, 2)), array(2, 2)), 'int', 2)",
+                  "[[1, 2], [1, 2]]")
+              .as(a -> Movement.broadcastTo(a.get(T), a.get(SHAPE))),
           function("tensor_center_crop", T, LENGTHS, AXES)
               .doc(
                   "Crops the leading axes, or axes, to the lengths in shape; -1 keeps an axis. The crop starts at floor(margin / 2), where torchvision rounds halves to even. A shorter axis is an error.")

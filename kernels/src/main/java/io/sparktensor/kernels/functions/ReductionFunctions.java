@@ -9,6 +9,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Extremes;
 import io.sparktensor.kernels.ops.Reduction;
+import io.sparktensor.kernels.ops.Sorts;
 import io.sparktensor.kernels.ops.Sums;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -32,6 +33,11 @@ final class ReductionFunctions {
               "Averages the elements. Floats keep their dtype; the rest give float64.",
               "float64[2] [3.5, 7.0]",
               Sums::mean),
+          numeric(
+              "median",
+              "Gives the middle element, or the mean of the middle two, in the dtype of tensor_mean.",
+              "float64[2] [3.5, 7.0]",
+              Sorts::median),
           numeric(
               "min",
               "Gives the least element. An empty axis is an error.",
@@ -98,17 +104,17 @@ final class ReductionFunctions {
 
   private static Declaration position(
       String name, String what, String result, Function<Reduction, Node> operation) {
-    return function("tensor_" + name, T, AXIS, KEEPDIMS)
+    return function("tensor_" + name, T, AXIS, KEEPDIMS, SKIP_NAN)
         .doc(
             "Gives the int64 position of the "
                 + what
-                + " element along axis, or among all elements: the first of equals, or the first NaN.")
+                + " element along axis, or among all elements: the first of equals, or the first NaN. With skip_nan, a slice of only NaN is an error.")
         .example("tensor_item(tensor_" + name + "(tensor(array(1, 9, 9, 1))), 'int')", result)
         .as(
             a -> {
               Long axis = a.find(AXIS);
               return operation.apply(
-                  reduction(a, axis == null ? Axes.DEFAULT : Axes.of(axis), false));
+                  reduction(a, axis == null ? Axes.DEFAULT : Axes.of(axis), a.get(SKIP_NAN)));
             });
   }
 

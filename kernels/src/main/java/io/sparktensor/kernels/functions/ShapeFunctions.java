@@ -3,6 +3,7 @@ package io.sparktensor.kernels.functions;
 import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.AXES;
 import static io.sparktensor.kernels.functions.Parameters.FIRST_AXIS;
+import static io.sparktensor.kernels.functions.Parameters.LAST_AXIS;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.DType;
@@ -15,6 +16,7 @@ import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Casts;
 import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Operand;
+import io.sparktensor.kernels.ops.PackedBits;
 import io.sparktensor.kernels.ops.Reshapes;
 import io.sparktensor.kernels.ops.Splits;
 import io.sparktensor.kernels.ops.WeakNumber;
@@ -55,6 +57,28 @@ final class ShapeFunctions {
                   "tensor_to_array(tensor_concat(array(tensor(array(1, 2)), tensor(array(3)))), 'int')",
                   "[1, 2, 3]")
               .as(a -> Concatenation.concat(a.get(TENSORS), a.get(FIRST_AXIS))),
+          function("tensor_stack", TENSORS, FIRST_AXIS)
+              .with(Trait.STACKS)
+              .doc(
+                  "Joins an array of tensors of one shape along a new axis, as numpy.stack does. It takes the same arrays as tensor_concat. To stack the rows of a group, use tensor_stack_agg.")
+              .example(
+                  "tensor_to_array(tensor_stack(array(tensor(array(1, 2)), tensor(array(3, 4))), -1), 'int', 2)",
+                  "[[1, 3], [2, 4]]")
+              .as(a -> Concatenation.stack(a.get(TENSORS), a.get(FIRST_AXIS))),
+          function("tensor_packbits", T, LAST_AXIS)
+              .doc(
+                  "Packs each eight bools or integers along an axis into a uint8, the first in the highest bit. An element that is not zero sets its bit, and zeros fill the last byte.")
+              .example(
+                  "tensor_to_string(tensor_packbits(tensor(array(1, 0, 0, 0, 0, 0, 1, 1, 1))))",
+                  "uint8[2] [131, 128]")
+              .as(a -> PackedBits.pack(a.get(T), a.get(LAST_AXIS))),
+          function("tensor_unpackbits", T, LAST_AXIS)
+              .doc(
+                  "Unpacks each uint8 into eight along an axis, which are 0 or 1, the highest bit first.")
+              .example(
+                  "tensor_to_array(tensor_unpackbits(tensor(array(131), 'uint8')), 'int')",
+                  "[1, 0, 0, 0, 0, 0, 1, 1]")
+              .as(a -> PackedBits.unpack(a.get(T), a.get(LAST_AXIS))),
           function("tensor_windows", T, SIZE, STEP, AXES)
               .doc(
                   "Slides a window over the leading axes, or axes, as NumPy's sliding_window_view does, and keeps every step-th. size has an entry for each of those axes, so one integer slides one axis; step has one for each, or one for all. The window's own axes go last.")

@@ -9,6 +9,7 @@ import static io.sparktensor.kernels.functions.Parameters.SKIP_NAN;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Differences;
 import io.sparktensor.kernels.ops.Lookups;
 import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.Reduction;
@@ -23,6 +24,8 @@ final class StatisticFunctions {
       new Parameter<>("q", Parameter.Kind.TENSOR, q -> Sorts.checkedQuantiles((Operand) q));
   private static final Parameter<Long> LENGTH =
       Parameters.integer("length", 0, TensorType.MAX_BYTES / Long.BYTES);
+  private static final Parameter<Operand> WEIGHTS = Parameters.operand("weights").orAbsent();
+  private static final Parameter<Long> N = Parameters.integer("n", 0, Long.MAX_VALUE).or(1L);
   private static final Parameter<Long> K = Parameters.integer("k", 0, Long.MAX_VALUE);
   private static final Parameter<Boolean> LARGEST = Parameters.flag("largest", true);
 
@@ -35,6 +38,28 @@ final class StatisticFunctions {
                   "tensor_to_string(tensor_take(tensor(array(10, 20, 30)), array(2, 0, -1)))",
                   "int32[3] [30, 10, 30]")
               .as(a -> Lookups.take(a.get(T), a.get(INDICES), a.get(FIRST_AXIS))),
+          function("tensor_take_along_axis", T, INDICES, AXIS)
+              .doc(
+                  "Picks elements along an axis by indices of the same rank, such as those of tensor_argsort. The other axes broadcast. Negative indices count from the end, and one out of range is an error.")
+              .example(
+                  "tensor_to_string(tensor_take_along_axis(tensor(array(array(1, 2), array(3, 4))), array(array(1), array(0)), 1))",
+                  "int32[2, 1] [[2], [3]]")
+              .as(a -> Lookups.takeAlongAxis(a.get(T), a.get(INDICES), a.get(AXIS))),
+          function("tensor_diff", T, N, LAST_AXIS)
+              .doc(
+                  "Subtracts each element from the next along an axis, n times over; n is at most "
+                      + Differences.MAX_ORDER
+                      + ". The dtype stays, so integers wrap, and bools tell whether they differ.")
+              .example(
+                  "tensor_to_string(tensor_diff(tensor(array(1, 4, 9, 16))))", "int32[3] [3, 5, 7]")
+              .as(a -> Differences.diff(a.get(T), a.get(N), a.get(LAST_AXIS))),
+          function("tensor_gradient", T, AXIS)
+              .doc(
+                  "Gives the slope along an axis, in the dtype of tensor_mean: central differences, and one-sided ones at the ends. The axis needs two elements or more.")
+              .example(
+                  "tensor_to_string(tensor_gradient(tensor(array(1, 4, 9, 16)), 0))",
+                  "float64[4] [3.0, 4.0, 6.0, 7.0]")
+              .as(a -> Differences.gradient(a.get(T), a.get(AXIS))),
           function("tensor_cumsum", T, AXIS)
               .doc("Gives the running sum along an axis, in the dtype of tensor_sum.")
               .example(
@@ -43,7 +68,7 @@ final class StatisticFunctions {
               .as(a -> Sums.running(a.get(T), a.get(AXIS))),
           function("tensor_quantile", T, Q, AXES, SKIP_NAN)
               .doc(
-                  "Gives quantiles by linear interpolation, in the dtype of tensor_mean; 0.5 is the median. q is a number or an array, whose axes come first in the result.")
+                  "Gives quantiles by linear interpolation, in the dtype of tensor_mean. q is a number or an array, whose axes come first in the result.")
               .example(
                   "tensor_to_string(tensor_quantile(tensor(array(4, 1, 3, 2)), array(0.5, 1.0)))",
                   "float64[2] [2.5, 4.0]")
@@ -56,13 +81,20 @@ final class StatisticFunctions {
                               false,
                               a.get(SKIP_NAN)),
                           a.get(Q))),
-          function("tensor_bincount", T, LENGTH)
+          function("tensor_bincount", T, LENGTH, WEIGHTS)
               .doc(
-                  "Counts each of the integers 0 to length - 1 among all elements, and ignores the others.")
+                  "Counts each of the integers 0 to length - 1 among all elements, and ignores the others. With weights, which has the shape of t, it gives the float64 sum of each integer's weights instead.")
               .example(
                   "tensor_to_string(tensor_bincount(tensor(array(2, 0, 2, 7)), 3))",
                   "int64[3] [1, 0, 2]")
-              .as(a -> Lookups.binCount(a.get(T), a.get(LENGTH).intValue())),
+              .as(
+                  a -> {
+                    int length = a.get(LENGTH).intValue();
+                    Operand weights = a.find(WEIGHTS);
+                    return weights == null
+                        ? Lookups.binCount(a.get(T), length)
+                        : Lookups.binSums(a.get(T), length, weights.tensor());
+                  }),
           function("tensor_topk", T, K, LAST_AXIS, LARGEST)
               .giving(Declaration.Result.TOP)
               .doc(

@@ -9,11 +9,15 @@ public final class Scan extends Node {
   private final int axis;
   private final Fold fold;
 
-  /** {@code fold} gets the source's stored element. */
-  public Scan(DType dtype, Node source, int axis, Function<Term, Fold> fold) {
-    super(dtype, source.shape(), List.of(source));
+  /**
+   * The sources share one shape, and {@code fold} gets their stored elements. Its step may use
+   * nothing else but constants.
+   */
+  public Scan(DType dtype, List<Node> sources, int axis, Function<List<Term>, Fold> fold) {
+    super(dtype, sources.get(0).shape(), sources);
+    requireShape(sources, shape());
     this.axis = axis;
-    this.fold = fold.apply(operands(List.of(source)).get(0));
+    this.fold = fold.apply(operands(sources));
   }
 
   public int axis() {

@@ -9,7 +9,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
 
-/** Joins tensors along an axis that they all have, as {@code numpy.concatenate} does. */
+/** Joins tensors, as {@code numpy.concatenate} and {@code numpy.stack} do. */
 public final class Concatenation {
   /** The most tensors that a kernel joins. Its code grows with their number. */
   public static final int MAX_FUSED = 32;
@@ -27,12 +27,34 @@ public final class Concatenation {
     return joined(pieces, Axes.resolve(written, shape));
   }
 
-  /** Returns the result's shape, and refuses shapes that do not join. */
-  public static Shape shape(List<Shape> shapes, long written) {
+  public static Node stack(List<Node> tensors, long written) {
+    Shape layer = layer(tensors.stream().map(Node::shape).toList(), written);
+    return concat(tensors.stream().<Node>map(t -> Reindex.reshaping(t, layer)).toList(), written);
+  }
+
+  /** Returns the shape that each tensor has within a stack, and refuses shapes that differ. */
+  public static Shape layer(List<Shape> shapes, long written) {
+    Shape first = first(shapes);
+    for (int index = 1; index < shapes.size(); index++) {
+      if (!shapes.get(index).equals(first)) {
+        throw new TensorException(
+            "tensor 0 has shape %s and tensor %s has shape %s; all must have one shape"
+                .formatted(first, index, shapes.get(index)));
+      }
+    }
+    return Reshapes.unsqueezed(first, written);
+  }
+
+  private static Shape first(List<Shape> shapes) {
     if (shapes.isEmpty()) {
       throw new TensorException("tensors is empty; there must be at least one");
     }
-    Shape first = shapes.get(0);
+    return shapes.get(0);
+  }
+
+  /** Returns the result's shape, and refuses shapes that do not join. */
+  public static Shape shape(List<Shape> shapes, long written) {
+    Shape first = first(shapes);
     int joined = Axes.resolve(written, first);
     long[] lengths = first.toLongs();
     for (int index = 1; index < shapes.size(); index++) {
@@ -64,14 +86,8 @@ public final class Concatenation {
     // Both sides are read at every position, so each is clamped to its own range.
     return Elementwise.of(
         head.dtype(),
-        stretched(head, axis, length, i.min(boundary.minus(i.like(1)))),
-        stretched(tail, axis, length, i.minus(boundary).max(i.like(0))),
+        Window.along(head, axis, length, i.min(boundary.minus(i.like(1)))),
+        Window.along(tail, axis, length, i.minus(boundary).max(i.like(0))),
         (x, y) -> i.less(boundary).select(x, y));
-  }
-
-  private static Node stretched(Node t, int axis, long length, Term coordinate) {
-    Window window = new Window(t);
-    window.set(axis, length, coordinate);
-    return window.repeating();
   }
 }

@@ -68,28 +68,59 @@ public final class Extremes {
         });
   }
 
-  /** The first of equals wins, and NaN beats every number, as in NumPy. */
+  /**
+   * The first of equals wins, and NaN beats every number, as in NumPy. A NaN that is skipped counts
+   * as the worst number, and the state then also tells whether there was anything else.
+   */
   private static Node position(Reduction r, boolean largest) {
     DType dtype = r.dtype();
-    return r.fold(
-        DType.INT64,
-        stored -> {
-          Term x = Casts.ordered(dtype, Casts.value(dtype, stored));
-          return Fold.of(
-              List.of(worst(dtype, x, largest), Term.index(Integer.MAX_VALUE)),
-              List.of(x, Term.position()),
-              (a, b) -> {
-                Term held = a.get(0);
-                Term other = b.get(0);
-                Term earlier = b.get(1).less(a.get(1));
-                Term wins =
-                    (largest ? held.less(other) : other.less(held))
-                        .or(held.equalTo(other).and(earlier))
-                        .or(other.isNan().and(held.isNan().not().or(earlier)));
-                return List.of(wins.select(other, held), wins.select(b.get(1), a.get(1)));
-              },
-              best -> best.get(1).to(Scalar.LONG));
-        });
+    int parts = r.skipNan() ? 3 : 2;
+    Node found =
+        r.fold(
+            DType.INT64,
+            stored -> {
+              Term x = Casts.ordered(dtype, Casts.value(dtype, stored));
+              Term worst = worst(dtype, x, largest);
+              return Fold.of(
+                  List.of(worst, Term.index(Integer.MAX_VALUE), Term.integer(Scalar.INT, 0))
+                      .subList(0, parts),
+                  r.skipNan()
+                      ? List.of(
+                          x.isNan().select(worst, x),
+                          Term.position(),
+                          x.isNan().not().to(Scalar.INT))
+                      : List.of(x, Term.position()),
+                  (a, b) -> {
+                    Term held = a.get(0);
+                    Term other = b.get(0);
+                    Term earlier = b.get(1).less(a.get(1));
+                    Term wins =
+                        (largest ? held.less(other) : other.less(held))
+                            .or(held.equalTo(other).and(earlier))
+                            .or(other.isNan().and(held.isNan().not().or(earlier)));
+                    Term best = wins.select(other, held);
+                    Term at = wins.select(b.get(1), a.get(1));
+                    return r.skipNan()
+                        ? List.of(best, at, a.get(2).or(b.get(2)))
+                        : List.of(best, at);
+                  },
+                  state -> {
+                    Term at = state.get(1).to(Scalar.LONG);
+                    return r.skipNan() ? state.get(2).isNonZero().select(at, at.like(-1)) : at;
+                  });
+            });
+    return !r.skipNan() || found.isEmpty()
+        ? found
+        : Conditions.integersWithin(
+            found,
+            new Operand.Strong(found),
+            0,
+            Long.MAX_VALUE,
+            largest ? "tensor_argmax" : "tensor_argmin",
+            none ->
+                "a slice of shape "
+                    + r.t().shape()
+                    + " holds only NaN, so skip_nan leaves no position");
   }
 
   /** Returns the value that every element beats or equals, as {@link Casts#ordered} has it. */

@@ -56,6 +56,26 @@ public final class Movement {
     return Term.parameter(t.shape().length(axis) - 1L).minus(Term.axis(axis));
   }
 
+  /** Moves elements {@code shift} places along an axis, as {@code numpy.roll} does. */
+  public static Node roll(Node t, long shift, long written) {
+    int axis = Axes.resolve(written, t.shape());
+    int length = t.shape().length(axis);
+    long places = Math.floorMod(shift, Math.max(length, 1));
+    Term from = Term.axis(axis).minus(Term.parameter(places));
+    Term zero = Term.index(0);
+    Window window = new Window(t);
+    window.set(axis, length, from.plus(from.less(zero).select(Term.parameter(length), zero)));
+    return window.selecting();
+  }
+
+  /** Repeats each element along an axis, as {@code numpy.repeat} does. */
+  public static Node repeat(Node given, long count, long written) {
+    Node t = withAnAxis(given);
+    int axis = Axes.resolve(written, t.shape());
+    return Window.along(
+        t, axis, t.shape().length(axis) * count, Term.axis(axis).over(Term.parameter(count)));
+  }
+
   /** Permutes the axes, as {@code numpy.transpose} does; by default, reverses their order. */
   public static Node transpose(Node t, Axes axes) {
     int rank = t.rank();
@@ -169,12 +189,23 @@ public final class Movement {
     return Reindex.reshaping(t, Shape.of(t.shape().size()));
   }
 
-  /** Repeats {@code t} to fill a shape that it broadcasts to. */
+  /** Makes a lone number a vector, as some of NumPy's functions along an axis do. */
+  static Node withAnAxis(Node t) {
+    return t.rank() == 0 ? flatten(t) : t;
+  }
+
+  /** Repeats {@code t} to fill a shape, as {@code numpy.broadcast_to} does. */
   public static Node broadcastTo(Node t, Shape shape) {
     if (t.shape().equals(shape)) {
       return t;
     }
     int added = shape.rank() - t.rank();
+    for (int axis = 0; axis < t.rank(); axis++) {
+      int length = t.shape().length(axis);
+      if (added < 0 || (length != 1 && length != shape.length(axis + added))) {
+        throw new TensorException("shape %s does not broadcast to %s".formatted(t.shape(), shape));
+      }
+    }
     // Which axes stretch is a parameter, so that rows of any lengths share a program.
     return Reindex.repeating(
         t,

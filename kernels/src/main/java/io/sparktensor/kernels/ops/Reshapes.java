@@ -28,13 +28,17 @@ public final class Reshapes {
 
   /** As in {@code numpy.expand_dims}, {@code written} counts the result's axes. */
   public static Node unsqueeze(Node t, long[] written) {
-    int rank = t.rank() + written.length;
+    return Reindex.reshaping(t, unsqueezed(t.shape(), written));
+  }
+
+  static Shape unsqueezed(Shape shape, long... written) {
+    int rank = shape.rank() + written.length;
     int inserted = 0;
     for (long axis : written) {
       if (axis < -rank || axis >= rank) {
         throw new TensorException(
             "axis %s is out of range for shape %s with %s more; use %s to %s"
-                .formatted(axis, t.shape(), written.length, -rank, rank - 1));
+                .formatted(axis, shape, written.length, -rank, rank - 1));
       }
       inserted |= 1 << Math.floorMod(axis, rank);
     }
@@ -46,8 +50,8 @@ public final class Reshapes {
     long[] lengths = new long[rank];
     int next = 0;
     for (int axis = 0; axis < rank; axis++) {
-      lengths[axis] = (inserted >> axis & 1) != 0 ? 1 : t.shape().length(next++);
+      lengths[axis] = (inserted >> axis & 1) != 0 ? 1 : shape.length(next++);
     }
-    return Reindex.reshaping(t, Shape.ofLongs(lengths));
+    return Shape.ofLongs(lengths);
   }
 }

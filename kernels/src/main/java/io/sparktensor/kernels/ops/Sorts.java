@@ -27,6 +27,11 @@ public final class Sorts {
   /** Each rank that is selected costs a few passes, so past this many sorting is quicker. */
   private static final int MAX_SELECTED = 16;
 
+  /** Gives the value that lies a {@code share} of the way between two neighbouring ranks. */
+  private interface Between {
+    Term of(Term below, Term above, Term share);
+  }
+
   private Sorts() {}
 
   /** Returns the values and then the indices of at most {@code k} extreme elements. */
@@ -45,12 +50,25 @@ public final class Sorts {
               entry -> Casts.fromBits(t.dtype(), entry.shiftRight(entry.like(Integer.SIZE)))),
           Elementwise.of(DType.INT64, entries, entry -> entry.and(entry.like(Integer.MAX_VALUE))));
     }
+    Node indices = order(t, axis, (int) Math.min(k, t.shape().length(axis)), largest);
+    return List.of(inLane(t, axis, indices), indices);
+  }
+
+  /** As {@code numpy.sort}, and stable. */
+  public static Node sort(Node t, long written) {
+    return inLane(t, Axes.resolve(written, t.shape()), argsort(t, written));
+  }
+
+  /** As {@code numpy.argsort}, and stable. */
+  public static Node argsort(Node given, long written) {
+    Node t = Movement.withAnAxis(given);
+    int axis = Axes.resolve(written, t.shape());
+    return order(t, axis, t.shape().length(axis), false);
+  }
+
+  private static Node order(Node t, int axis, int count, boolean reversed) {
     SortKeys keys = new SortKeys(t.dtype());
-    Node indices =
-        new Sort(keys.of(t, largest), keys.bits(), axis, (int) Math.min(k, t.shape().length(axis)));
-    return List.of(
-        Reindex.gathering(t, indices, (place, pick) -> place == axis ? pick : Term.axis(place)),
-        indices);
+    return new Sort(keys.of(t, reversed), keys.bits(), axis, count);
   }
 
   /**
@@ -70,7 +88,7 @@ public final class Sorts {
     if (shape.size() > 0 && r.axes().size() > 0) {
       result =
           Reindex.reshaping(
-              quantile(lanes(r), Movement.flatten(fractions), highest(q), dtype), shape);
+              quantile(lanes(r), Movement.flatten(fractions), highest(q), Sorts::linear), shape);
     } else if (shape.size() == 0 || r.skipNan()) {
       result = Arithmetic.filled(dtype, shape, Elements.floatBits(dtype, Double.NaN));
     } else {
@@ -78,6 +96,33 @@ public final class Sorts {
           "shape " + r.t().shape() + " has no elements along the axes to reduce");
     }
     return Conditions.fractions(result, q, "tensor_quantile", Sorts::notAQuantile);
+  }
+
+  private static Term linear(Term below, Term above, Term share) {
+    Term span = above.minus(below);
+    return share
+        .less(Term.real(Scalar.DOUBLE, 0.5))
+        .select(below.plus(span.times(share)), above.minus(span.times(share.like(1).minus(share))));
+  }
+
+  /**
+   * As {@code numpy.median}: the middle element, or the mean of two. Unlike a quantile it subtracts
+   * nothing, so an infinity gives no NaN.
+   */
+  public static Node median(Reduction r) {
+    DType dtype = Promotion.ofMean(r.dtype());
+    Shape shape = r.axes().reduced(r.keepdims());
+    if (r.t().isEmpty()) {
+      return Arithmetic.filled(dtype, shape, Elements.floatBits(dtype, Double.NaN));
+    }
+    Scalar working = dtype == DType.FLOAT64 ? Scalar.DOUBLE : Scalar.FLOAT;
+    Between middle =
+        (below, above, share) -> {
+          Term mean = below.to(working).plus(above.to(working)).times(Term.real(working, 0.5));
+          return share.isNonZero().select(mean.to(Scalar.DOUBLE), below);
+        };
+    Node half = Arithmetic.filled(DType.FLOAT64, Shape.of(1), Double.doubleToLongBits(0.5));
+    return Reindex.reshaping(quantile(lanes(r), half, 0.5, middle), shape);
   }
 
   /** Refuses a literal {@code q} that is out of range. A column's is checked as it is read. */
@@ -115,8 +160,9 @@ public final class Sorts {
     return new Reduction(t, Axes.of(1).orAll(t.shape()), false, r.skipNan());
   }
 
-  private static Node quantile(Reduction r, Node fractions, double highest, DType dtype) {
+  private static Node quantile(Reduction r, Node fractions, double highest, Between between) {
     Node t = r.t();
+    DType dtype = Promotion.ofMean(t.dtype());
     int length = t.shape().length(1);
     int needed = (int) Math.min(length, highest * (length - 1) + 2);
     SortKeys keys = new SortKeys(t.dtype());
@@ -153,7 +199,7 @@ public final class Sorts {
     Node found =
         ranked.length(1) <= MAX_SELECTED
             ? new Select(all, keys.bits(), 1, ranks)
-            : inLane(all, inLane(new Sort(all, keys.bits(), 1, needed), ranks));
+            : inLane(all, 1, inLane(new Sort(all, keys.bits(), 1, needed), 1, ranks));
     List<Node> sources = new ArrayList<>(List.of(place, counts));
     for (int side = 0; side < 2; side++) {
       Term rank = Term.axis(0).times(Term.index(2)).plus(Term.index(side));
@@ -170,16 +216,10 @@ public final class Sorts {
         sources,
         x -> {
           Term share = x.get(0).minus(Term.math("floor", x.get(0)));
-          Term span = x.get(3).minus(x.get(2));
-          Term between =
-              share
-                  .less(Term.real(Scalar.DOUBLE, 0.5))
-                  .select(
-                      x.get(2).plus(span.times(share)),
-                      x.get(3).minus(span.times(share.like(1).minus(share))));
+          Term value = between.of(x.get(2), x.get(3), share);
           Term enough = Term.parameter(r.skipNan() ? 1 : length).to(Scalar.INT);
           return Casts.store(
-              dtype, x.get(1).less(enough).select(Term.real(Scalar.DOUBLE, Double.NaN), between));
+              dtype, x.get(1).less(enough).select(Term.real(Scalar.DOUBLE, Double.NaN), value));
         });
   }
 
@@ -196,7 +236,7 @@ public final class Sorts {
         });
   }
 
-  private static Node inLane(Node lanes, Node picks) {
-    return Reindex.gathering(lanes, picks, (axis, pick) -> axis == 1 ? pick : Term.axis(axis));
+  private static Node inLane(Node t, int axis, Node picks) {
+    return Reindex.gathering(t, picks, (place, pick) -> place == axis ? pick : Term.axis(place));
   }
 }

@@ -139,15 +139,44 @@ public final class Sums {
     DType dtype = Promotion.ofSum(t.dtype());
     return new Scan(
         dtype,
-        t,
+        List.of(t),
         Axes.resolve(axis, t.shape()),
         stored -> {
           Term x =
               dtype.isFloat()
-                  ? Casts.toDouble(dtype, stored)
-                  : Casts.value(t.dtype(), stored).to(Scalar.LONG);
+                  ? Casts.toDouble(dtype, stored.get(0))
+                  : Casts.value(t.dtype(), stored.get(0)).to(Scalar.LONG);
           Term nothing = dtype.isFloat() ? Term.real(Scalar.DOUBLE, -0.0) : x.like(0);
           return Fold.of(nothing, x, Term::plus, total -> Casts.store(dtype, total));
+        });
+  }
+
+  /**
+   * Gives the float64 sum so far of a vector, which starts anew with each group. The int32 {@code
+   * groups} rise from 0 or more, so of two states the higher group's is the later.
+   */
+  static Node runningWithin(Node t, Node groups) {
+    return new Scan(
+        DType.FLOAT64,
+        List.of(t, groups),
+        0,
+        stored -> {
+          Term x = Casts.toDouble(t.dtype(), stored.get(0));
+          Term zero = x.like(0);
+          return Fold.of(
+              List.of(zero, zero, stored.get(1).like(0)),
+              List.of(x, zero, stored.get(1)),
+              (a, b) -> {
+                Term group = a.get(2).max(b.get(2));
+                UnaryOperator<List<Term>> kept =
+                    state ->
+                        state.subList(0, 2).stream()
+                            .map(part -> state.get(2).equalTo(group).select(part, zero))
+                            .toList();
+                List<Term> sum = added(kept.apply(a), kept.apply(b), 1);
+                return List.of(sum.get(0), sum.get(1), group);
+              },
+              state -> corrected(state, 1, 1).get(0));
         });
   }
 

@@ -24,6 +24,13 @@ final class Window {
     }
   }
 
+  /** Changes one axis, and may read an element many times. */
+  static Node along(Node t, int axis, long length, Term coordinate) {
+    Window window = new Window(t);
+    window.set(axis, length, coordinate);
+    return window.repeating();
+  }
+
   void set(int axis, long length, Term coordinate) {
     lengths[axis] = length;
     coordinates.set(axis, coordinate);

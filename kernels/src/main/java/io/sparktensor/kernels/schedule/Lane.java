@@ -53,6 +53,13 @@ final class Lane {
     return walk.composer().source(source, at(source, i));
   }
 
+  /** Returns the element of each of the root's sources. */
+  List<Term> readAll(Term i) {
+    return walk.stage().root().sources().stream()
+        .map(source -> walk.composer().source(source, at(source, i)))
+        .toList();
+  }
+
   void store(Term i, Term element) {
     walk.store(at(walk.stage().root(), i).flat(), element);
   }

@@ -77,7 +77,7 @@ record ScanInPasses() implements Schedule {
     Term all = Term.index(GROUP_SIZE);
     if (pass == 0) {
       List<Term> share =
-          walk.fold(fold, own, length, all, i -> composer.step(fold, lane.read(first.plus(i))));
+          walk.fold(fold, own, length, all, i -> ScanLanes.step(fold, lane.readAll(first.plus(i))));
       IN_GROUP.scan(
           walk,
           composer.start(fold),
@@ -92,21 +92,28 @@ record ScanInPasses() implements Schedule {
         Term.index(0).less(first),
         () -> before.merge(states.load(item.minus(Term.index(1)).max(Term.index(0)))));
     // A work-item scans neighbours, but global memory is fast only if its neighbours touch those.
-    Code.Array elements = stretchOf(code, lane.read(first).type());
+    List<Code.Array> elements =
+        scan.sources().stream()
+            .map(source -> stretchOf(code, Scalar.holding(source.dtype())))
+            .toList();
     Scalar resultType = fold.finish().type();
-    Code.Array results = resultType == elements.type() ? elements : stretchOf(code, resultType);
+    Code.Array results =
+        resultType == elements.get(0).type() ? elements.get(0) : stretchOf(code, resultType);
     code.unrolled(
         STRETCH / GROUP_SIZE,
         round -> {
           Term i = own.plus(round.times(all));
-          code.set(elements, lane.read(first.plus(i.min(length.minus(Term.index(1))))), cell(i));
+          List<Term> read = lane.readAll(first.plus(i.min(length.minus(Term.index(1)))));
+          for (int source = 0; source < read.size(); source++) {
+            code.set(elements.get(source), read.get(source), cell(i));
+          }
         });
     code.barrier();
     IN_GROUP.scan(
         walk,
         before.state(),
         length,
-        i -> composer.step(fold, code.get(elements, cell(i))),
+        i -> ScanLanes.step(fold, elements.stream().map(each -> code.get(each, cell(i))).toList()),
         (i, state) -> code.set(results, composer.finish(fold, state), cell(i)));
     code.barrier();
     code.loop(own, length, all, i -> lane.store(first.plus(i), code.get(results, cell(i))));

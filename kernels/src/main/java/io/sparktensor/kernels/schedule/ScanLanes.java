@@ -5,6 +5,7 @@ import io.sparktensor.kernels.fusion.Composer;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
 import io.sparktensor.kernels.ir.Fold;
+import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Scan;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
@@ -33,8 +34,18 @@ record ScanLanes(int width) implements Schedule {
         walk,
         composer.start(fold),
         lane.length(),
-        i -> composer.step(fold, lane.read(i)),
+        i -> step(fold, lane.readAll(i)),
         (i, state) -> lane.store(i, composer.finish(fold, state)));
+  }
+
+  /** Returns the state of one place in a lane, from the sources' elements there. */
+  static List<Term> step(Fold fold, List<Term> elements) {
+    return fold.step().stream()
+        .map(
+            part ->
+                part.substitute(
+                    leaf -> leaf.op() == Op.OPERAND ? elements.get((int) leaf.number()) : leaf))
+        .toList();
   }
 
   /**

@@ -2,8 +2,12 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.gpu.aggregate.HostConcatenation;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.kernels.ir.Shape;
+import io.sparktensor.kernels.ir.TensorType;
+import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Draws;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.HeapTensors;
@@ -66,7 +70,19 @@ public final class ScalarCall extends DeclaredCall {
 
   private @Nullable InternalRow concatenate(ArrayData array, long axis) {
     List<HeapTensor> tensors = HeapTensors.readAll(array, (ArrayType) children().head().dataType());
-    return tensors == null ? null : TensorSchema.struct(HostConcatenation.of(tensors, axis));
+    if (tensors == null) {
+      return null;
+    }
+    boolean stacks = declaration().has(Declaration.Trait.STACKS);
+    return TensorSchema.struct(
+        HostConcatenation.of(stacks ? layers(tensors, axis) : tensors, axis));
+  }
+
+  private static List<HeapTensor> layers(List<HeapTensor> tensors, long axis) {
+    Shape layer = Concatenation.layer(tensors.stream().map(t -> t.type().shape()).toList(), axis);
+    return tensors.stream()
+        .map(t -> new HeapTensor(new TensorType(t.type().dtype(), layer), t.data()))
+        .toList();
   }
 
   @Override
