@@ -1,6 +1,5 @@
 package io.sparktensor.gpu.aggregate;
 
-import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Catalog;
@@ -26,8 +25,6 @@ public final class GroupState {
   /** Roughly what the objects around a row or a summary take, on the heap or when written. */
   private static final int OVERHEAD_BYTES = 128;
 
-  private static final int MAX_WAITING_ROWS = 8;
-
   private final Statistic statistic;
   private final Shape shape;
   private final List<HeapTensor> waiting = new ArrayList<>(1);
@@ -37,20 +34,11 @@ public final class GroupState {
   public GroupState(Statistic statistic, Shape shape) {
     this.statistic = statistic;
     this.shape = shape;
-    if (summaryBytes() > TensorType.MAX_BYTES) {
-      throw refusal(
-          "shape %s needs a partial result of %s bytes, and the limit is %s; aggregate tiles of it"
-              .formatted(shape, summaryBytes(), TensorType.MAX_BYTES));
-    }
-    try {
-      Heap.require(summaryBytes(), "a group's partial result");
-    } catch (TensorException e) {
-      throw e.in(Catalog.of(statistic.kind()).name());
-    }
+    statistic.require(shape);
   }
 
   private long summaryBytes() {
-    return (long) shape.size() * statistic.bytesPerElement();
+    return statistic.summaryBytes(shape.size());
   }
 
   /** Returns about how much memory this state takes. */
@@ -75,7 +63,7 @@ public final class GroupState {
   public void add(HeapTensor row) {
     requireShape(row.type().shape());
     if (summary == null
-        && waiting.size() < MAX_WAITING_ROWS
+        && waiting.size() < statistic.maxWaitingRows()
         && waitingBytes + row.type().bytes() <= summaryBytes()) {
       waiting.add(row);
       waitingBytes += row.type().bytes();
@@ -100,7 +88,7 @@ public final class GroupState {
 
   /** Returns the result so far. More rows may follow, as they do in a window. */
   public HeapTensor result() {
-    return summary().result(shape);
+    return summary().result(statistic.resultShape(shape));
   }
 
   private Summary summary() {

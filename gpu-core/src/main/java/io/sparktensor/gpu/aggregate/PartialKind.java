@@ -13,16 +13,24 @@ public enum PartialKind {
   LEAST,
   GREATEST,
   SQUARES,
-  RESIDUAL;
+  RESIDUAL,
+  DEVIATIONS,
+  PRODUCTS;
 
   /** {@code rows} has a row on each entry of axis 0. */
   public Formula of(Formula rows, boolean skipNan) {
     List<Formula> arguments =
         new ArrayList<>(List.of(rows, new Formula.ValueLiteral(skipNan || this == PRESENT)));
-    if (this == SQUARES || this == RESIDUAL) {
-      arguments.add(TOTAL.of(rows, skipNan));
-      arguments.add(PRESENT.of(rows, skipNan));
-    }
+    builtOn().forEach(part -> arguments.add(part.of(rows, skipNan)));
     return new Formula.Call("partial_" + name().toLowerCase(Locale.ROOT), arguments);
+  }
+
+  private List<PartialKind> builtOn() {
+    return switch (this) {
+      case TOTAL, WRAPPED, PRESENT, LEAST, GREATEST -> List.of();
+      case SQUARES, RESIDUAL -> List.of(TOTAL, PRESENT);
+      case DEVIATIONS -> List.of(TOTAL);
+      case PRODUCTS -> List.of(TOTAL, DEVIATIONS);
+    };
   }
 }

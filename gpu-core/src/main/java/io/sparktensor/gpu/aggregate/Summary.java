@@ -14,10 +14,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.IntToLongFunction;
 
-/**
- * A few numbers for each element, which stand for any number of rows of one shape. On its own it
- * only counts them.
- */
+/** Numbers that stand for any number of rows of one shape. On its own it only counts them. */
 class Summary {
   private static final DType[] DTYPES = DType.values();
 

@@ -28,6 +28,7 @@ final class AggregateFunctions {
       Parameters.number("pad_value", Parameter.Kind.NUMBER, value -> {}).orAbsent();
   private static final Parameter<Operand> TOTAL = Parameters.operand("total");
   private static final Parameter<Operand> PRESENT = Parameters.operand("present");
+  private static final Parameter<Operand> DEVIATIONS = Parameters.operand("deviations");
 
   static final List<Declaration> ALL =
       List.of(
@@ -62,6 +63,12 @@ final class AggregateFunctions {
               T),
           spread(Aggregate.VAR, "variance", "[1.0, 9.0]"),
           spread(Aggregate.STD, "standard deviation", "[1.0, 3.0]"),
+          statistic(
+              Aggregate.COV,
+              "Gives the covariance matrix of a group's rows, which have rank 1, in float64. It divides by the count less ddof, as numpy.cov(rowvar=False) does.",
+              "float64[2, 2] [[2.0, 6.0], [6.0, 18.0]]",
+              T,
+              Parameters.integer("ddof", ddof -> {}).or(1L)),
           function("tensor_stack_agg", T, ORDER, PAD_VALUE)
               .doc(
                   "Stacks a group's rows along a new axis 0, sorted by order. Two rows with equal order are an error. Rows of different lengths need pad_value, which fills each axis at its end.")
@@ -83,7 +90,16 @@ final class AggregateFunctions {
               .as(a -> Partials.squares(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())),
           function("partial_residual", T, SKIP_NAN, TOTAL, PRESENT)
               .with(Trait.INTERNAL)
-              .as(a -> Partials.residual(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())));
+              .as(a -> Partials.residual(rows(a), a.get(TOTAL).tensor(), a.get(PRESENT).tensor())),
+          function("partial_deviations", T, SKIP_NAN, TOTAL)
+              .with(Trait.INTERNAL)
+              .as(a -> Partials.deviations(rows(a), a.get(TOTAL).tensor())),
+          function("partial_products", T, SKIP_NAN, TOTAL, DEVIATIONS)
+              .with(Trait.INTERNAL)
+              .as(
+                  a ->
+                      Partials.products(
+                          rows(a), a.get(TOTAL).tensor(), a.get(DEVIATIONS).tensor())));
 
   private AggregateFunctions() {}
 

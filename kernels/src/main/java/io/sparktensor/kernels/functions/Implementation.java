@@ -53,7 +53,8 @@ public sealed interface Implementation {
     MAX,
     COUNT,
     VAR,
-    STD
+    STD,
+    COV
   }
 
   /** By the query language itself, outside the engine. */

@@ -66,12 +66,37 @@ public final class Partials {
     return isWide(r.dtype()) ? distances(r, total, present, distance -> distance) : nothing();
   }
 
+  /** Adds the distances from the centre, whatever the dtype. */
+  public static Node deviations(Reduction r, Node total) {
+    return distances(r, total, nothing(), distance -> distance);
+  }
+
+  /**
+   * Multiplies a matrix of rows, less their mean, with its own transpose. The mean is taken off in
+   * two steps, the centre and then what {@link #deviations} shows it to have missed.
+   */
+  public static Node products(Reduction r, Node total, Node deviations) {
+    Node centred = Casts.cast(r.t(), DType.FLOAT64);
+    for (Node sums : List.of(total, deviations)) {
+      centred = Arithmetic.combine(centred, mean(r, sums), Term::minus);
+    }
+    return Matrices.multiply(
+        new Operand.Strong(Movement.transpose(centred, Axes.of(1, 0))),
+        List.of(),
+        new Operand.Strong(centred),
+        List.of());
+  }
+
+  private static Node mean(Reduction r, Node sums) {
+    return Elementwise.of(
+        DType.FLOAT64, sums, sum -> sum.over(asDouble(Term.parameter(r.axes().size()))));
+  }
+
   private static Node distances(Reduction r, Node total, Node present, UnaryOperator<Term> addend) {
     Node centre =
         r.skipNan()
             ? Elementwise.of(DType.FLOAT64, total, present, (sum, n) -> sum.over(asDouble(n)))
-            : Elementwise.of(
-                DType.FLOAT64, total, sum -> sum.over(asDouble(Term.parameter(r.axes().size()))));
+            : mean(r, total);
     return new Reduce(
         DType.FLOAT64,
         List.of(r.t(), Movement.spread(centre, r.axes())),

@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.shim.Scala;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -25,12 +26,19 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
   private static final long serialVersionUID = 1L;
 
   private final Implementation.Aggregate kind;
+  private final long defaultDdof;
 
   /** Catalyst copies a node through its public constructor. */
   public StatisticAggregate(
       CallSite site, Seq<Expression> arguments, int mutableOffset, int inputOffset) {
     super(site, arguments, mutableOffset, inputOffset);
     kind = (Implementation.Aggregate) site.declaration().implementation();
+    defaultDdof =
+        site.declaration().parameters().stream()
+            .filter(parameter -> parameter.name().equals("ddof"))
+            .mapToLong(parameter -> (Long) Objects.requireNonNull(parameter.defaultValue()))
+            .findAny()
+            .orElse(0);
   }
 
   private boolean takesStates() {
@@ -69,7 +77,7 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
 
   /** Returns null if an argument is NULL. */
   private @Nullable Statistic statistic(InternalRow row) {
-    long ddof = 0;
+    long ddof = defaultDdof;
     boolean skipNan = false;
     for (int index = 1; index < children().size(); index++) {
       Object value = children().apply(index).eval(row);

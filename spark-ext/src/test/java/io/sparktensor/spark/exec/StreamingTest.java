@@ -47,21 +47,27 @@ class StreamingTest {
     List<String> seen = new CopyOnWriteArrayList<>();
     VoidFunction2<Dataset<Row>, Long> collect =
         (batch, id) ->
-            seen.addAll(rows(batch.selectExpr(id + "", expand("$sum(a)"), "b.shape[0]")));
+            seen.addAll(
+                rows(
+                    batch.selectExpr(
+                        id + "", expand("$sum(a)"), "b.shape[0]", "tensor_item(c, 'float')")));
     Function<Dataset<Row>, DataStreamWriter<Row>> totals =
         stream ->
             stream
                 .groupBy(expr(expand("$sum % 2")))
                 .agg(
                     expr("tensor_sum_agg(tensor_add(t, t)) AS a"),
-                    expr("tensor_stack_agg(t, id) AS b"))
+                    expr("tensor_stack_agg(t, id) AS b"),
+                    expr("tensor_cov_agg(array(id), 0) AS c"))
                 .writeStream()
                 .outputMode("update")
                 .foreachBatch(collect);
     feed(both.lifting(), "0, 1, 2", totals);
     feed(both.plain(), "3, 4", totals);
     feed(both.lifting(), "5, 7", totals);
-    assertThat(seen).containsExactlyInAnyOrder("0 16 2", "0 8 1", "1 30 3", "1 20 2", "2 56 4");
+    assertThat(seen)
+        .containsExactlyInAnyOrder(
+            "0 16 2 1.0", "0 8 1 0.0", "1 30 3 2.6666667", "1 20 2 1.0", "2 56 4 5.0");
   }
 
   @Test
