@@ -1,5 +1,7 @@
 """Turns Python arguments into a call by the function's name, which Spark Connect can carry too."""
 
+import functools
+import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -40,6 +42,28 @@ def _in_place(arguments: Sequence[Column | None]) -> list[Column]:
         given.pop()
     # NULL would make the result NULL, so an empty struct holds the place.
     return [F.struct() if each is None else each for each in given]
+
+
+def alias(name: str, other: str) -> Callable[[Callable[..., Column]], Callable[..., Column]]:
+    """Lets a function take its parameter `name` as `other` too."""
+
+    def decorate(function: Callable[..., Column]) -> Callable[..., Column]:
+        position = list(inspect.signature(function).parameters).index(name)
+
+        @functools.wraps(function)
+        def renaming(*arguments: Any, **named: Any) -> Column:
+            if other in named:
+                if name in named or position < len(arguments):
+                    raise TypeError(
+                        f"{function.__name__}: {name} is given twice;"
+                        f" {other} is another name for it"
+                    )
+                named[name] = named.pop(other)
+            return function(*arguments, **named)
+
+        return renaming
+
+    return decorate
 
 
 def optional(convert: Callable[[Any], Column], argument: object, default: object) -> Column | None:

@@ -1,4 +1,5 @@
 import ast
+import doctest
 import inspect
 
 import generate_functions
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 import sparktensor
 from numpy.testing import assert_array_equal
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 from sparktensor import functions as T
 
@@ -29,9 +32,52 @@ def test_every_declaration_has_a_function_with_its_parameters(spark):
     ours = {
         name: [(p.name, p.default is not p.empty) for p in inspect.signature(f).parameters.values()]
         for name, f in inspect.getmembers(T, inspect.isfunction)
-        if f.__doc__
+        if not name.startswith("_")
     }
     assert ours == declared
+
+
+def test_help_shows_an_example_and_its_result(spark):
+    columns, shown = [], {}
+    for name, function in inspect.getmembers(T, inspect.isfunction):
+        if not name.startswith("_") and name != "tensor_predict":  # it needs ONNX Runtime
+            making, printing = doctest.DocTestParser().get_examples(function.__doc__)
+            scope = {"T": T, "F": F}
+            exec(making.source, scope)
+            columns.append(scope["example"].cast("string").alias(name))
+            shown[name] = printing.want.strip()
+    assert spark.range(1).select(columns).first().asDict() == shown
+
+
+def test_axis_and_axes_are_one_parameter(spark):
+    df = sparktensor.from_numpy(spark, IMAGES)
+    java = spark._jvm.io.sparktensor.spark.TensorFunctions
+
+    def in_java(function, **named):
+        options = spark._jvm.java.util.ArrayList()
+        for name, value in named.items():
+            options.add(java.named(name, value))
+        return Column(getattr(java, function)(F.col("tensor")._jc, options.toArray()))
+
+    cases = [
+        (T.tensor_sum("tensor", axis=0), IMAGES.sum(1)),
+        (T.tensor_sum("tensor", axis=(0, 1), keepdims=True), IMAGES.sum((1, 2), keepdims=True)),
+        (T.tensor_cumsum("tensor", axes=1), IMAGES.cumsum(2)),
+        (T.tensor_argmax("tensor", axes=[0]), IMAGES.argmax(1)),
+        (F.expr("tensor_sum(tensor, axis => array(1))"), IMAGES.sum(2)),
+        (F.expr("tensor_cumsum(axes => array(0), t => tensor)"), IMAGES.cumsum(1)),
+        (in_java("tensor_sum", axis=1), IMAGES.sum(2)),
+        (in_java("tensor_argmax", axes=1), IMAGES.argmax(2)),
+    ]
+    check_cases(df, cases)
+    with pytest.raises(TypeError, match="tensor_sum: axes is given twice; axis is another name"):
+        T.tensor_sum("tensor", 0, axis=0)
+    with pytest.raises(TypeError, match="tensor_softmax: axis is given twice"):
+        T.tensor_softmax("tensor", axis=-1, axes=0)
+    with pytest.raises(Exception, match="tensor_sum: axes is given twice; axis is another name"):
+        in_java("tensor_sum", axes=0, axis=0)
+    with pytest.raises(AnalysisException, match=r"tensor_argmax: .* one axis, .* axes \[0,1\]"):
+        df.select(T.tensor_argmax("tensor", axes=(0, 1)))
 
 
 def check_arguments(spark):
@@ -65,6 +111,10 @@ def check_arguments(spark):
         (T.tensor_add("tensor", large), IMAGES[:, None] + large),
         (T.tensor_add(np.uint64(0), 2**64 - 1), np.full(2, 2**64 - 1, np.uint64)),
     ]
+    check_cases(df, cases)
+
+
+def check_cases(df, cases):
     result = df.select([column.alias(f"c{i}") for i, (column, _) in enumerate(cases)])
     arrays = sparktensor.to_numpy(result, result.columns)
     for (column, expected), actual in zip(cases, arrays.values(), strict=True):

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -49,6 +50,10 @@ final class Calls {
   private static NavigableMap<Integer, Column> positions(
       List<Parameter<?>> parameters, Object[] required, Object @Nullable [] optional) {
     List<String> names = parameters.stream().map(Parameter::name).toList();
+    List<String> aliases =
+        parameters.stream()
+            .map(each -> Objects.requireNonNullElse(each.alias(), each.name()))
+            .toList();
     List<Object> arguments = new ArrayList<>(Arrays.asList(required));
     // Java passes a lone null, Integer[] or int[][] as the variable arguments themselves.
     if (optional == null
@@ -63,13 +68,18 @@ final class Calls {
     for (Object argument : arguments) {
       if (argument instanceof TensorFunctions.Named named) {
         byName = true;
-        int position = names.indexOf(named.parameter);
+        int position = Math.max(names.indexOf(named.parameter), aliases.indexOf(named.parameter));
         if (position < 0) {
           throw new TensorException(
               "there is no parameter '%s'; use one of %s".formatted(named.parameter, names));
         }
         if (given.put(position, column(parameters.get(position), named.value)) != null) {
-          throw new TensorException(named.parameter + " is given twice");
+          String name = names.get(position);
+          String also =
+              name.equals(named.parameter)
+                  ? ""
+                  : "; " + named.parameter + " is another name for it";
+          throw new TensorException(name + " is given twice" + also);
         }
       } else if (byName) {
         throw new TensorException("an argument without a name follows one with a name");

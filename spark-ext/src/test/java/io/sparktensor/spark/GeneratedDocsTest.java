@@ -86,10 +86,14 @@ class GeneratedDocsTest {
     for (Declaration function : Catalog.all()) {
       ObjectNode entry = json.createObjectNode().put("name", function.name());
       entry.put("fuses", function.fuses()).put("doc", function.doc());
+      entry.put("example", function.example()).put("result", function.exampleResult());
       ArrayNode parameters = entry.putArray("parameters");
       for (Parameter<?> parameter : function.parameters()) {
         ObjectNode own = parameters.addObject().put("name", parameter.name());
         own.put("kind", parameter.kind().name());
+        if (parameter.alias() != null) {
+          own.put("alias", parameter.alias());
+        }
         if (parameter.isOptional()) {
           own.putPOJO("default", parameter.defaultValue());
         }

@@ -92,6 +92,15 @@ public final class Parameter<T> {
     return name;
   }
 
+  /** Returns the other name that a call may use: {@code axis} and {@code axes} are one. */
+  public @Nullable String alias() {
+    return switch (name) {
+      case "axis" -> "axes";
+      case "axes" -> "axis";
+      default -> null;
+    };
+  }
+
   public Kind kind() {
     return kind;
   }

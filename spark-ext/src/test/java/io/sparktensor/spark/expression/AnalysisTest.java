@@ -61,7 +61,10 @@ class AnalysisTest {
           tensor_flip(t, array(0, NULL)) | tensor_flip: axes holds NULL | index 1
           tensor_add(t, array(array(1), array(1, 2))) | tensor_add: | axis 1 has lengths 1 and 2
           tensor_add(t, array(1, NULL)) | tensor_add: | NULL
-          tensor_flip(t, axis => 0) | tensor_flip | `axis`
+          tensor_flip(t, dim => 0) | tensor_flip | `dim`
+          tensor_flip(t, 0, axis => 0) | tensor_flip | axes is given twice; axis is another name
+          tensor_softmax(t, axis => 0, axes => 0) | tensor_softmax | axis is given twice
+          tensor_softmax(t, axes => array(0, 1)) | tensor_softmax | one axis, but is given the axes [0,1]
           tensor_flip(t, 0, axes => 0) | tensor_flip | DUPLICATE
           tensor_flip(t, 0, 1) | tensor_flip | WRONG_NUM_ARGS
           tensor_cast(t) | tensor_cast | `dtype`
