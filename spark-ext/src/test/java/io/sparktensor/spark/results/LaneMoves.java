@@ -13,17 +13,53 @@ final class LaneMoves {
   static final List<Move> ALL =
       List.of(
           one((dice, t) -> Call.of("tensor_cumsum").with("axis", dice.axis(t.rank()))),
-          one((dice, t) -> Call.of("tensor_softmax").maybe(dice, "axis", dice.axis(t.rank()))),
-          one((dice, t) -> Call.of("tensor_l2_normalize").maybe(dice, "axis", dice.axis(t.rank()))),
+          one((dice, t) -> along("tensor_softmax", dice, t)),
+          one((dice, t) -> along("tensor_l2_normalize", dice, t)),
           one(LaneMoves::quantile),
           one((dice, t) -> Call.of("tensor_bincount").with("length", dice.size(0, 20))),
           one((dice, t) -> top("tensor_topk.values", dice, t)),
           one((dice, t) -> top("tensor_topk.indices", dice, t)),
+          one(LaneMoves::weightedCount),
+          one((dice, t) -> along("tensor_sort", dice, t)),
+          one((dice, t) -> along("tensor_argsort", dice, t)),
+          LaneMoves::search,
+          one((dice, t) -> along("tensor_diff", dice, t).maybe(dice, "n", dice.size(0, 6))),
+          one((dice, t) -> Call.of("tensor_gradient").with("axis", dice.axis(t.rank()))),
+          one((dice, t) -> along("tensor_packbits", dice, t)),
+          (dice, t) ->
+              List.of(
+                  Call.of("tensor_cast").with("dtype", "uint8"),
+                  along("tensor_unpackbits", dice, t)),
           one(LaneMoves::matmul),
           one((dice, t) -> similarity("tensor_cosine_similarity", dice, t)),
           one((dice, t) -> similarity("tensor_l2_distance", dice, t)));
 
   private LaneMoves() {}
+
+  private static Call along(String function, Dice dice, NaiveTensor t) {
+    return Call.of(function).maybe(dice, "axis", dice.axis(t.rank()));
+  }
+
+  private static Call weightedCount(Dice dice, NaiveTensor t) {
+    DType bins =
+        dice.oneOf(List.of(DType.BOOL, DType.INT8, DType.UINT16, DType.INT64, DType.UINT64));
+    return Call.of("tensor_bincount")
+        .with("t", dice.tensor(bins, t.shape()))
+        .with("length", dice.size(0, 12))
+        .with("weights", Call.PREVIOUS);
+  }
+
+  /** The result so far is either sorted and searched, or searched for. */
+  private static List<Call> search(Dice dice, NaiveTensor t) {
+    Call search =
+        Call.of("tensor_searchsorted").maybe(dice, "side", dice.oneOf(List.of("left", "right")));
+    if (dice.gives("values")) {
+      search.with("values", dice.tensor(partner(dice, t), dice.shape(dice.family().nextInt(3))));
+      return List.of(Call.of("tensor_reshape").with("shape", -1), Call.of("tensor_sort"), search);
+    }
+    Object sorted = Call.of("tensor_sort").answer(dice.tensor(partner(dice, t), dice.shape(1)));
+    return List.of(search.with("sorted", sorted).with("values", Call.PREVIOUS));
+  }
 
   private static Call quantile(Dice dice, NaiveTensor t) {
     double[] shares =

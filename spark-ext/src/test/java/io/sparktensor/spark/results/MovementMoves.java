@@ -20,6 +20,17 @@ final class MovementMoves {
           one(MovementMoves::randomFlip),
           one((dice, t) -> crop(Call.of("tensor_center_crop"), dice, t)),
           one((dice, t) -> crop(keyed("tensor_random_crop", dice), dice, t)),
+          one(
+              (dice, t) ->
+                  Call.of("tensor_roll")
+                      .with("shift", dice.size(-40, 40))
+                      .with("axis", dice.axis(t.rank()))),
+          one(
+              (dice, t) ->
+                  Call.of("tensor_repeat")
+                      .with("count", dice.size(0, 4))
+                      .with("axis", dice.axis(t.rank()))),
+          one(MovementMoves::broadcastTo),
           one(MovementMoves::slice),
           one(MovementMoves::transpose),
           one(MovementMoves::reshape),
@@ -126,6 +137,14 @@ final class MovementMoves {
       ends[k] = steps[k] > 0 ? far : near;
     }
     return call.with("starts", starts).with("ends", ends).maybe(dice, "steps", steps);
+  }
+
+  private static Call broadcastTo(Dice dice, NaiveTensor t) {
+    int[] shape =
+        IntStream.range(-dice.family().nextInt(3), t.rank())
+            .map(k -> k < 0 || t.size(k) == 1 ? dice.size(1, 3) : t.size(k))
+            .toArray();
+    return Call.of("tensor_broadcast_to").with("shape", shape);
   }
 
   private static Call transpose(Dice dice, NaiveTensor t) {

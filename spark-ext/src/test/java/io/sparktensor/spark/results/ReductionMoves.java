@@ -13,6 +13,7 @@ final class ReductionMoves {
       Stream.of(
               "sum",
               "mean",
+              "median",
               "min",
               "max",
               "prod",

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Steps that add or drop axes, join, gather or resample. */
@@ -18,7 +19,9 @@ final class ShapeMoves {
           one(ShapeMoves::squeeze),
           one(ShapeMoves::unsqueeze),
           one(ShapeMoves::concat),
+          one(ShapeMoves::stack),
           one(ShapeMoves::take),
+          one(ShapeMoves::takeAlongAxis),
           one(ShapeMoves::windows),
           one(ShapeMoves::resize),
           (dice, t) -> List.of(Call.of("tensor_cast").with("dtype", "uint8"), resize(dice, t)));
@@ -38,17 +41,35 @@ final class ShapeMoves {
 
   private static Call concat(Dice dice, NaiveTensor t) {
     int axis = dice.gives("axis") ? dice.axis(t.rank()) : 0;
+    List<Object> tensors =
+        withOthers(
+            dice,
+            t,
+            () -> {
+              int[] shape = t.shape();
+              if (t.rank() > 0) {
+                shape[Math.floorMod(axis, t.rank())] = dice.size(0, 3);
+              }
+              return shape;
+            });
+    return Call.of("tensor_concat").with("tensors", tensors).maybe(dice, "axis", axis);
+  }
+
+  private static Call stack(Dice dice, NaiveTensor t) {
+    return Call.of("tensor_stack")
+        .with("tensors", withOthers(dice, t, t::shape))
+        .maybe(dice, "axis", dice.axis(t.rank() + 1));
+  }
+
+  private static List<Object> withOthers(Dice dice, NaiveTensor t, Supplier<int[]> shapes) {
     List<Object> tensors = new ArrayList<>();
     for (int others = dice.form("others", 4); others > 0; others--) {
-      int[] shape = t.shape();
-      if (t.rank() > 0) {
-        shape[Math.floorMod(axis, t.rank())] = dice.size(0, 3);
-      }
+      int[] shape = shapes.get();
       DType dtype = dice.family().nextBoolean() ? t.dtype() : dice.dtype();
       tensors.add(dice.form("again " + others, 4) == 0 ? Call.PREVIOUS : dice.tensor(dtype, shape));
     }
     tensors.add(dice.form("place", tensors.size() + 1), Call.PREVIOUS);
-    return Call.of("tensor_concat").with("tensors", tensors).maybe(dice, "axis", axis);
+    return tensors;
   }
 
   /** Now and then an index is one past the end. */
@@ -70,6 +91,25 @@ final class ShapeMoves {
                   index -> Element.ofBits(dtype, data.nextInt(low, end)));
         };
     return Call.of("tensor_take").with("indices", indices).maybe(dice, "axis", axis);
+  }
+
+  private static Call takeAlongAxis(Dice dice, NaiveTensor t) {
+    int axis = dice.axis(t.rank());
+    int size = t.rank() == 0 ? 0 : t.size(axis);
+    int[] shape =
+        Arrays.stream(t.shape())
+            .map(k -> k == 1 ? dice.size(1, 2) : dice.size(0, 3) == 0 ? 1 : k)
+            .toArray();
+    if (t.rank() > 0) {
+      shape[Math.floorMod(axis, t.rank())] = dice.size(0, 5);
+    }
+    DType dtype = dice.oneOf(List.of(DType.INT64, DType.INT16, DType.UINT32));
+    int low = dtype.isSignedInteger() ? -size : 0;
+    int end = size == 0 || dice.data().nextInt(6) == 0 ? size + 1 : size;
+    NaiveTensor indices =
+        new NaiveTensor(
+            dtype, shape, index -> Element.ofBits(dtype, dice.data().nextInt(low, end)));
+    return Call.of("tensor_take_along_axis").with("indices", indices).with("axis", axis);
   }
 
   private static Call windows(Dice dice, NaiveTensor t) {

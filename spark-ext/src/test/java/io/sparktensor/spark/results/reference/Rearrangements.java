@@ -2,6 +2,7 @@ package io.sparktensor.spark.results.reference;
 
 import io.sparktensor.kernels.DType;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -58,6 +59,74 @@ final class Rearrangements {
             source[axis] -= parts.get(part++).size(axis);
           }
           return parts.get(part).get(source).cast(dtype);
+        });
+  }
+
+  static NaiveTensor stack(Arguments arguments) {
+    List<NaiveTensor> parts =
+        ((List<?>) arguments.get("tensors")).stream().map(Conversions::tensor).toList();
+    DType dtype = Promotion.of(parts.toArray());
+    int[] shape = parts.get(0).shape();
+    Refusal.unless(
+        parts.stream().allMatch(part -> Arrays.equals(part.shape(), shape)), "the shapes differ");
+    int axis = Arguments.axis(arguments.integer("axis", 0), shape.length + 1);
+    return new NaiveTensor(
+        dtype,
+        spliced(shape, axis, axis, parts.size()),
+        index -> parts.get(index[axis]).get(spliced(index, axis, axis + 1)).cast(dtype));
+  }
+
+  static NaiveTensor roll(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    int axis = Arguments.axis(arguments.integer("axis", 0), t.rank());
+    return Lanes.map(
+        t,
+        axis,
+        t.dtype(),
+        t.size(axis),
+        xs -> {
+          Collections.rotate(xs, (int) (arguments.integer("shift", 0) % xs.size()));
+          return xs;
+        });
+  }
+
+  static NaiveTensor repeat(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    int axis = Arguments.axis(arguments.integer("axis", 0), t.rank());
+    int count = arguments.sizes("count")[0];
+    Refusal.unless(count >= 0, "the count is negative");
+    return Lanes.map(
+        t,
+        axis,
+        t.dtype(),
+        t.size(axis) * count,
+        xs -> xs.stream().flatMap(x -> Collections.nCopies(count, x).stream()).toList());
+  }
+
+  static NaiveTensor broadcastTo(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    int[] shape = arguments.sizes("shape");
+    Refusal.unless(
+        Arrays.equals(Broadcast.shape(List.of(t.shape(), shape)), shape), "the shape is too small");
+    return new NaiveTensor(t.dtype(), shape, index -> Broadcast.get(t, index));
+  }
+
+  static NaiveTensor takeAlongAxis(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    NaiveTensor indices = arguments.tensor("indices");
+    int axis = Arguments.axis(arguments.integer("axis", 0), t.rank());
+    Refusal.unless(
+        indices.dtype().isSignedInteger() || indices.dtype().isUnsignedInteger(),
+        "the indices are no integers");
+    Refusal.unless(indices.rank() == t.rank(), "the ranks differ");
+    int size = t.size(axis);
+    return new NaiveTensor(
+        t.dtype(),
+        Broadcast.shape(List.of(spliced(t.shape(), axis, axis + 1, 1), indices.shape())),
+        index -> {
+          Element i = Broadcast.get(indices, index);
+          Refusal.unless(-size <= i.low() && i.low() < size, "an index is out of range");
+          return Broadcast.get(t, spliced(index, axis, axis + 1, Math.floorMod(i.bits(), size)));
         });
   }
 

@@ -3,7 +3,9 @@ package io.sparktensor.spark.results.reference;
 import io.sparktensor.kernels.DType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -78,7 +80,21 @@ final class Reductions {
 
   static NaiveTensor argExtreme(Arguments arguments, int sign) {
     refuseEmptyAxes(arguments);
-    return reduce(arguments, DType.INT64, xs -> Element.ofBits(DType.INT64, winner(xs, sign)));
+    boolean skipsNaN = arguments.flag("skip_nan");
+    Map<String, Object> keepingNaN = new HashMap<>(arguments.values());
+    keepingNaN.remove("skip_nan");
+    return reduce(
+        new Arguments(keepingNaN),
+        DType.INT64,
+        xs -> Element.ofBits(DType.INT64, winner(skipsNaN ? withNaNLosing(xs, sign) : xs, sign)));
+  }
+
+  /** {@code nanargmax} puts an infinity in each NaN's place. */
+  private static List<Element> withNaNLosing(List<Element> xs, int sign) {
+    Refusal.unless(!xs.stream().allMatch(Element::isNaN), "a slice holds only NaN");
+    return xs.stream()
+        .map(x -> x.isNaN() ? Element.nearest(x.dtype(), -sign * Double.POSITIVE_INFINITY) : x)
+        .toList();
   }
 
   /** The position of the first NaN, or else of the first extreme. */
