@@ -2,8 +2,11 @@ package io.sparktensor.kernels;
 
 import org.jspecify.annotations.Nullable;
 
-/** Bad input to a tensor function or in a tensor file. The message names the cause and value. */
-public final class TensorException extends RuntimeException {
+/**
+ * Bad input to a tensor function or in a tensor file. The message names the cause and value. It is
+ * an illegal argument, which PySpark shows without the JVM's stack.
+ */
+public final class TensorException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
   private final @Nullable String subject;

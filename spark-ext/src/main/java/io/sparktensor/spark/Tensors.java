@@ -3,6 +3,7 @@ package io.sparktensor.spark;
 import io.sparktensor.gpu.model.Model;
 import io.sparktensor.spark.format.HadoopModel;
 import io.sparktensor.spark.install.Installation;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.rule.NearestQuery;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.SparkVersion;
@@ -41,7 +42,7 @@ public final class Tensors {
     List<String> names =
         context
             .parallelize(Collections.nCopies(tasks, 0), tasks)
-            .map(task -> settings.context().device().name())
+            .map(task -> TaskError.around(settings::context).device().name())
             .collect();
     return String.join(", ", new TreeSet<>(names));
   }

@@ -61,8 +61,10 @@ class PublicApiTest {
     }
     String prefix = type.getName() + ": ";
     present.add(prefix + type.toGenericString());
-    if (type.getGenericSuperclass() != null && type.getSuperclass() != Object.class) {
-      present.add(prefix + "extends " + type.getGenericSuperclass().getTypeName());
+    for (Class<?> heir = type;
+        heir.getSuperclass() != null && heir.getSuperclass() != Object.class;
+        heir = heir.getSuperclass()) {
+      present.add(prefix + "extends " + heir.getGenericSuperclass().getTypeName());
     }
     for (Type implemented : type.getGenericInterfaces()) {
       present.add(prefix + "implements " + implemented.getTypeName());

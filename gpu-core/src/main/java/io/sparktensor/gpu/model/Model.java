@@ -219,6 +219,10 @@ public final class Model {
 
   /** As {@link #refusal}, for what is no row's fault, and so never becomes NULL. */
   IllegalStateException fault(String cause) {
-    return new IllegalStateException(refusal(cause).in(ModelFunctions.PREDICT).getMessage());
+    return asFault(refusal(cause).in(ModelFunctions.PREDICT));
+  }
+
+  static IllegalStateException asFault(TensorException error) {
+    return new IllegalStateException(error.getMessage(), error);
   }
 }

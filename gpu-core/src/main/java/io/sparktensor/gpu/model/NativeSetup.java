@@ -3,6 +3,7 @@ package io.sparktensor.gpu.model;
 import com.sun.jna.Function;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ModelFunctions;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,11 @@ final class NativeSetup {
       return;
     }
     if (NativeSetup.class.getResource("/ai/onnxruntime/OrtSession.class") == null) {
-      throw new IllegalStateException(
-          ("%s needs ONNX Runtime, in the same class loader as spark-tensor. Add --packages com.microsoft.onnxruntime:onnxruntime:%s,"
-                  + " or onnxruntime_gpu for CUDA. In Python, start with sparktensor.session(onnxruntime=\"cpu\"), or \"gpu\"")
-              .formatted(ModelFunctions.PREDICT, VERSION));
+      throw Model.asFault(
+          new TensorException(
+              ("%s needs ONNX Runtime, in the same class loader as spark-tensor. Add --packages com.microsoft.onnxruntime:onnxruntime:%s,"
+                      + " or onnxruntime_gpu for CUDA. In Python, start with sparktensor.session(onnxruntime=\"cpu\"), or \"gpu\"")
+                  .formatted(ModelFunctions.PREDICT, VERSION)));
     }
     // The runtime's own switch acts only once it has started, and starting is itself reported.
     if (!Platform.isWindows()) {

@@ -11,6 +11,7 @@ import ai.onnxruntime.providers.OrtCUDAProviderOptions;
 import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ModelFunctions;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -59,10 +60,11 @@ final class OnnxSession implements AutoCloseable {
       }
       this.session = environment.createSession(model.path().toString(), options);
     } catch (OrtException e) {
-      throw new IllegalStateException(
-          "%s: ONNX Runtime cannot load %s: %s"
-              .formatted(ModelFunctions.PREDICT, model.name(), e.getMessage()),
-          e);
+      throw Model.asFault(
+          new TensorException(
+              "%s: ONNX Runtime cannot load %s: %s"
+                  .formatted(ModelFunctions.PREDICT, model.name(), e.getMessage()),
+              e));
     }
   }
 
@@ -115,10 +117,11 @@ final class OnnxSession implements AutoCloseable {
       return results;
     } catch (OrtException e) {
       if (MACHINE_FAILURE.matcher(String.valueOf(e.getMessage())).find()) {
-        throw new IllegalStateException(
-            "%s: ONNX Runtime failed on %s. If it lacks memory, lower spark.tensor.modelBatchRows. %s"
-                .formatted(ModelFunctions.PREDICT, model.name(), e.getMessage()),
-            e);
+        throw Model.asFault(
+            new TensorException(
+                "%s: ONNX Runtime failed on %s. If it lacks memory, lower spark.tensor.modelBatchRows. %s"
+                    .formatted(ModelFunctions.PREDICT, model.name(), e.getMessage()),
+                e));
       }
       throw model.refusal("the model refuses the row: " + e.getMessage());
     } finally {

@@ -6,6 +6,7 @@ import io.sparktensor.gpu.model.Prediction;
 import io.sparktensor.gpu.model.Predictor;
 import io.sparktensor.gpu.model.Sessions;
 import io.sparktensor.gpu.step.ModelStep;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -70,6 +71,7 @@ final class ModelStream implements ValueStream {
   private @Nullable BatchValues rest;
 
   private @Nullable RuntimeException failure;
+  private @Nullable TensorException refusal;
   private boolean ended;
   private volatile boolean closed;
 
@@ -116,11 +118,17 @@ final class ModelStream implements ValueStream {
     return null;
   }
 
+  @Override
+  public boolean refused(TensorException error) {
+    return error.equals(refusal);
+  }
+
   private @Nullable BatchValues handOver() {
     try (ModelPiece piece = pieces.remove()) {
       ModelPiece.Outcome outcome = piece.outcome(needed, context.memory());
       if (outcome.refusal() != null) {
-        failure = outcome.refusal();
+        refusal = outcome.refusal();
+        failure = refusal;
         close();
       }
       return outcome.values();

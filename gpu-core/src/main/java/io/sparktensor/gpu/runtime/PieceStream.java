@@ -51,7 +51,7 @@ final class PieceStream implements ValueStream {
   public @Nullable BatchValues get() {
     while (refusal == null) {
       try {
-        if (started.isEmpty() && !startNext()) {
+        if (started.isEmpty() && !startOrRefuse()) {
           break;
         }
         startAhead();
@@ -81,6 +81,21 @@ final class PieceStream implements ValueStream {
       BatchValues values = piece.values().slice(0, rows, needed::get);
       piece.work().addResults(values, needed);
       return values;
+    }
+  }
+
+  @Override
+  public boolean refused(TensorException error) {
+    return error.equals(refusal);
+  }
+
+  /** Returns false if there are no more rows, or if the next is refused. */
+  private boolean startOrRefuse() {
+    try {
+      return startNext();
+    } catch (TensorException e) {
+      refusal = e;
+      return false;
     }
   }
 

@@ -4,7 +4,9 @@ import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.step.StepList;
+import io.sparktensor.kernels.TensorException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Supplier;
@@ -18,10 +20,14 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
   /** The results of rows {@code from} to {@code from + rows} of a batch, counted from 0. */
   public record Piece<B>(B batch, int from, int rows, List<TensorColumn> outputs) {}
 
+  /** A row of a batch, counted from 0. */
+  public record BatchRow<B>(B batch, int row) {}
+
   private final StepList steps;
   private final Supplier<@Nullable B> source;
   private final Supplier<@Nullable BatchValues> pieces;
   private final Scope streams = new Scope();
+  private final List<ValueStream> stages = new ArrayList<>();
   private final Scope lent = new Scope();
 
   /** The batches that have been read. The caller has seen {@link #seen} rows of the first. */
@@ -35,7 +41,9 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
     this.source = source;
     Supplier<@Nullable BatchValues> last = this::read;
     for (StepGroups.StepGroup group : evaluator.groups) {
-      last = streams.own(group.open(last));
+      ValueStream stage = streams.own(group.open(last));
+      stages.add(stage);
+      last = stage;
     }
     this.pieces = last;
   }
@@ -75,6 +83,16 @@ public final class Pipeline<B extends Batch> implements AutoCloseable {
         from,
         values.rows(),
         steps.results().stream().map(value -> (TensorColumn) values.get(value)).toList());
+  }
+
+  /**
+   * Returns the row for which {@link #next} has just thrown {@code error}. Returns null if no one
+   * row is at fault, as when a group's rows do not agree.
+   */
+  public @Nullable BatchRow<B> refusedRow(TensorException error) {
+    return stages.stream().anyMatch(stage -> stage.refused(error))
+        ? new BatchRow<>(batches.element(), seen)
+        : null;
   }
 
   /** Waits for what is in flight, and releases everything. */

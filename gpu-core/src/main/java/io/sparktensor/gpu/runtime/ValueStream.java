@@ -1,5 +1,6 @@
 package io.sparktensor.gpu.runtime;
 
+import io.sparktensor.kernels.TensorException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,9 @@ interface ValueStream extends Supplier<@Nullable BatchValues>, AutoCloseable {
   /** Returns the next piece, which has rows, or null at the end. The caller closes it. */
   @Override
   @Nullable BatchValues get();
+
+  /** Tells whether this stream's own steps threw {@code error}, for the next row of its output. */
+  boolean refused(TensorException error);
 
   /** Waits for what is in flight, and releases everything. */
   @Override

@@ -5,6 +5,8 @@ import io.sparktensor.gpu.batch.BatchColumn;
 import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.HostMemory;
 import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TensorColumnVector;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.BatchCollector;
@@ -125,7 +127,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
       // Stopping while another such row still fits keeps the buffers from growing by a copy.
       do {
         advance();
-        long rowBytes = feeders.append(input.row) + pass(projection, passed);
+        long rowBytes = take(true, projection, passed);
         bytes += rowBytes;
         largestRow = Math.max(largestRow, rowBytes);
       } while (bytes + largestRow * (passed.count() % rowMultiple == 0 ? rowMultiple : 1)
@@ -155,8 +157,7 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
     try {
       while (passed.count() < rows.count()) {
         advance();
-        feeders.appendUnshared(input.row);
-        pass(projection, passed);
+        take(false, projection, passed);
       }
     } catch (Exception e) {
       failure = e;
@@ -174,10 +175,21 @@ final class BatchReader implements Supplier<@Nullable InputBatch>, AutoCloseable
     }
   }
 
-  private int pass(UnsafeProjection projection, PassedRows passed) {
+  /** Adds the current row to the batch, and returns about how many bytes that took. */
+  private long take(boolean withTensors, UnsafeProjection projection, PassedRows passed) {
+    long bytes = 0;
+    try {
+      if (withTensors) {
+        bytes = feeders.append(input.row);
+      } else {
+        feeders.appendUnshared(input.row);
+      }
+    } catch (TensorException e) {
+      throw new TaskError(e, file.place(input.array, input.arrayIndex));
+    }
     UnsafeRow row = projection.apply(input.row.row());
-    passed.add(row, file);
-    return row.getSizeInBytes();
+    passed.add(row, file, input.array, input.arrayIndex);
+    return bytes + row.getSizeInBytes();
   }
 
   private UnsafeProjection createProjection(Set<Integer> sharedFields) {

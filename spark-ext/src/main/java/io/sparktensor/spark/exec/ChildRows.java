@@ -1,6 +1,7 @@
 package io.sparktensor.spark.exec;
 
 import io.sparktensor.gpu.batch.TensorColumn;
+import io.sparktensor.spark.row.TensorColumnVector;
 import io.sparktensor.spark.row.input.InputRow;
 import io.sparktensor.spark.shim.Internals;
 import java.util.Objects;
@@ -23,6 +24,12 @@ abstract class ChildRows {
   }
 
   final InputRow row = new InputRow();
+
+  /** The array that {@link #row} was cut from, as errors name it, if the child says so. */
+  @Nullable String array;
+
+  /** The row's index in {@link #array}. */
+  long arrayIndex;
 
   /**
    * Tells whether there is another row. This may read from the child, and so invalidate the last.
@@ -59,6 +66,7 @@ abstract class ChildRows {
     return new ChildRows() {
       private @Nullable SelectedRows current;
       private int next;
+      private long firstIndex;
 
       /** What the filter threw. Under a limit, the query may never need that row. */
       private @Nullable Exception failure;
@@ -77,9 +85,22 @@ abstract class ChildRows {
             return false;
           }
           current = select(batches.next());
+          noteOrigin(current.batch());
           next = 0;
         }
         return true;
+      }
+
+      private void noteOrigin(ColumnarBatch batch) {
+        array = null;
+        for (int column = 0; column < batch.numCols(); column++) {
+          TensorColumnVector.Origin origin =
+              batch.column(column) instanceof TensorColumnVector tensors ? tensors.origin() : null;
+          if (origin != null) {
+            array = origin.array();
+            firstIndex = origin.first();
+          }
+        }
       }
 
       private SelectedRows select(ColumnarBatch batch) {
@@ -101,6 +122,7 @@ abstract class ChildRows {
       void advance() {
         ColumnarBatch batch = Objects.requireNonNull(current).batch();
         int index = current.rows()[next++];
+        arrayIndex = firstIndex + index;
         row.pointTo(batch, index, withCopies.apply(batch.getRow(index)));
       }
 

@@ -2,6 +2,7 @@ package io.sparktensor.spark.exec;
 
 import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code input_file_name()} and its two siblings give. Spark keeps that in a thread-local
@@ -19,6 +20,11 @@ record FileBlock(UTF8String path, long start, long length) {
   @SuppressWarnings("ReferenceEquality")
   boolean isCurrent() {
     return path == InputFileBlockHolder.getInputFilePath();
+  }
+
+  /** Names a row of this file for an error: by its index, if its array is known. */
+  String place(@Nullable String array, long index) {
+    return array == null ? path.toString() : "%s, index %s".formatted(array, index);
   }
 
   void restore() {

@@ -7,6 +7,7 @@ import io.sparktensor.gpu.search.Search;
 import io.sparktensor.gpu.search.Vectors;
 import io.sparktensor.gpu.search.VectorsBuilder;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
@@ -134,7 +135,8 @@ record NearestRun(
                     joined(
                         own,
                         criteria.k(),
-                        DeviceSearch.queryBytes(settings.context(), tasksInJvm())));
+                        DeviceSearch.queryBytes(
+                            TaskError.around(settings::context), tasksInJvm())));
     JavaRDD<Candidates> candidates =
         groups
             .cartesian(vectorsOf(storedBlocks).coalesce(shares))
@@ -189,7 +191,8 @@ record NearestRun(
             criteria.measure(),
             matches,
             bytes);
-    return Turns.of(joined, () -> List.of(joined.next().bytes()).iterator());
+    return TaskError.aroundEach(
+        () -> Turns.of(joined, () -> List.of(joined.next().bytes()).iterator()));
   }
 
   private static int tasksInJvm() {
@@ -219,14 +222,11 @@ record NearestRun(
     try (Search search = DeviceSearch.start(settings.context(), criteria, own, metrics)) {
       while (blocks.hasNext()) {
         TaskContext.get().killTaskIfInterrupted();
-        Vectors block = new Vectors(blocks.next());
-        try {
-          search.offer(block, recurring);
-        } catch (TensorException e) {
-          throw e.in(NearestExec.NAME);
-        }
+        search.offer(new Vectors(blocks.next()), recurring);
       }
       return search.finish();
+    } catch (TensorException e) {
+      throw new TaskError(e.in(NearestExec.NAME));
     }
   }
 

@@ -5,6 +5,7 @@ import io.sparktensor.gpu.search.Vectors;
 import io.sparktensor.gpu.search.VectorsBuilder;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.input.HeapTensors;
 import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
@@ -139,7 +140,7 @@ record NearestSide(
         try {
           add(row);
         } catch (TensorException e) {
-          throw e.in(side.name);
+          throw new TaskError(e.in(side.name), TaskError.currentFile());
         }
       }
       if (full == null && !kept.isEmpty()) {

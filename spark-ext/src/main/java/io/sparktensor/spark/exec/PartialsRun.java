@@ -169,7 +169,7 @@ final class PartialsRun implements Iterator<InternalRow> {
   private void advance() {
     TaskContext.get().killTaskIfInterrupted();
     passing = null;
-    Pipeline.Piece<GroupedBatch> piece = pipeline.next();
+    Pipeline.Piece<GroupedBatch> piece = TaskInput.next(pipeline, batch -> batch.input().passed());
     if (piece == null) {
       finished = true;
       job.scope().close();

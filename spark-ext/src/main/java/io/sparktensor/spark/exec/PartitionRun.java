@@ -4,6 +4,7 @@ import io.sparktensor.gpu.batch.TensorColumn;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.runtime.Pipeline;
 import io.sparktensor.gpu.step.StepList;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.plan.Formula;
 import io.sparktensor.spark.expression.Expressions;
@@ -104,7 +105,7 @@ final class PartitionRun implements Iterator<InternalRow> {
   public boolean hasNext() {
     if (nextRow == rows && !finished) {
       task.killTaskIfInterrupted();
-      Pipeline.Piece<InputBatch> piece = pipeline.next();
+      Pipeline.Piece<InputBatch> piece = TaskInput.next(pipeline, InputBatch::passed);
       shownFile = null; // the reader may have moved it
       if (piece == null) {
         finished = true;
@@ -213,7 +214,11 @@ final class PartitionRun implements Iterator<InternalRow> {
     for (int index = 0; index < columns.size(); index++) {
       PieceColumn source = columns.get(index);
       if (except == null || source.field() != except.field()) {
-        source.writer().write(source.parts(), source.from() + row, output, source.field());
+        try {
+          source.writer().write(source.parts(), source.from() + row, output, source.field());
+        } catch (TensorException e) {
+          throw passed.error(from + row, e);
+        }
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.exec;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.row.TaskError;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -123,9 +124,10 @@ final class RowFetch {
 
   static void require(boolean sameRows) {
     if (!sameRows) {
-      throw new TensorException(
-              "a partition was lost, and had other rows when it was computed again; write that side to a table first, or checkpoint it")
-          .in(NearestExec.NAME);
+      throw new TaskError(
+          new TensorException(
+                  "a partition was lost, and had other rows when it was computed again; write that side to a table first, or checkpoint it")
+              .in(NearestExec.NAME));
     }
   }
 }

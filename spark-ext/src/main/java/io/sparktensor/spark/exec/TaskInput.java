@@ -5,9 +5,11 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.runtime.Evaluator;
 import io.sparktensor.gpu.runtime.Pipeline;
 import io.sparktensor.gpu.step.StepList;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.row.input.SqlArgument;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.jspecify.annotations.Nullable;
@@ -44,5 +46,16 @@ record TaskInput(
     return scope.own(
         new Pipeline<>(
             new Evaluator(settings.context(), steps, settings.options(), metrics), batches));
+  }
+
+  /** Returns a pipeline's next piece. The error of a refused row says where that came from. */
+  static <B extends Batch> Pipeline.@Nullable Piece<B> next(
+      Pipeline<B> pipeline, Function<B, PassedRows> rows) {
+    try {
+      return pipeline.next();
+    } catch (TensorException e) {
+      Pipeline.BatchRow<B> refused = pipeline.refusedRow(e);
+      throw refused == null ? e : rows.apply(refused.batch()).error(refused.row(), e);
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.exec;
 
 import io.sparktensor.gpu.memory.Scope;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TaskResource;
 import io.sparktensor.spark.shim.Bases;
 import io.sparktensor.spark.shim.Scala;
@@ -36,6 +37,8 @@ record TensorTask<I, O>(ChildOpener<I> source, Body<O> work)
     Scope scope = new Scope();
     TaskResource resource = new TaskResource(scope::close);
     return Scala.iterator(
-        resource.guard(() -> work.start(partition, source.open(partition, input), scope)));
+        TaskError.aroundEach(
+            () ->
+                resource.guard(() -> work.start(partition, source.open(partition, input), scope))));
   }
 }

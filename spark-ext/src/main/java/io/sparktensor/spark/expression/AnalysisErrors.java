@@ -16,14 +16,17 @@ public final class AnalysisErrors {
   private AnalysisErrors() {}
 
   public static RuntimeException raise(TensorException cause) {
-    return ExceptionUtils.asRuntimeException(
-        new AnalysisException(
-            cause.getMessage(),
-            Option.empty(),
-            Option.empty(),
-            Option.<Throwable>apply(cause),
-            Option.apply(CONDITION),
-            Map$.MODULE$.<String, String>empty().updated("errorMessage", cause.getMessage()),
-            new QueryContext[0]));
+    return ExceptionUtils.asRuntimeException(of(cause));
+  }
+
+  public static AnalysisException of(TensorException cause) {
+    return new AnalysisException(
+        cause.getMessage(),
+        Option.empty(),
+        Option.empty(),
+        Option.<Throwable>apply(cause),
+        Option.apply(CONDITION),
+        Map$.MODULE$.<String, String>empty().updated("errorMessage", cause.getMessage()),
+        new QueryContext[0]);
   }
 }

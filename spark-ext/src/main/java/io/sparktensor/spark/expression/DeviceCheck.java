@@ -3,6 +3,7 @@ package io.sparktensor.spark.expression;
 import io.sparktensor.gpu.runtime.Context;
 import io.sparktensor.gpu.runtime.Devices;
 import io.sparktensor.kernels.functions.ModelFunctions;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.io.Serializable;
 import org.apache.spark.SparkEnv;
@@ -28,7 +29,7 @@ final class DeviceCheck implements Runnable, Serializable {
     if (inTask || isLocalMode()) {
       TaskSettings settings = TaskSettings.of(SQLConf.get());
       if (!settings.device().equals("auto")) {
-        settings.context();
+        TaskError.around(settings::context);
       }
     }
     passed = inTask; // on the driver a call outlives changes to the setting

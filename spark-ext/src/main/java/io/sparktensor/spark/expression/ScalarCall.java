@@ -9,6 +9,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.Concatenation;
 import io.sparktensor.kernels.ops.Draws;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.HeapTensors;
 import java.nio.charset.StandardCharsets;
@@ -57,7 +58,7 @@ public final class ScalarCall extends DeclaredCall {
       if (isLenient()) {
         return null;
       }
-      throw e.in(site().function());
+      throw TaskError.inCall(e.in(site().function()));
     }
   }
 

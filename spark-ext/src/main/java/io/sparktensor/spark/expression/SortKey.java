@@ -2,6 +2,7 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.HeapTensors;
 import java.util.List;
@@ -70,7 +71,7 @@ public final class SortKey extends InterpretedExpression {
     try {
       return key(value.eval(input), value.dataType());
     } catch (TensorException e) {
-      throw e.in("comparing tensors");
+      throw TaskError.inCall(e.in("comparing tensors"));
     }
   }
 

@@ -1,7 +1,9 @@
 package io.sparktensor.spark.expression;
 
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Declaration;
 import io.sparktensor.kernels.functions.Implementation;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.output.CallWriter;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -95,10 +97,16 @@ public sealed class TensorCall extends DeclaredCall permits TensorLet {
 
   @Override
   public synchronized @Nullable Object eval(InternalRow input) {
-    if (evaluator == null) {
-      evaluator = new RowEvaluator(this);
+    try {
+      if (evaluator == null) {
+        evaluator = new RowEvaluator(this);
+      }
+      return evaluator.evaluate(input);
+    } catch (TensorException e) {
+      throw TaskError.inCall(e);
+    } catch (IllegalStateException e) {
+      throw TaskError.of(e);
     }
-    return evaluator.evaluate(input);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sparktensor.spark.expression;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.shim.Bases;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -30,7 +31,7 @@ public final class TryTensor extends InterpretedExpression implements Bases.ForG
     device.run(); // a missing device is not a row's fault
     try {
       return attempt.eval(input);
-    } catch (TensorException e) {
+    } catch (TensorException | TaskError.InCall e) {
       return null;
     }
   }
@@ -42,14 +43,16 @@ public final class TryTensor extends InterpretedExpression implements Bases.ForG
     String check = context.addReferenceObj("device", device, Runnable.class.getName());
     String refusal =
         context.addReferenceObj("refusal", TensorException.class, Class.class.getName());
+    String inTask =
+        context.addReferenceObj("inTask", TaskError.InCall.class, Class.class.getName());
     return InterpretedCall.withCode(
         code,
         InterpretedCall.declare(code, dataType())
             + "%s.run();\ntry {\n%s\n".formatted(check, inner.code())
             + "%s = %s;\n%s = %s;\n"
                 .formatted(code.isNull(), inner.isNull(), code.value(), inner.value())
-            + "} catch (RuntimeException e) { if (!%s.isInstance(e)) { throw e; } }\n"
-                .formatted(refusal));
+            + "} catch (RuntimeException e) { if (!%s.isInstance(e) && !%s.isInstance(e)) { throw e; } }\n"
+                .formatted(refusal, inTask));
   }
 
   @Override

@@ -9,8 +9,6 @@ import io.sparktensor.spark.shim.FreedByReader;
 import java.nio.charset.StandardCharsets;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.SparkException;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -22,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows a {@link TensorColumn} to Spark as a struct vector, without a copy. */
 public final class TensorColumnVector extends ReadOnlyVector implements FreedByReader {
+  /** The array that some rows were cut from, as errors name it, and the index of the first. */
+  public record Origin(String array, long first) {}
+
   private final int rows;
   private final IntFunction<@Nullable TensorType> types;
   private final Supplier<TensorColumn> reader;
   private final ColumnVector[] children;
   private @Nullable TensorColumn column;
   private @Nullable ImageColumn images;
+  private @Nullable Origin origin;
   private boolean closed;
   private String description = "a tensor";
 
@@ -81,6 +83,16 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
     return vector;
   }
 
+  /** Notes the rows' {@link Origin}, and returns this vector. */
+  public TensorColumnVector from(String array, long first) {
+    origin = new Origin(array, first);
+    return this;
+  }
+
+  public @Nullable Origin origin() {
+    return origin;
+  }
+
   /** Returns the rows as a reader of images left them, if one did. The caller borrows them. */
   public @Nullable ImageColumn images() {
     return images;
@@ -104,7 +116,7 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
       tensors = column();
     } catch (TensorException e) {
       // The reader may be inside try_tensor, which must not take a damaged file for a bad row.
-      throw ExceptionUtils.asRuntimeException(new SparkException(e.getMessage(), e));
+      throw new TaskError(e);
     }
     return tensors.copy(row, description).data();
   }

@@ -1,5 +1,6 @@
 package io.sparktensor.spark.rule;
 
+import io.sparktensor.spark.exec.TensorWriteExec;
 import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Scala;
 import io.sparktensor.spark.sink.TensorSink;
@@ -11,6 +12,8 @@ import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.execution.datasources.WriteFiles;
+import org.apache.spark.sql.execution.datasources.WriteFilesExec;
 import scala.collection.immutable.Seq;
 
 /** Plans our logical node as our operator. */
@@ -21,6 +24,18 @@ public final class TensorStrategy extends SparkStrategy {
         && plan instanceof InsertIntoHadoopFsRelationCommand write
         && write.fileFormat() instanceof TensorFileFormat) {
       TensorSink.check(write);
+    }
+    if (plan instanceof WriteFiles write && write.fileFormat() instanceof TensorFileFormat) {
+      return Scala.seq(
+          List.of(
+              new TensorWriteExec(
+                  new WriteFilesExec(
+                      planLater(write.child()),
+                      write.fileFormat(),
+                      write.partitionColumns(),
+                      write.bucketSpec(),
+                      write.options(),
+                      write.staticPartitions()))));
     }
     if (plan instanceof NearestJoin join) {
       return Scala.seq(List.of(join.operator(this::planLater)));
