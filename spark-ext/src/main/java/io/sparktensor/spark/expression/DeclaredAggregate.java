@@ -2,6 +2,7 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.input.HeapTensors;
 import io.sparktensor.spark.shim.Bases;
 import io.sparktensor.spark.shim.CaseNode;
@@ -49,7 +50,7 @@ public abstract class DeclaredAggregate<S> extends Bases.ForAggregate<S>
           ? null
           : HeapTensors.read(value, (StructType) arguments.head().dataType());
     } catch (TensorException e) {
-      throw e.in(site.function());
+      throw TaskError.of(e.in(site.function()));
     }
   }
 

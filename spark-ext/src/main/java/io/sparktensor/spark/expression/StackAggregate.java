@@ -7,6 +7,7 @@ import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.kernels.ops.WeakNumber;
 import io.sparktensor.kernels.plan.Formula;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.row.input.SqlArgument;
 import java.nio.ByteBuffer;
@@ -72,7 +73,7 @@ public final class StackAggregate extends DeclaredAggregate<StackBuffer> {
       }
       Heap.require(buffer.bytes, "a group's stack");
     } catch (TensorException e) {
-      throw e.in(prettyName());
+      throw TaskError.of(e.in(prettyName()));
     }
   }
 
@@ -103,7 +104,7 @@ public final class StackAggregate extends DeclaredAggregate<StackBuffer> {
       }
       return last == null ? null : TensorSchema.struct(TensorStack.stack(tensors, padValue(last)));
     } catch (TensorException e) {
-      throw e.in(prettyName());
+      throw TaskError.of(e.in(prettyName()));
     }
   }
 

@@ -90,6 +90,8 @@ public final class Shard implements Closeable {
         member = nextMember();
       }
       return member == null ? null : readSample(key(member));
+    } catch (TensorException e) {
+      throw e;
     } catch (IOException | IllegalArgumentException e) {
       throw new TensorException("the tar file is damaged or cut short: " + e.getMessage(), e);
     } catch (UncheckedIOException e) {

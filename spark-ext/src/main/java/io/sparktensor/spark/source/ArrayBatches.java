@@ -20,7 +20,6 @@ import org.apache.commons.lang3.function.FailableRunnable;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -98,10 +97,11 @@ final class ArrayBatches implements SplitReader {
     long first = next;
     int count = (int) Math.min(rows.batchRows(), end - first);
     next += count;
-    return scan.vectors(path, name, first, count, fields -> tensors(first, count, fields));
+    return scan.vectors(
+        path, name, first, count, fields -> tensors(first, count, fields).from(subject, first));
   }
 
-  private ColumnVector tensors(long first, int count, StructType fields) {
+  private TensorColumnVector tensors(long first, int count, StructType fields) {
     // Spark can skip a damaged file only if the failure comes from this reader's own call.
     return scan.options().ignoreCorruptFiles()
             && fields.getFieldIndex(TensorSchema.DATA).isDefined()

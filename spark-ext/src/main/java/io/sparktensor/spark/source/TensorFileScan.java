@@ -72,7 +72,7 @@ record TensorFileScan(
   @Override
   @SuppressWarnings("unchecked") // A columnar FileFormat passes its batches off as rows.
   public Iterator<InternalRow> apply(PartitionedFile split) {
-    Iterator<?> results = new SplitIterator(this, split);
+    Iterator<?> results = new DeferredErrors(new SplitIterator(this, split));
     return (Iterator<InternalRow>) results;
   }
 
