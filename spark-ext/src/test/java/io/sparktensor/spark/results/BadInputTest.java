@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.testing.Plans;
 import io.sparktensor.spark.testing.TestSpark;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.spark.SparkException;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -159,7 +159,7 @@ class BadInputTest {
   }
 
   private static void assertRefusedInTask(Dataset<Row> query, String function, String value) {
-    assertThatExceptionOfType(SparkException.class).isThrownBy(query::collectAsList);
+    assertThatExceptionOfType(TaskError.class).isThrownBy(query::collectAsList);
     assertThat(Query.error(query::collectAsList)).startsWith(function + ": ").contains(value);
     assertThat(launches(query)).as("kernel launches").isZero();
   }
