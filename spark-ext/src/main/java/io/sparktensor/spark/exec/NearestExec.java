@@ -68,7 +68,7 @@ public final class NearestExec extends Bases.ForSparkPlan implements CaseNode {
 
   private synchronized OperatorMetrics operatorMetrics() {
     if (metrics == null) {
-      metrics = new OperatorMetrics(sparkContext());
+      metrics = new OperatorMetrics(session());
     }
     return metrics;
   }

@@ -1,17 +1,21 @@
 package io.sparktensor.spark.exec;
 
 import io.sparktensor.gpu.Device;
+import io.sparktensor.gpu.batch.Batch;
 import io.sparktensor.gpu.runtime.Metric;
 import io.sparktensor.gpu.runtime.Metrics;
+import io.sparktensor.spark.expression.FormulaBuilder;
 import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.util.CollectionAccumulator;
@@ -25,8 +29,12 @@ final class OperatorMetrics implements Metrics, Serializable {
   private final Map<Device.Kind, SQLMetric> batches = new EnumMap<>(Device.Kind.class);
   private final SQLMetric outputRows;
   private final CollectionAccumulator<String> devices;
+  private final CollectionAccumulator<String> sameKeys;
 
-  OperatorMetrics(SparkContext spark) {
+  OperatorMetrics(SparkSession session) {
+    SparkContext spark = session.sparkContext();
+    sameKeys = new SameKeyWarning(session);
+    spark.register(sameKeys);
     outputRows = count(spark, "numOutputRows", "number of output rows");
     devices = spark.collectionAccumulator();
     batches.put(Device.Kind.GPU, count(spark, "gpuBatches", "batches on a GPU"));
@@ -79,6 +87,15 @@ final class OperatorMetrics implements Metrics, Serializable {
 
   Set<String> devices() {
     return new TreeSet<>(devices.value());
+  }
+
+  /** Notes if a batch's rows all have one key. */
+  void checkKeys(List<FormulaBuilder.Draw> draws, Batch batch) {
+    for (FormulaBuilder.Draw draw : draws) {
+      if (sameKeys.isZero() && SameKeyWarning.isDue(draw, batch)) {
+        sameKeys.add(draw.function());
+      }
+    }
   }
 
   void addOutputRows(long rows) {

@@ -98,7 +98,7 @@ final class PartialsRun implements Iterator<InternalRow> {
     folded = gathering;
     StepList steps = StepList.folding(arguments, statistics, formulas.inputs().size());
     reader = job.reader(steps, formulas.inputs(), columns);
-    pipeline = job.pipeline(steps, this::gather);
+    pipeline = job.pipeline(steps, formulas.draws(), this::gather);
   }
 
   private UnsafeProjection withStates(List<Expression> columns, IntFunction<Expression> state) {

@@ -92,7 +92,7 @@ final class PartitionRun implements Iterator<InternalRow> {
     }
     StepList steps = StepList.computing(outputs);
     reader = input.reader(steps, formulas.inputs(), passing);
-    pipeline = input.pipeline(steps, reader);
+    pipeline = input.pipeline(steps, formulas.draws(), reader);
   }
 
   /** Takes a resource, and closes it when the partition or the task ends. */

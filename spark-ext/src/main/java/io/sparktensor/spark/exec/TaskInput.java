@@ -6,6 +6,7 @@ import io.sparktensor.gpu.runtime.Evaluator;
 import io.sparktensor.gpu.runtime.Pipeline;
 import io.sparktensor.gpu.step.StepList;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.expression.FormulaBuilder;
 import io.sparktensor.spark.row.input.SqlArgument;
 import io.sparktensor.spark.settings.TaskSettings;
 import java.util.List;
@@ -42,10 +43,19 @@ record TaskInput(
             metrics));
   }
 
-  <B extends Batch> Pipeline<B> pipeline(StepList steps, Supplier<@Nullable B> batches) {
+  <B extends Batch> Pipeline<B> pipeline(
+      StepList steps, List<FormulaBuilder.Draw> draws, Supplier<@Nullable B> batches) {
+    Supplier<@Nullable B> checked =
+        () -> {
+          B batch = batches.get();
+          if (batch != null) {
+            metrics.checkKeys(draws, batch);
+          }
+          return batch;
+        };
     return scope.own(
         new Pipeline<>(
-            new Evaluator(settings.context(), steps, settings.options(), metrics), batches));
+            new Evaluator(settings.context(), steps, settings.options(), metrics), checked));
   }
 
   /** Returns a pipeline's next piece. The error of a refused row says where that came from. */

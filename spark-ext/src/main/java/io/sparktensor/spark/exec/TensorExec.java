@@ -62,7 +62,7 @@ public final class TensorExec extends Bases.ForSparkPlan implements CaseNode {
 
   private synchronized OperatorMetrics operatorMetrics() {
     if (metrics == null) {
-      metrics = new OperatorMetrics(sparkContext());
+      metrics = new OperatorMetrics(session());
     }
     return metrics;
   }

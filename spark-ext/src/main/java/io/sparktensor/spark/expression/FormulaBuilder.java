@@ -25,7 +25,11 @@ public final class FormulaBuilder {
   private record InputKey(
       Expression canonical, SqlArgument.Form form, @Nullable DType decimalsAs, boolean lenient) {}
 
+  /** A call of a random function, with the arguments that decide its draw: the key and the seed. */
+  public record Draw(String function, List<Formula> sources) {}
+
   private final List<SqlArgument> inputs = new ArrayList<>();
+  private final List<Draw> draws = new ArrayList<>();
   private final Map<InputKey, Formula> known = new HashMap<>();
 
   /** Equal calls become one object, which keeps comparing them quick. */
@@ -37,6 +41,11 @@ public final class FormulaBuilder {
   /** Returns the operands that the formulas made so far read, in the order of their ordinals. */
   public List<SqlArgument> inputs() {
     return inputs;
+  }
+
+  /** Returns the random calls in the formulas made so far, but for those that are constants. */
+  public List<Draw> draws() {
+    return draws;
   }
 
   /** Returns a formula for each tensor that a call's result is made of. */
@@ -62,13 +71,21 @@ public final class FormulaBuilder {
     Arrays.fill(formulas, new Formula.Absent());
     List<Expression> arguments = Scala.list(call.children());
     List<Formula> sequence = new ArrayList<>();
+    List<Formula> sources = new ArrayList<>();
     for (int index = 0; index < arguments.size(); index++) {
       Formula argument = argument(call, index, arguments);
-      if (site.parameter(index).kind().isSequence()) {
+      Parameter.Kind kind = site.parameter(index).kind();
+      if (kind == Parameter.Kind.KEY || kind == Parameter.Kind.SEED) {
+        sources.add(argument);
+      }
+      if (kind.isSequence()) {
         sequence.add(argument);
         argument = new Formula.Sequence(sequence, site.names());
       }
       formulas[site.parameters().get(index)] = argument;
+    }
+    if (!sources.isEmpty() && !Constants.isSameForEveryRow(call)) {
+      draws.add(new Draw(site.function(), sources));
     }
     return calls.computeIfAbsent(
         new Formula.Call(site.function(), List.of(formulas)), same -> same);
