@@ -9,16 +9,13 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorText;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.row.TensorSchema;
-import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -26,22 +23,18 @@ import org.jspecify.annotations.Nullable;
  * One tensor, for UDFs and for collected rows. It is immutable: arrays are copied in and out.
  * Elements are in row-major order, and bad input throws {@link TensorException}.
  *
- * <pre>{@code
- * UDF1<Row, Row> sorted = row -> {
- *   Tensor tensor = Tensor.fromRow(row);
- *   float[] values = tensor.toFloats();
- *   Arrays.sort(values);
- *   return Tensor.of(values).reshape(tensor.shape()).toRow();
- * };
- * spark.udf().register("sorted", sorted, Tensor.DATA_TYPE);
- * }</pre>
+ * <p>{@link Tensors#udf} turns a function on tensors into one on columns. Only {@link #fromRow},
+ * {@link #toRow} and {@link #DATA_TYPE} need Spark on the class path.
  */
 @DefaultSerializer(JavaSerializer.class) // Kryo cannot take a record apart
 public final class Tensor implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** A tensor column's type: {@code struct<dtype: string, shape: array<int>, data: binary>}. */
-  public static final StructType DATA_TYPE = TensorSchema.TYPE;
+  /**
+   * A tensor column's type: {@code struct<dtype: string, shape: array<int>, data: binary>}. It is
+   * null without Spark.
+   */
+  public static final StructType DATA_TYPE = dataType();
 
   private final TensorType type;
   private final byte[] data;
@@ -50,6 +43,15 @@ public final class Tensor implements Serializable {
     type.requireBytes(data.length);
     this.type = type;
     this.data = data;
+  }
+
+  @SuppressWarnings("NullAway") // no code that could use the null compiles without Spark
+  private static StructType dataType() {
+    try {
+      return TensorSchema.TYPE;
+    } catch (NoClassDefFoundError withoutSpark) {
+      return null;
+    }
   }
 
   /** Returns a {@code bool} vector. */
@@ -103,40 +105,12 @@ public final class Tensor implements Serializable {
 
   /** Reads a value of a tensor column, such as {@code row.getStruct(0)}. It must not be NULL. */
   public static Tensor fromRow(Row row) {
-    if (row == null) {
-      throw new TensorException("the tensor is NULL");
-    }
-    boolean fits =
-        row.schema() == null ? row.size() == DATA_TYPE.size() : TensorSchema.isTensor(row.schema());
-    if (fits
-        && field(row, TensorSchema.DTYPE) instanceof String dtype
-        && field(row, TensorSchema.DATA) instanceof byte[] data) {
-      return fromBytes(data, DType.of(dtype), lengths(field(row, TensorSchema.SHAPE)));
-    }
-    throw new TensorException(
-        "a tensor is a %s with no NULL field, not %s"
-            .formatted(DATA_TYPE.simpleString(), row.schema() == null ? row : row.schema().sql()));
-  }
-
-  private static @Nullable Object field(Row row, String name) {
-    return row.get(row.schema() == null ? DATA_TYPE.fieldIndex(name) : row.fieldIndex(name));
-  }
-
-  private static int[] lengths(@Nullable Object shape) {
-    if (shape instanceof int[] lengths) {
-      return lengths;
-    }
-    Object list = shape instanceof scala.collection.Seq<?> seq ? Scala.list(seq) : shape;
-    if (list instanceof List<?> lengths && lengths.stream().allMatch(Integer.class::isInstance)) {
-      return lengths.stream().mapToInt(Integer.class::cast).toArray();
-    }
-    throw new TensorException("a tensor's shape is an array<int> with no NULL, not " + list);
+    return TensorRows.read(row);
   }
 
   /** Returns a value of {@link #DATA_TYPE}. */
   public Row toRow() {
-    Object shape = Scala.seq(Arrays.stream(shape()).boxed().toList());
-    return new GenericRowWithSchema(new Object[] {dtype().toString(), shape, toBytes()}, DATA_TYPE);
+    return TensorRows.write(this);
   }
 
   /** Returns the same elements in a shape of the same size. With no lengths, the rank is 0. */

@@ -14,8 +14,13 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.api.java.UDF2;
+import org.apache.spark.sql.expressions.UserDefinedFunction;
+import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
 
-/** Sets up and inspects a running session. */
+/** Sets up and inspects a running session, searches tables, and wraps your own functions. */
 public final class Tensors {
   private Tensors() {}
 
@@ -55,6 +60,25 @@ public final class Tensors {
     return Model.of(new HadoopModel(path, spark.sessionState().newHadoopConf()).localIfPossible())
         .signature()
         .describe();
+  }
+
+  /**
+   * Makes a Spark UDF of a function on tensors. A NULL argument gives NULL without a call, and so
+   * does a result of null.
+   *
+   * <pre>{@code
+   * UserDefinedFunction flat = Tensors.udf(t -> t.reshape(t.size()));
+   * images.select(flat.apply(col("image")));
+   * spark.udf().register("flat", flat);
+   * }</pre>
+   */
+  public static UserDefinedFunction udf(UDF1<Tensor, @Nullable Tensor> function) {
+    return functions.udf(TensorRows.onRows(function), Tensor.DATA_TYPE);
+  }
+
+  /** As {@link #udf(UDF1)}, for a function of two tensors. */
+  public static UserDefinedFunction udf(UDF2<Tensor, Tensor, @Nullable Tensor> function) {
+    return functions.udf(TensorRows.onRows(function), Tensor.DATA_TYPE);
   }
 
   /**

@@ -1,21 +1,31 @@
 package io.sparktensor.spark;
 
+import static org.apache.spark.sql.functions.col;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.testing.Queries;
 import io.sparktensor.spark.testing.TestSpark;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.SerializationUtils;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.StructType;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 class TensorTest {
@@ -88,6 +98,83 @@ class TensorTest {
 
     assertThat(Tensor.fromRow(output.getStruct(0)))
         .isEqualTo(Tensor.of(new float[] {0, 1, 2, 3}).reshape(2, 2));
+  }
+
+  @Test
+  void aFunctionOnTensorsServesAsAColumnAndInSql() {
+    SparkSession spark = Queries.session();
+    UDF1<Tensor, Tensor> distinct =
+        t -> Tensor.of(Arrays.stream(t.toLongs()).distinct().sorted().toArray());
+    Column own = Tensors.udf(distinct).apply(TensorFunctions.tensor_mul(col("t"), 2));
+    spark.udf().register("larger", Tensors.udf((a, b) -> a.size() > b.size() ? a : null));
+
+    assertThat(tensors(spark.table("vectors").where("id IN (2, 3)").select(own)))
+        .containsExactly(Tensor.of(new long[] {2, 4}), Tensor.of(new long[] {2, 4, 6}));
+    assertThat(
+            tensors(
+                spark.sql(
+                    """
+                    SELECT larger(t, tensor(sequence(0, id))) FROM vectors WHERE id IN (1, 2)""")))
+        .containsExactly(vector(DType.UINT8, "010102"), null);
+  }
+
+  @Test
+  void aFunctionOnTensorsTakesWhatTheBuiltInOnesDo() {
+    SparkSession spark = TestSpark.on("jvm");
+    spark.udf().register("flat", Tensors.udf(t -> t.reshape(t.size())));
+    spark.udf().register("second", Tensors.udf((a, b) -> b.reshape(a.size())));
+    String struct = "named_struct('data', %s, 'dtype', 'uint8', 'shape', array(1L, 2L))";
+    String pair = struct.formatted("X'0709'");
+
+    assertThat(tensors(spark.sql("SELECT flat(%s)".formatted(pair))))
+        .containsExactly(vector(DType.UINT8, "0709"));
+    for (String call :
+        List.of(
+            "flat(NULL)",
+            "flat(%s)".formatted(struct.formatted("CAST(NULL AS BINARY)")),
+            "second(NULL, %s)".formatted(pair),
+            "second(%s, NULL)".formatted(pair))) {
+      assertThat(tensors(spark.sql("SELECT " + call))).as(call).containsOnlyNulls();
+    }
+    assertThatThrownBy(() -> spark.sql("SELECT flat(array(1, 2))").first())
+        .rootCause()
+        .isInstanceOf(TensorException.class)
+        .hasMessageContaining("takes tensors");
+  }
+
+  @Test
+  void worksWithoutSpark() throws Exception {
+    URL[] own =
+        Stream.of(Tensor.class, DType.class, WithoutSpark.class)
+            .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
+            .toArray(URL[]::new);
+    try (URLClassLoader loader = new URLClassLoader(own, ClassLoader.getPlatformClassLoader())) {
+      assertThat(loader.getResource("org/apache/spark/sql/Row.class")).isNull();
+      Supplier<?> user =
+          (Supplier<?>)
+              loader.loadClass(WithoutSpark.class.getName()).getConstructor().newInstance();
+
+      assertThat(user.get()).isEqualTo("true [1.0, 2.0] int32[2, 1] [[1], [2]]");
+    }
+  }
+
+  public static final class WithoutSpark implements Supplier<String> {
+    @Override
+    public String get() {
+      Tensor tensor = Tensor.of(new int[] {1, 2}).reshape(2, 1);
+      Tensor copy = Tensor.fromBytes(tensor.toBytes(), tensor.dtype(), tensor.shape());
+      return "%s %s %s"
+          .formatted(
+              new HashSet<>(List.of(tensor)).contains(copy),
+              Arrays.toString(copy.toFloats()),
+              copy);
+    }
+  }
+
+  private static List<@Nullable Tensor> tensors(Dataset<Row> query) {
+    return query.collectAsList().stream()
+        .map(row -> row.isNullAt(0) ? null : Tensor.fromRow(row.getStruct(0)))
+        .toList();
   }
 
   private static Tensor vector(DType dtype, String hex) {
