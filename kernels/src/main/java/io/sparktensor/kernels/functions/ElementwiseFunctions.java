@@ -46,7 +46,12 @@ final class ElementwiseFunctions {
           real("log", "Gives the natural logarithm.", "1, 0", "[0.0, -Infinity]"),
           real("log2", "Gives the logarithm to base 2.", "1, 8", "[0.0, 3.0]", builtIn("log2")),
           real("log10", "Gives the logarithm to base 10.", "1, 100", "[0.0, 2.0]"),
-          real("log1p", "Gives log(1 + t), accurately even near 0.", "0, -1", "[0.0, -Infinity]"),
+          real(
+              "log1p",
+              "Gives log(1 + t), accurately even near 0.",
+              "0, -1",
+              "[0.0, -Infinity]",
+              Unary::logOfOnePlus),
           real("sin", "Gives the sine of angles in radians.", "0, pi() / 2", "[0.0, 1.0]"),
           real("cos", "Gives the cosine of angles in radians.", "0, pi()", "[1.0, -1.0]"),
           real("tan", "Gives the tangent of angles in radians.", "0, 1e-9", "[0.0, 1.0E-9]"),

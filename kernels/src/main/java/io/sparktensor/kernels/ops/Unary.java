@@ -95,6 +95,11 @@ public final class Unary {
     return x.less(x.like(0)).select(small, x.like(1)).over(x.like(1).plus(small));
   }
 
+  /** PoCL gives 0.0 for a subnormal number. Such a number is its own answer. */
+  public static Term logOfOnePlus(Term x) {
+    return x.abs().less(Term.real(x.type(), 0x1p-60)).select(x, Term.math("log1p", x));
+  }
+
   static Node same(Node t, UnaryOperator<Term> body) {
     return Elementwise.of(
         t.dtype(), t, x -> Casts.store(t.dtype(), body.apply(Casts.value(t.dtype(), x))));

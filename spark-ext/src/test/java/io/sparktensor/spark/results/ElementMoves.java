@@ -16,8 +16,36 @@ final class ElementMoves {
   static final List<Move> ALL =
       Stream.of(
               Stream.of(
-                      "abs", "neg", "sqrt", "exp", "log", "tanh", "sigmoid", "round", "floor",
-                      "isnan")
+                      "abs",
+                      "neg",
+                      "sqrt",
+                      "exp",
+                      "log",
+                      "tanh",
+                      "sigmoid",
+                      "round",
+                      "floor",
+                      "isnan",
+                      "sin",
+                      "cos",
+                      "tan",
+                      "asin",
+                      "acos",
+                      "atan",
+                      "sinh",
+                      "cosh",
+                      "log2",
+                      "log10",
+                      "log1p",
+                      "expm1",
+                      "erf",
+                      "sign",
+                      "ceil",
+                      "trunc",
+                      "isfinite",
+                      "isinf",
+                      "bitwise_not",
+                      "bitwise_count")
                   .map(name -> one((dice, t) -> Call.of("tensor_" + name))),
               Stream.of(
                       "add",
@@ -34,7 +62,14 @@ final class ElementMoves {
                       "gt",
                       "ge",
                       "bitwise_and",
-                      "bitwise_or")
+                      "bitwise_or",
+                      "bitwise_xor",
+                      "left_shift",
+                      "right_shift",
+                      "atan2",
+                      "hypot",
+                      "mod",
+                      "floor_div")
                   .map(
                       name ->
                           one(
@@ -45,6 +80,10 @@ final class ElementMoves {
                   one(ElementMoves::normalize),
                   one(ElementMoves::where),
                   one(ElementMoves::clip),
+                  one(
+                      (dice, t) ->
+                          Call.of("tensor_nan_to_num")
+                              .maybe(dice, "nan", dice.data().nextGaussian())),
                   one(ElementMoves::isIn)))
           .flatMap(moves -> moves)
           .toList();

@@ -3,6 +3,7 @@ package io.sparktensor.spark.results.reference;
 import io.sparktensor.kernels.DType;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.function.DoublePredicate;
 import java.util.function.IntPredicate;
 import java.util.function.LongBinaryOperator;
 
@@ -47,7 +48,55 @@ final class Logic {
   }
 
   static NaiveTensor isNaN(Arguments arguments) {
-    return arguments.tensor("t").map(DType.BOOL, x -> Element.ofTruth(x.isNaN()));
+    return test(arguments, Double::isNaN);
+  }
+
+  static NaiveTensor test(Arguments arguments, DoublePredicate holds) {
+    return arguments.tensor("t").map(DType.BOOL, x -> Element.ofTruth(holds.test(x.low())));
+  }
+
+  static NaiveTensor nanToNumber(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    double nan = arguments.has("nan") ? arguments.tensor("nan").get().low() : 0;
+    return t.map(
+        t.dtype(),
+        x ->
+            Double.isFinite(x.low())
+                ? x
+                : Element.ofFloat(
+                    x.dtype(),
+                    x.isNaN() ? nan : Math.copySign(Formats.largestFloat(x.dtype()), x.low())));
+  }
+
+  static NaiveTensor invert(Arguments arguments) {
+    NaiveTensor t = integers(arguments);
+    return t.map(
+        t.dtype(),
+        x -> Element.ofBits(x.dtype(), x.dtype() == DType.BOOL ? 1 - x.bits() : ~x.bits()));
+  }
+
+  static NaiveTensor countBits(Arguments arguments) {
+    return integers(arguments)
+        .map(DType.UINT8, x -> Element.ofBits(DType.UINT8, x.whole().abs().bitCount()));
+  }
+
+  private static NaiveTensor integers(Arguments arguments) {
+    Refusal.unless(!arguments.tensor("t").dtype().isFloat(), "floats have no bitwise operations");
+    return arguments.tensor("t");
+  }
+
+  /** To the left if {@code sign} is 1, to the right if it is -1. */
+  static NaiveTensor shift(Arguments arguments, int sign) {
+    DType promoted = Promotion.of(arguments.get("a"), arguments.get("b"));
+    Refusal.unless(!promoted.isFloat(), "floats have no bitwise operations");
+    DType dtype = promoted == DType.BOOL ? DType.INT8 : promoted;
+    return Broadcast.pairs(
+        arguments,
+        dtype,
+        (a, b) -> {
+          int count = b.low() < 0 ? 64 : (int) Math.min(b.low(), 64);
+          return Element.ofBits(dtype, a.whole().shiftLeft(sign * count).longValue());
+        });
   }
 
   static NaiveTensor bitwise(Arguments arguments, LongBinaryOperator operator) {

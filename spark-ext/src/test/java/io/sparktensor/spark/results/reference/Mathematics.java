@@ -66,6 +66,43 @@ final class Mathematics {
                 ulps));
   }
 
+  static NaiveTensor acos(Arguments arguments) {
+    NaiveTensor t = inFloats(arguments.tensor("t"));
+    return t.map(t.dtype(), x -> within(x.dtype(), Math.acos(x.high()), Math.acos(x.low()), 4));
+  }
+
+  static NaiveTensor cosh(Arguments arguments) {
+    NaiveTensor t = inFloats(arguments.tensor("t"));
+    return t.map(
+        t.dtype(),
+        x -> within(x.dtype(), Math.cosh(x.leastMagnitude()), Math.cosh(x.greatestMagnitude()), 4));
+  }
+
+  /** Sums a series whose terms all have one sign. */
+  static double erf(double x) {
+    if (Math.abs(x) > 6) {
+      return Math.signum(x);
+    }
+    double sum = 0;
+    double term = x;
+    for (int odd = 3; odd < 300; odd += 2) {
+      sum += term;
+      term *= 2 * (x * x) / odd;
+    }
+    return sum * Math.exp(-(x * x)) * (2 / Math.sqrt(Math.PI));
+  }
+
+  static NaiveTensor sign(Arguments arguments) {
+    NaiveTensor t = arguments.tensor("t");
+    Refusal.unless(t.dtype() != DType.BOOL, "bools have no sign");
+    return t.map(
+        t.dtype(),
+        x ->
+            x.dtype().isFloat()
+                ? rounded(x, v -> v == 0 ? 0 : Math.signum(v))
+                : Element.ofBits(x.dtype(), x.whole().signum()));
+  }
+
   static NaiveTensor sigmoid(Arguments arguments) {
     NaiveTensor t = inFloats(arguments.tensor("t"));
     double largest = Formats.largestFloat(FloatFolds.accumulator(t.dtype()));
@@ -129,12 +166,12 @@ final class Mathematics {
     return x < 0 ? Math.exp(x) / (1 + Math.exp(x)) : 1 / (1 + Math.exp(-x));
   }
 
-  private static NaiveTensor whole(NaiveTensor t, DoubleUnaryOperator rounding) {
+  static NaiveTensor whole(NaiveTensor t, DoubleUnaryOperator rounding) {
     return t.dtype().isFloat() ? t.map(t.dtype(), x -> rounded(x, rounding)) : t;
   }
 
   /** Integers become the narrowest float that holds them. */
-  private static NaiveTensor inFloats(NaiveTensor t) {
+  static NaiveTensor inFloats(NaiveTensor t) {
     return t.dtype().isFloat() ? t : t.cast(Promotion.common(List.of(t.dtype(), DType.FLOAT16)));
   }
 
@@ -148,7 +185,7 @@ final class Mathematics {
         : Element.between(x.dtype(), Math.min(from, to), Math.max(from, to));
   }
 
-  private static Element within(DType dtype, double low, double high, int ulps) {
+  static Element within(DType dtype, double low, double high, int ulps) {
     DType computed = FloatFolds.accumulator(dtype);
     double units = computed == DType.FLOAT64 ? ulps + JAVA_ULPS : ulps;
     return Element.around(
