@@ -54,9 +54,10 @@ record Levels(DType dtype) {
 
   /** Stores a {@link #fraction}. Each integer stands for an equal share of the range. */
   Term ofFraction(Term fraction) {
-    return stored(
-        dtype.isFloat()
-            ? fraction
-            : fraction.times(Term.real(Scalar.FLOAT, (double) Elements.max(dtype) + 1 - 1e-3)));
+    if (dtype.isFloat()) {
+      return stored(fraction);
+    }
+    Term white = Term.real(Scalar.FLOAT, (double) Elements.max(dtype) + 0.999);
+    return Casts.store(dtype, fraction.times(white));
   }
 }

@@ -2,6 +2,7 @@ package io.sparktensor.spark.install;
 
 import io.sparktensor.kernels.functions.Catalog;
 import io.sparktensor.kernels.functions.Declaration;
+import io.sparktensor.kernels.functions.TransformFunctions;
 import io.sparktensor.spark.expression.CallBuilder;
 import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.rule.CompareTensorsByValue;
@@ -13,6 +14,7 @@ import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Release;
 import io.sparktensor.spark.shim.Scala;
 import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
@@ -95,7 +97,9 @@ public final class Installation {
   }
 
   private static void addFunctions(FunctionRegistry registry) {
-    for (Declaration function : Catalog.all()) {
+    List<Declaration> functions = new ArrayList<>(Catalog.all());
+    functions.addAll(TransformFunctions.ALL);
+    for (Declaration function : functions) {
       FunctionIdentifier name = Release.functionName(function.name());
       if (!(registry.lookupFunctionBuilder(name).getOrElse(() -> null) instanceof CallBuilder)) {
         registry.registerFunction(name, help(function), new CallBuilder(function));
@@ -111,8 +115,10 @@ public final class Installation {
   /** Returns what {@code DESCRIBE FUNCTION} shows. */
   private static ExpressionInfo help(Declaration function) {
     String example =
-        "\n    Examples:\n      > SELECT %s;\n       %s\n  "
-            .formatted(function.example(), function.exampleResult());
+        function.example().isEmpty()
+            ? ""
+            : "\n    Examples:\n      > SELECT %s;\n       %s\n  "
+                .formatted(function.example(), function.exampleResult());
     String usage = function.signature() + " - " + function.doc();
     return new ExpressionInfo(
         TensorCall.class.getName(), null, function.name(), usage, "", example, "", "", "", "", "");
