@@ -214,7 +214,8 @@ public final class Lookups {
     int bits =
         length < 1 << Byte.SIZE ? Byte.SIZE : length < 1 << Short.SIZE ? Short.SIZE : Integer.SIZE;
     Node order = new Sort(Casts.cast(bins, DType.INT64), bits, 0, bins.shape().size());
-    Node sums = Sums.runningWithin(at(Movement.flatten(weights), order), at(bins, order));
+    Node addends = Movement.flatten(Casts.cast(weights, DType.FLOAT64));
+    Node sums = Sums.runningWithin(at(addends, order), at(bins, order));
     return Elementwise.of(
         DType.FLOAT64,
         counts,

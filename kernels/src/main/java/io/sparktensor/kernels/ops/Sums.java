@@ -152,7 +152,7 @@ public final class Sums {
   }
 
   /**
-   * Gives the float64 sum so far of a vector, which starts anew with each group. The int32 {@code
+   * Gives the sum so far of a float64 vector, which starts anew with each group. The int32 {@code
    * groups} rise from 0 or more, so of two states the higher group's is the later.
    */
   static Node runningWithin(Node t, Node groups) {
@@ -161,7 +161,7 @@ public final class Sums {
         List.of(t, groups),
         0,
         stored -> {
-          Term x = Casts.toDouble(t.dtype(), stored.get(0));
+          Term x = stored.get(0);
           Term zero = x.like(0);
           return Fold.of(
               List.of(zero, zero, stored.get(1).like(0)),

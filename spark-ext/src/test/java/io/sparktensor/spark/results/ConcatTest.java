@@ -79,6 +79,37 @@ class ConcatTest {
             "tensor_concat: tensor 0 has shape [2, 3] and tensor 2 has shape [0, 2]; they may differ only in the length of axis 0");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"array(a, b, c)", "all"})
+  void bothWaysStackAlike(String tensors) {
+    SplittableRandom random = new SplittableRandom(12);
+    Dice dice = new Dice(0, random, random, random);
+    String sql = "tensor_stack(" + tensors + ", axis)";
+    List<Row> rows = new ArrayList<>();
+    List<NaiveTensor> expected = new ArrayList<>();
+    for (int i = 0; i < 16; i++) {
+      int[] shape = dice.shape(i % 4);
+      int axis = dice.axis(shape.length + 1);
+      List<NaiveTensor> layers =
+          Stream.generate(() -> dice.tensor(dice.dtype(), shape)).limit(3).toList();
+      rows.add(row(axis, layers.toArray(NaiveTensor[]::new)));
+      expected.add(
+          (NaiveTensor) Reference.call("tensor_stack", Map.of("tensors", layers, "axis", axis)));
+    }
+    List<Row> results =
+        Query.table(TestSpark.on("jvm"), Query.schema(COLUMNS), rows, 1)
+            .selectExpr(sql)
+            .collectAsList();
+    for (int i = 0; i < rows.size(); i++) {
+      assertThat(expected.get(i).mismatch(NaiveTensor.ofRow(results.get(i).getStruct(0))))
+          .as("row %s", i)
+          .isEmpty();
+    }
+    Row ragged = row(0, NaiveTensor.range(2, 3), NaiveTensor.range(2, 3), NaiveTensor.range(1, 3));
+    assertThat(new Query(sql, COLUMNS, ragged).error(TestSpark.on("jvm")))
+        .startsWith("tensor_stack: tensor 0 has shape [2, 3] and tensor 2 has shape [1, 3]");
+  }
+
   @Test
   void anEmptyArrayIsRefused() {
     assertThat(
