@@ -57,7 +57,7 @@ def view(tensors: Any, *, ragged: bool = False) -> Array:
                 return rows[0]
         else:
             rows = [_view_row(*row) for row in zip(*fields, strict=True)]
-    return _objects(rows) if ragged else _stack(rows)
+    return objects(rows) if ragged else _stack(rows)
 
 
 def to_arrow(tensors: ArrayLike | Sequence[ArrayLike | None]) -> pa.StructArray:
@@ -105,6 +105,16 @@ def is_row_list(tensors: object) -> bool:
 
 def is_tensor_type(arrow_type: pa.DataType) -> bool:
     return bool(pa.types.is_struct(arrow_type)) and tuple(f.name for f in arrow_type) == FIELDS
+
+
+def is_number_type(arrow_type: pa.DataType) -> bool:
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
+    return any(is_kind(arrow_type) for is_kind in kinds)
+
+
+def objects(rows: Sequence[object]) -> Array:
+    """Returns an object array of rank 1, whatever the shapes of the rows."""
+    return np.fromiter(rows, object, len(rows))
 
 
 def _dtype(name: str) -> np.dtype[Any]:
@@ -182,13 +192,6 @@ def _view_row(dtype: str, shape: Any, data: Any) -> Array | None:
     if len(data) != needed:
         raise ValueError(f"{dtype}{lengths} needs {needed} bytes of data, but has {len(data)}")
     return np.frombuffer(data, _dtype(dtype)).reshape(lengths)
-
-
-def _objects(rows: list[Array | None]) -> Array:
-    objects = np.empty(len(rows), object)
-    for index, row in enumerate(rows):
-        objects[index] = row
-    return objects
 
 
 def _stack(rows: list[Array | None]) -> Array:

@@ -7,18 +7,21 @@ from typing import Any, Literal, overload
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from sparktensor import _versions
+from sparktensor import _names, _versions
 from sparktensor import functions as T
 from sparktensor._arrays import (
     ARROW_TYPE,
     Array,
     canonical,
+    is_number_type,
     is_row_list,
     is_tensor_type,
+    objects,
     to_arrow,
     view,
 )
@@ -70,8 +73,10 @@ def to_numpy(
     """Collects a column as one array whose axis 0 is the rows, or a list of columns as a dict.
 
     With `ragged`, tensors may differ in shape and dtype, or be NULL, and come as an object array.
+    SQL arrays of numbers are stacked too, if they have one shape and `ragged` is false.
     """
-    return _arrays(_versions.collect_arrow(df.select(column)), isinstance(column, list), ragged)
+    table = _versions.collect_arrow(_select(df, column))
+    return _arrays(table, isinstance(column, list), ragged)
 
 
 @overload
@@ -96,7 +101,7 @@ def iter_numpy(
     """
     if batch_size < 1:
         raise ValueError(f"iter_numpy: batch_size is {batch_size}; use 1 or more")
-    tables = _regroup(_stream(df.select(column)), batch_size)
+    tables = _regroup(_stream(_select(df, column)), batch_size)
     return (_arrays(table, isinstance(column, list), ragged) for table in tables)
 
 
@@ -114,6 +119,11 @@ def to_vector(t: Column | str) -> Column:
 
     elements = T.tensor_to_array(t)
     return F.when(elements.isNotNull(), array_to_vector(elements))
+
+
+def _select(df: DataFrame, column: str | Column | list[str]) -> DataFrame:
+    given: Sequence[str | Column] = column if isinstance(column, list | tuple) else [column]
+    return df.select(*(_names.quoted(df, c) if isinstance(c, str) else c for c in given))
 
 
 def _is_plain(rows: Any) -> bool:
@@ -168,6 +178,9 @@ def _arrays(table: pa.Table, as_dict: bool, ragged: bool) -> Array | dict[str, A
 
 def _array(column: pa.ChunkedArray, ragged: bool) -> Array:
     """Returns an array that the caller owns and may write to."""
+    if _holds_numbers(column.type):
+        whole = None if ragged else _stacked(column)
+        return _apart(column) if whole is None else whole
     if not is_tensor_type(column.type):
         if column.null_count and pa.types.is_integer(column.type):
             raise ValueError("NumPy's integers have no NULL; filter it out, or use coalesce")
@@ -184,6 +197,39 @@ def _array(column: pa.ChunkedArray, ragged: bool) -> Array:
     if len({(piece.dtype, piece.shape[1:]) for piece in pieces}) == 1:
         return np.concatenate(pieces)
     return view(column)  # it is empty, or this names the row that differs
+
+
+def _is_list(arrow_type: pa.DataType) -> bool:
+    return bool(pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type))
+
+
+def _holds_numbers(arrow_type: pa.DataType) -> bool:
+    """Tells whether this is an array of numbers, at any depth."""
+    return _is_list(arrow_type) and (
+        is_number_type(arrow_type.value_type) or _holds_numbers(arrow_type.value_type)
+    )
+
+
+def _stacked(values: pa.Array | pa.ChunkedArray) -> Array | None:
+    """Gives each depth of SQL arrays an axis, or returns None if they have no one shape."""
+    shape = [len(values)]
+    while _is_list(values.type):
+        lengths = pc.list_value_length(values).unique().to_pylist() or [0]
+        if len(lengths) > 1 or values.null_count:
+            return None
+        shape += lengths
+        values = pc.list_flatten(values)
+    if values.null_count and not pa.types.is_floating(values.type):
+        return None
+    return np.array(values.to_numpy(zero_copy_only=False)).reshape(shape)
+
+
+def _apart(column: pa.ChunkedArray) -> Array:
+    def row(values: pa.Array) -> Array:
+        whole = _stacked(values)
+        return np.array(values.to_numpy(zero_copy_only=False)) if whole is None else whole
+
+    return objects([row(each.values) if each.is_valid else None for each in column])
 
 
 def _stream(df: DataFrame) -> Iterator[pa.Table]:
@@ -203,9 +249,10 @@ def _stream(df: DataFrame) -> Iterator[pa.Table]:
                 yield pa.record_batch({"offset": [offset], "piece": [piece]})
                 offset += len(piece)
 
-    pieces = _versions.checkpoint(
-        df.mapInArrow(pack, "offset long, piece binary").withColumn("part", F.spark_partition_id())
-    )
+    # mapInArrow looks its columns up by name, and takes a dot for a struct's field.
+    numbered = df.toDF(*(f"c{position}" for position in range(len(df.columns))))
+    packed = numbered.mapInArrow(pack, "offset long, piece binary")
+    pieces = _versions.checkpoint(packed.withColumn("part", F.spark_partition_id()))
     totals = pieces.groupBy("part").agg(F.sum(F.length("piece")), F.count("piece")).collect()
     sizes = {row[0]: row[1] for row in totals}
     if not sizes:
@@ -221,7 +268,7 @@ def _stream(df: DataFrame) -> Iterator[pa.Table]:
         rows=sum(row[2] for row in totals),
     ).sortWithinPartitions("position")
     for row in small.toLocalIterator(prefetchPartitions=True):
-        yield pa.ipc.open_stream(row.piece).read_all()
+        yield pa.ipc.open_stream(row.piece).read_all().rename_columns(df.columns)
 
 
 def _regroup(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pyspark.sql import DataFrame
 
+from sparktensor._names import quoted
 from sparktensor._session import _is_connect, install
 
 
@@ -49,7 +50,10 @@ def nearest(
     install(spark)
     k = operator.index(k)
     threshold = None if threshold is None else float(threshold)
-    settings = [query_column, stored_column or query_column, k, metric]
+    vectors = quoted(queries, query_column), quoted(stored, stored_column or query_column)
+    settings = [*vectors, k, metric]
+    equal_on = equal_on and quoted(queries, equal_on)
+    differ_on = differ_on and quoted(queries, differ_on)
     if _is_connect(spark):
         # The server reads these views at each action, so they last as long as the session.
         names = [f"nearest_{uuid.uuid4().hex}" for _ in range(2)]

@@ -15,6 +15,8 @@ from sparktensor import (
     from_numpy,
     from_vector,
     iter_numpy,
+    nearest,
+    show,
     to_arrow,
     to_numpy,
     to_vector,
@@ -119,6 +121,64 @@ def test_batches_keep_their_order_and_hold_no_partition(spark, monkeypatch):
     ids = [*range(128), *range(256, 384)]
     assert seen == [ids[start : start + 5] for start in range(0, 256, 5)]
     assert peak < 12 << 20
+
+
+def test_sql_arrays_are_stacked(spark):
+    df = spark.range(0, 3, 1, 2).selectExpr(
+        "array(float(id), 0.5F) AS flat",
+        "array(array(id, 1, 2), array(3, 4, -id)) AS nested",
+        "array(id = 1) AS flags",
+        "array(double(nullif(id, 1))) AS gaps",
+        "array_repeat(array(1Y), 0) AS empty",
+    )
+    expected = {
+        "flat": np.float32([[i, 0.5] for i in range(3)]),
+        "nested": np.int64([[[i, 1, 2], [3, 4, -i]] for i in range(3)]),
+        "flags": np.array([[False], [True], [False]]),
+        "gaps": np.array([[0], [np.nan], [2]]),
+        "empty": np.empty((3, 0, 0), np.int8),
+    }
+    whole = to_numpy(df, df.columns)
+    _, last = iter_numpy(df, df.columns, 2)
+    for name, array in expected.items():
+        assert_array_equal(whole[name], array, strict=True)
+        assert_array_equal(last[name], array[2:], strict=True)
+        assert whole[name].flags.writeable
+    assert_array_equal(to_numpy(df.limit(0), "flat"), np.empty((0, 0), np.float32), strict=True)
+    rows = to_numpy(df, "nested", ragged=True)
+    assert rows.shape == (3,)
+    assert_array_equal(rows[2], expected["nested"][2], strict=True)
+
+
+def test_sql_arrays_without_one_shape_stay_apart(spark):
+    df = spark.range(2).selectExpr(
+        "array(sequence(0, id)) AS ragged",
+        "array(array(1), array(2, 3)) AS inside",
+        "IF(id = 0, NULL, array(id)) AS gap",
+        "array(nullif(id, 0)) AS hole",
+        "array('a') AS text",
+    )
+    arrays = to_numpy(df, df.columns)
+    assert {(array.dtype.name, array.shape) for array in arrays.values()} == {("object", (2,))}
+    assert_array_equal(arrays["ragged"][1], np.int64([[0, 1]]), strict=True)
+    assert [part.tolist() for part in arrays["inside"][0]] == [[1], [2, 3]]
+    assert arrays["gap"][0] is None
+    assert_array_equal(np.stack(arrays["hole"]), [[np.nan], [1]])
+
+
+@pytest.mark.parametrize("session", ["spark", "remote"])
+def test_a_name_may_have_a_dot_or_a_backtick(request, session, capsys):
+    data = {"layer.0": TABLE, "a`b": np.int32([7, 7]), "row.id": np.int32([0, 1])}
+    df = from_numpy(request.getfixturevalue(session), data, index=None)
+
+    np.testing.assert_equal(to_numpy(df, df.columns), data)
+    np.testing.assert_equal(list(iter_numpy(df, df.columns)), [data])
+    assert_array_equal(to_numpy(df, "`layer.0`"), TABLE)
+    assert_array_equal(to_numpy(df, "`layer.0`.shape"), [[3], [3]])
+    pairs = nearest(df, df, "layer.0", equal_on="a`b", differ_on="row.id").collect()
+    assert sorted((p.query["row.id"], p.match["row.id"]) for p in pairs) == [(0, 1), (1, 0)]
+    show(df)
+    assert capsys.readouterr().out.split()[:3] == list(data)
 
 
 def test_arrow_views_copy_nothing():
