@@ -9,7 +9,9 @@ import static io.sparktensor.spark.TensorFunctions.tensor_random_crop;
 import static io.sparktensor.spark.TensorFunctions.tensor_random_flip;
 import static io.sparktensor.spark.TensorFunctions.tensor_std;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat_ws;
 import static org.apache.spark.sql.functions.slice;
+import static org.apache.spark.sql.functions.substring_index;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.Tensors;
@@ -46,7 +48,8 @@ public final class Augment {
   /** Mirrors a border onto each image, crops it to its size again, flips it and normalises it. */
   static Dataset<Row> augment(Dataset<Row> images) {
     Column image = col("tensor");
-    Column key = col("index");
+    // The index starts again in each file. Without its folder, a file may move and keep its draws.
+    Column key = concat_ws(":", substring_index(col("path"), "/", -1), col("name"), col("index"));
     Column mean = tensor_mean(image);
     Column std = tensor_std(image);
     Column padded = tensor_pad(image, PADDING, "reflect");
@@ -55,7 +58,7 @@ public final class Augment {
     return images.select(
         col("path"),
         col("name"),
-        key,
+        col("index"),
         tensor_item(mean).as("mean"),
         tensor_item(std).as("std"),
         tensor_normalize(flipped, mean, tensor_add(std, EPSILON)).as("image"));
