@@ -29,7 +29,7 @@ import java.util.stream.Stream;
  */
 record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Target> targets) {
   static List<KernelCase> all() {
-    return Stream.of(moves(), folds(), lanes(), products(), onTensorCores())
+    return Stream.of(moves(), folds(), lanes(), filters(), products(), onTensorCores())
         .flatMap(List::stream)
         .toList();
   }
@@ -113,6 +113,37 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("long selections", INT8, "1025x1", call("tensor_quantile", T, 0.5, 0)).onGpu(),
         of("quantiles", FLOAT32, "9x2 1x1 21x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
         of("histograms", INT16, "257 0 1 30 16390", call("tensor_bincount", T, 5)));
+  }
+
+  private static List<KernelCase> filters() {
+    Expr spectrum = call("tensor_rfft", T);
+    return List.of(
+        of(
+            "correlations",
+            INT16,
+            "3x4 1x1 0x2",
+            call("tensor_correlate", T, matrix(2, 5), "wrap"),
+            call("tensor_correlate", T, matrix(3, 2), "constant")),
+        of(
+            "blurs",
+            FLOAT64,
+            "4x3x3 1x2x1",
+            call("tensor_gaussian_blur", call("tensor_abs", T), 0.8)),
+        of(
+            "warps",
+            UINT8,
+            "4x5x3 1x1x1 0x2x3",
+            call("tensor_rotate", T, 33),
+            call(
+                "tensor_affine",
+                T,
+                List.of(List.of(1e30, 0.5, -1.0), List.of(0.25, -1.0, 3.0)),
+                List.of(3, 4),
+                "nearest")),
+        of("spectra", FLOAT32, "3x40 2x1 0x4 1x21", spectrum),
+        of("spectra by convolution", FLOAT32, "2x11 1x22", call("tensor_irfft", spectrum)),
+        of("spectra in two factors", FLOAT64, "2100", spectrum).onGpu(),
+        of("spectrograms", INT16, "2x7 1x5", call("tensor_spectrogram", T, 8, 3)));
   }
 
   private static List<KernelCase> products() {

@@ -14,6 +14,8 @@ import java.util.stream.IntStream;
  * transforms of length {@code done}, and gives {@code radix} frequencies of one longer transform.
  */
 record FourierPass(int length, int radix, int done) {
+  private static final int FRESH_POWER = 4;
+
   /** A length of 1 gets one pass, which copies. */
   static List<FourierPass> all(int length) {
     List<FourierPass> passes = new ArrayList<>();
@@ -37,10 +39,16 @@ record FourierPass(int length, int radix, int done) {
       inputs.add(read.apply(first.plus(Term.index((long) i * butterflies()))));
     }
     if (done > 1) {
-      Complex turn = Complex.turn(k, Term.index((long) done * radix), inputs.get(0).real().type());
+      Term order = Term.index((long) done * radix);
+      Scalar type = inputs.get(0).real().type();
       Complex[] powers = new Complex[radix];
       for (int i = 1; i < radix; i++) {
-        powers[i] = i == 1 ? turn : powers[i / 2].times(powers[i - i / 2]);
+        // Products are cheaper than a series, but their errors add up.
+        int last = i > FRESH_POWER ? FRESH_POWER : i - 1;
+        powers[i] =
+            i == 1 || i == FRESH_POWER
+                ? Complex.turn(k.times(Term.index(i)), order, type)
+                : powers[last].times(powers[i - last]);
         inputs.set(i, inputs.get(i).times(powers[i]));
       }
     }

@@ -35,7 +35,8 @@ class CorpusTest {
 
   static Stream<Arguments> filesAndDevices() {
     String files =
-        System.getProperty("corpus.files", "core.jsonl,more.jsonl," + CorpusCase.FURTHER);
+        System.getProperty(
+            "corpus.files", "core.jsonl,more.jsonl,wider.jsonl," + CorpusCase.FURTHER);
     return Stream.of(files.split(","))
         .flatMap(file -> Stream.of(devices(file)).map(device -> Arguments.of(file, device)));
   }

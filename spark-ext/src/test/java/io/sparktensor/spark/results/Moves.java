@@ -29,7 +29,8 @@ final class Moves {
           ElementMoves.ALL,
           ElementMoves.ALL,
           ShapeMoves.ALL,
-          LaneMoves.ALL);
+          LaneMoves.ALL,
+          FilterMoves.ALL);
 
   private Moves() {}
 

@@ -24,6 +24,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,7 +35,7 @@ class ReferenceTest {
   private static final Pattern OUT_OF_REACH = Pattern.compile("tensor_unstack|try_tensor");
 
   @ParameterizedTest
-  @ValueSource(strings = {"core.jsonl", "more.jsonl", CorpusCase.FURTHER})
+  @ValueSource(strings = {"core.jsonl", "more.jsonl", "wider.jsonl", CorpusCase.FURTHER})
   void theReferenceGivesTheCorpusAnswers(String file) throws Exception {
     List<String> undecided = Collections.synchronizedList(new ArrayList<>());
     Checks checks = new Checks();
@@ -74,6 +75,9 @@ class ReferenceTest {
       return evaluate(named.value(), each);
     }
     if (expression instanceof Literal literal) {
+      if (literal.value() instanceof Decimal decimal) {
+        return decimal.toDouble();
+      }
       return literal.value() instanceof UTF8String text ? text.toString() : literal.value();
     }
     if (expression instanceof Cast) {

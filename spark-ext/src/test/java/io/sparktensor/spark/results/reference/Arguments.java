@@ -28,6 +28,14 @@ record Arguments(Map<String, Object> values) {
     return has(name) ? ((Number) get(name)).longValue() : absent;
   }
 
+  double real(String name, double absent) {
+    return has(name) ? ((Number) get(name)).doubleValue() : absent;
+  }
+
+  double[] reals(String name) {
+    return tensor(name).elements().stream().mapToDouble(Element::low).toArray();
+  }
+
   boolean flag(String name) {
     return has(name) && (Boolean) get(name);
   }

@@ -73,7 +73,7 @@ final class Movements {
     return picks.take(fill(t, arguments));
   }
 
-  private static int padSource(String mode, int position, int size) {
+  static int padSource(String mode, int position, int size) {
     int i = position;
     while (i < 0 || i >= size) {
       switch (mode) {
@@ -119,7 +119,7 @@ final class Movements {
     return picks.take(fill(t, arguments));
   }
 
-  private static Element fill(NaiveTensor t, Arguments arguments) {
+  static Element fill(NaiveTensor t, Arguments arguments) {
     if (!arguments.has("value")) {
       return Element.ofBits(t.dtype(), 0);
     }

@@ -105,7 +105,14 @@ public final class Reference {
     MathTable.define();
     OrderTable.define();
     ColourTable.define();
-    FilterTable.define();
+
+    define("tensor_correlate", "t kernel mode value axes", Neighbourhoods::correlate);
+    define("tensor_gaussian_blur", "t sigma axes mode", Neighbourhoods::blur);
+    define("tensor_affine", "t matrix size method value", Neighbourhoods::affine);
+    define("tensor_rotate", "t degrees method value", Neighbourhoods::rotate);
+    define("tensor_rfft", "t n", Frequencies::rfft);
+    define("tensor_irfft", "t n", Frequencies::irfft);
+    define("tensor_spectrogram", "t n_fft hop power", Frequencies::spectrogram);
   }
 
   private Reference() {}
