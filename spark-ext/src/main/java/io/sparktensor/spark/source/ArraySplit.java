@@ -4,8 +4,6 @@ import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.ArrayFile;
-import io.sparktensor.spark.format.FormatVersion;
-import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
@@ -48,14 +46,7 @@ final class ArraySplit implements SplitReader {
   }
 
   private List<ArrayFile.Entry> open() throws IOException {
-    ArrayFile arrays = file.own(ArrayFile.open(bytes, split.toPath().getName()));
-    List<ArrayFile.Entry> all = arrays.entries();
-    try {
-      FormatVersion.requireKnown(arrays.version());
-      return scan.options().pick(all);
-    } catch (TensorException e) {
-      throw UnsupportedFile.of(e);
-    }
+    return scan.options().pick(file.own(ArrayFile.open(bytes, split.toPath().getName())));
   }
 
   /** Returns null for an array that is skipped, which does not cost the file its other arrays. */

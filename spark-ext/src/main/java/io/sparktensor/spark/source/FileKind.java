@@ -17,6 +17,7 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile;
 /** The families of files, each with its own columns and reader. */
 enum FileKind {
   ARRAYS,
+  ARRAY_TABLE,
   IMAGE,
   ARROW,
   PARQUET,
@@ -30,6 +31,7 @@ enum FileKind {
   String description() {
     return switch (this) {
       case ARRAYS -> "arrays";
+      case ARRAY_TABLE -> "arrays as columns";
       case IMAGE -> "images";
       case ARROW -> "Arrow files";
       case PARQUET -> "Parquet files";
@@ -40,7 +42,8 @@ enum FileKind {
   /** Returns the source's own options that have an effect on such files. */
   List<String> options() {
     return switch (this) {
-      case ARRAYS -> List.of("name", "split", "verifyChecksum");
+      case ARRAYS -> List.of("name", "split", "verifyChecksum", "columns");
+      case ARRAY_TABLE -> List.of("name", "split", "verifyChecksum", "columns", "mergeSchema");
       case IMAGE -> List.of("mode");
       case ARROW -> List.of("mergeSchema");
       case SHARD -> List.of("mergeSchema", "mode");
@@ -49,13 +52,13 @@ enum FileKind {
   }
 
   /** Tells the kind from the first bytes. */
-  static FileKind of(ByteSource file) throws IOException {
+  static FileKind of(ByteSource file, ReadOptions options) throws IOException {
     // A tar file starts with a member's name, which may look like any signature.
     if (file.size() % Shard.BLOCK_BYTES == 0 && Shard.recognizes(file)) {
       return SHARD;
     }
     if (ArrayFile.recognizes(file)) {
-      return ARRAYS;
+      return options.columns() ? ARRAY_TABLE : ARRAYS;
     }
     if (ArrowSplit.recognizes(file)) {
       return ARROW;
@@ -82,15 +85,16 @@ enum FileKind {
         "not a .npy, .npz, .safetensors, Arrow, Parquet, WebDataset or image file: " + cause);
   }
 
-  static FileColumns columns(Path path, long size, Configuration conf, boolean mergeSchema)
+  static FileColumns columns(Path path, long size, Configuration conf, ReadOptions options)
       throws IOException {
     try (ByteSource file = TaskFile.open(path, size, conf)) {
-      FileKind kind = of(file);
+      FileKind kind = of(file, options);
       return switch (kind) {
         case ARRAYS, IMAGE -> new FileColumns(kind, ArrayColumn.SCHEMA);
+        case ARRAY_TABLE -> ArrayTable.columns(path, file, options);
         case ARROW -> new FileColumns(kind, ArrowSplit.schema(file));
         case PARQUET -> ParquetSplit.columns(path, file, conf);
-        case SHARD -> new FileColumns(kind, ShardSplit.schema(file, mergeSchema));
+        case SHARD -> new FileColumns(kind, ShardSplit.schema(file, options.mergeSchema()));
       };
     }
   }
@@ -108,6 +112,7 @@ enum FileKind {
     }
     return switch (this) {
       case ARRAYS -> new ArraySplit(scan, split, file);
+      case ARRAY_TABLE -> new ArrayTableSplit(scan, split, file);
       case IMAGE -> new ImageSplit(scan, split, file);
       case ARROW -> new ArrowSplit(scan, split, file);
       case PARQUET -> new ParquetSplit(scan, split, file);

@@ -4,6 +4,8 @@ import io.sparktensor.gpu.image.ImageFile;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.FormatVersion;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.shim.Scala;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The options of a read, checked on the driver.
  *
  * @param name the arrays to read, or null for all
+ * @param columns whether each array of a file is a column
  * @param mode how images are decoded, or null if the user did not say
  * @param mergeSchema whether the option asks for the columns of all files
  * @param returningBatch whether Spark wants batches, not rows
@@ -30,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 record ReadOptions(
     boolean split,
     @Nullable String name,
+    boolean columns,
     @Nullable ImageMode mode,
     boolean verifyChecksum,
     boolean mergeSchema,
@@ -39,11 +43,19 @@ record ReadOptions(
 
   private static final int NAMES_SHOWN = 20;
 
+  ReadOptions {
+    if (columns && !split) {
+      throw new TensorException("it gives a row for each entry of axis 0, so split cannot be false")
+          .in("option columns");
+    }
+  }
+
   static ReadOptions of(scala.collection.immutable.Map<String, String> given) {
     Map<String, String> options = new CaseInsensitiveStringMap(Scala.javaMap(given));
     return new ReadOptions(
         flag(options, "split", true),
         options.get("name"),
+        flag(options, "columns", false),
         options.containsKey("mode") ? mode(options.get("mode")) : null,
         flag(options, "verifyChecksum", true),
         flag(options, "mergeSchema", false),
@@ -86,7 +98,17 @@ record ReadOptions(
   }
 
   /** Returns the arrays that {@link #name} asks for, in the file's order. Each must be there. */
-  List<ArrayFile.Entry> pick(List<ArrayFile.Entry> entries) {
+  List<ArrayFile.Entry> pick(ArrayFile file) {
+    List<ArrayFile.Entry> entries = file.entries();
+    try {
+      FormatVersion.requireKnown(file.version());
+      return named(entries);
+    } catch (TensorException e) {
+      throw UnsupportedFile.of(e);
+    }
+  }
+
+  private List<ArrayFile.Entry> named(List<ArrayFile.Entry> entries) {
     if (name == null) {
       return entries;
     }
@@ -98,12 +120,14 @@ record ReadOptions(
     for (String one : wanted) {
       if (!present.contains(one)) {
         throw new TensorException(
-            ("option name asks for '%s', but the file holds %s%s;"
-                    + " to pick from files that differ, filter on the column name instead")
+            "option name asks for '%s', but the file holds %s%s; to pick from files that differ, %s"
                 .formatted(
                     one,
                     present.stream().limit(NAMES_SHOWN).toList(),
-                    present.size() > NAMES_SHOWN ? " and more" : ""));
+                    present.size() > NAMES_SHOWN ? " and more" : "",
+                    columns
+                        ? "list the columns in schema(...) instead"
+                        : "filter on the column name instead"));
       }
     }
     return entries.stream().filter(entry -> wanted.contains(entry.name())).toList();

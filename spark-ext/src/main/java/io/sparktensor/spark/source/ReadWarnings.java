@@ -84,7 +84,11 @@ final class ReadWarnings {
   }
 
   private void checkOptions(Map<String, String> options, Predicate<FileKind> isPossible) {
-    List<FileKind> kinds = Arrays.stream(FileKind.values()).filter(isPossible).toList();
+    List<FileKind> kinds =
+        Arrays.stream(FileKind.values())
+            .filter(kind -> kind != FileKind.ARRAY_TABLE || options.containsKey("columns"))
+            .filter(isPossible)
+            .toList();
     String what = kinds.size() == 1 ? kinds.get(0).description() : "these files";
     List<String> own = kinds.stream().flatMap(kind -> kind.options().stream()).distinct().toList();
     List<String> unused = UnusedOptions.among(options.keySet(), own, SPARKS_OPTIONS);

@@ -82,7 +82,7 @@ final class SchemaInference {
   private void add(FileStatus file) throws IOException {
     FileColumns more;
     try {
-      more = FileKind.columns(file.getPath(), file.getLen(), conf, options.mergeSchema());
+      more = FileKind.columns(file.getPath(), file.getLen(), conf, options);
     } catch (TensorException | IOException e) {
       // A search for missing types leaves a bad file to the queries that read it.
       boolean onlyLooking = columns != null && !mergesAll();
@@ -108,11 +108,11 @@ final class SchemaInference {
                 at -> new Tuple3<>(at, files.get(at).getPath().toString(), files.get(at).getLen()))
             .toList();
     JavaSparkContext context = JavaSparkContext.fromSparkContext(session.sparkContext());
-    boolean mergeSchema = options.mergeSchema();
+    ReadOptions shippedOptions = options;
     SerializableConfiguration shipped = new SerializableConfiguration(conf);
     return context
         .parallelize(numbered, Math.min(files.size(), context.defaultParallelism()))
-        .mapPartitions(part -> distinct(part, shipped.value(), mergeSchema))
+        .mapPartitions(part -> distinct(part, shipped.value(), shippedOptions))
         .collect()
         .stream()
         .map(files::get)
@@ -120,13 +120,13 @@ final class SchemaInference {
   }
 
   private static Iterator<Integer> distinct(
-      Iterator<Tuple3<Integer, String, Long>> files, Configuration conf, boolean mergeSchema) {
+      Iterator<Tuple3<Integer, String, Long>> files, Configuration conf, ReadOptions options) {
     Set<FileColumns> seen = new HashSet<>();
     List<Integer> numbers = new ArrayList<>();
     while (files.hasNext()) {
       Tuple3<Integer, String, Long> file = files.next();
       try {
-        if (seen.add(FileKind.columns(new Path(file._2()), file._3(), conf, mergeSchema))) {
+        if (seen.add(FileKind.columns(new Path(file._2()), file._3(), conf, options))) {
           numbers.add(file._1());
         }
       } catch (TensorException | IOException e) {

@@ -80,7 +80,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     try {
       if (reader == null) {
         ByteSource file = owned.own(TaskFile.open(split.toPath(), split.fileSize(), scan.conf()));
-        reader = owned.own(FileKind.of(file).reader(scan, split, file));
+        reader = owned.own(FileKind.of(file, scan.options()).reader(scan, split, file));
       }
       vectors = reader.next();
     } catch (TensorException e) {
