@@ -7,9 +7,10 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
-from . import imagenet, long_rows, nearest, norm, photos, report, sections, session
+from . import filters, imagenet, long_rows, nearest, norm, photos, report, sections, session
 from .kernels import Kernels
 from .options import PHOTOS, Options, parse
 from .results import Results
@@ -36,6 +37,13 @@ def run(runner: Runner, seconds_to_start: float) -> None:
             results.attempt(each, functools.partial(section, runner, each == name))
     if "imagenet" in options.sections:
         results.attempt("imagenet", lambda: imagenet.run(runner))
+    if "spectrogram" in options.sections:
+        results.attempt("spectrogram", lambda: filters.run_spectrogram(runner))
+    if "simclr" in options.sections:
+        # Imported late, since it needs torchvision.
+        results.attempt("simclr", lambda: import_module("bench.simclr").run(runner))
+    if "no-gpu-filters" in options.sections:
+        results.attempt("no-gpu-filters", lambda: filters.run_without_gpu(runner))
     if "norm" in options.sections:
         results.attempt("norm", lambda: norm.run(runner))
 

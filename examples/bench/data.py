@@ -18,6 +18,7 @@ from .columns import Array, Keys, to_batch
 
 FILES = 16
 SAMPLE_ROWS = 32
+CLIP = 16_000
 Block = Array | Sequence[Array]
 
 
@@ -53,6 +54,18 @@ def stored_vectors() -> Array:
 @functools.cache
 def short_vectors() -> Array:
     return np.random.default_rng(6).standard_normal((16_384, 128), np.float32)
+
+
+@functools.cache
+def clips() -> Array:
+    """A second of noise at 16 kHz in each row."""
+    return np.random.default_rng(11).standard_normal((256, CLIP), np.float32)
+
+
+@functools.cache
+def weights() -> Array:
+    """A kernel that is not separable, and has no zero to skip."""
+    return np.random.default_rng(12).uniform(0.01, 0.07, (5, 5))
 
 
 @functools.cache

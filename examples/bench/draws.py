@@ -1,8 +1,15 @@
 """The seeded draws of docs/random.md in NumPy, so that the peers crop and flip as we do."""
 
+import hashlib
+from dataclasses import dataclass
+
 import numpy as np
 
 from .columns import Array, Keys
+
+JITTER = (0.8, 0.8, 0.8, 0.2)
+JITTER_P, GREY_P, BLUR_P = 0.8, 0.2, 0.5
+TAPS, SIGMAS = 23, (0.1, 2.0)
 
 
 def absorb(state: Array, word: Array | int) -> Array:
@@ -12,13 +19,13 @@ def absorb(state: Array, word: Array | int) -> Array:
     return np.asarray(z ^ (z >> 31), np.uint64)
 
 
-def uniform(function: str, keys: Keys, count: int) -> Array:
-    """The function's draws 0 to count - 1, with seed 0; a column for each key."""
+def uniform(function: str, keys: Keys, count: int, seed: int = 0) -> Array:
+    """The function's draws 0 to count - 1; a column for each key."""
     name = function.encode()
     state = absorb(np.zeros(1, np.uint64), len(name))
     for start in range(0, len(name), 8):
         state = absorb(state, int.from_bytes(name[start : start + 8], "little"))
-    state = absorb(absorb(state, 0), keys.astype(np.uint64))
+    state = absorb(absorb(state, seed), keys.astype(np.uint64))
     return np.asarray((absorb(state, np.arange(count, dtype=np.uint64)[:, None]) >> 11) / 2**53)
 
 
@@ -27,8 +34,8 @@ def origins(keys: Keys, margin: int) -> Array:
     return (uniform("tensor_random_crop", keys, 2) * (margin + 1)).astype(np.int64)
 
 
-def flips(keys: Keys) -> Array:
-    return np.asarray(uniform("tensor_random_flip", keys, 2)[1] < 0.5)
+def flips(keys: Keys, seed: int = 0) -> Array:
+    return np.asarray(uniform("tensor_random_flip", keys, 2, seed)[1] < 0.5)
 
 
 def box(height: int, width: int, draws: list[float]) -> tuple[int, int, int, int]:
@@ -45,3 +52,41 @@ def box(height: int, width: int, draws: list[float]) -> tuple[int, int, int, int
     columns = round(height * high) if width / height > high else width
     top, left = (height - rows) // 2, (width - columns) // 2
     return left, top, left + columns, top + rows
+
+
+def seed_of(transform: str, number: int = 1) -> int:
+    """The seed that sparktensor.transforms gives a pipeline's `number`th step of this kind."""
+    return int.from_bytes(hashlib.sha256(f"{transform} {number}".encode()).digest()[:8], "little")
+
+
+@dataclass(frozen=True)
+class View:
+    """What SimCLR's augmentation does to one image."""
+
+    box_draws: list[float]
+    flip: bool
+    jitter: list[float] | None
+    """The factors of brightness, contrast, saturation and hue."""
+    grey: bool
+    sigma: float | None
+
+
+def views(keys: Keys) -> list[View]:
+    def one(transform: str, number: int = 1) -> Array:
+        return uniform("tensor_random_uniform", keys, 1, seed_of(transform, number)).ravel()
+
+    boxes = uniform("tensor_random_resized_crop", keys, 22, seed_of("RandomResizedCrop")).T
+    shares = uniform("tensor_random_color_jitter", keys, 4, seed_of("ColorJitter")).T
+    factors = np.array([1, 1, 1, 0]) + (2 * shares - 1) * JITTER
+    sigmas = SIGMAS[0] + (SIGMAS[1] - SIGMAS[0]) * one("GaussianBlur")
+    jitters, blurs = one("RandomApply", 1) < JITTER_P, one("RandomApply", 2) < BLUR_P
+    return list(
+        map(
+            View,
+            boxes.tolist(),
+            flips(keys, seed_of("RandomHorizontalFlip")).tolist(),
+            [each if chosen else None for each, chosen in zip(factors.tolist(), jitters)],
+            (one("RandomGrayscale") < GREY_P).tolist(),
+            [each if chosen else None for each, chosen in zip(sigmas.tolist(), blurs)],
+        )
+    )

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from . import data, numpy_peers, session
+from . import data, numpy_peers, session, udfs
 from .columns import TENSOR
 from .numpy_peers import CROP, MEAN, NEIGHBOURS, PAD, STD
 
@@ -97,13 +97,15 @@ class Job:
     torch_batch_rows: int = 32
     has_parquet: bool = False
     has_mapping_peer: bool = False
+    library: str = "NumPy"
+    """Whose peer gives the expected values."""
 
     def expected(self) -> dict[str, object]:
-        """The sample's results, from NumPy without Spark."""
+        """The sample's results, without Spark."""
         keys, sample = next(data.repeats(self.block(), data.SAMPLE_ROWS))
         if self.name == "stats":
             return {"mean": [sample.mean(axis=(0, 1, 2))], "std": [sample.std(axis=(0, 1, 2))]}
-        batch: pa.RecordBatch = next(getattr(numpy_peers, self.name)([(keys, sample)]))
+        batch: pa.RecordBatch = next(udfs.peer(self.library, self.name)([(keys, sample)]))
         return dict(batch.to_pydict())
 
 

@@ -11,6 +11,7 @@ MOST_ROWS = 1 << 22
 LANES = {"cumsum along": "cumsum", "median over": "median", "top 100 along": "topk"}
 COLUMNS = 12
 VECTORS = 4096
+FFT_LENGTHS = (400, 1009, 1024, 16_000)
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,21 @@ def heavy(scale: float) -> list[Case]:
     ]
 
 
+def filters(scale: float) -> list[Case]:
+    rows, image = math.ceil(512 * scale), (224, 224, 3)
+    return [
+        Case("filters/blur", "blur", (), rows, image),
+        Case("filters/rotation", "rotate", (), rows, image),
+        *(
+            Case(f"filters/rfft of {length:,}", "rfft", (), rows, (65_536 // length, length))
+            for length in FFT_LENGTHS
+        ),
+    ]
+
+
 def chosen(sections: Collection[str], gb: float) -> list[Case]:
     """The sizes shrink with --gb below its default."""
     scale = min(1, gb / 10)
-    cases = table(scale) + heavy(scale) + sweep("sweep", scale) + sweep("no-gpu-sweep", scale / 2)
+    cases = table(scale) + heavy(scale) + filters(scale)
+    cases += sweep("sweep", scale) + sweep("no-gpu-sweep", scale / 2)
     return [case for case in cases if case.section in sections]

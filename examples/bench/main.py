@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    folders = [Path(__file__).resolve().parents[1]]
+    root = Path(__file__).resolve().parents[2]
+    folders = [root / "examples", root / "spark-ext" / "python"]
     if "SPARK_HOME" in os.environ:
         folders += Path(os.environ["SPARK_HOME"]).glob("python/lib/*.zip")
     sys.path[:1] = map(str, folders)

@@ -11,13 +11,14 @@ PUBLISHED = ROOT / "docs" / "benchmark.json"
 OWN = ROOT / "examples" / "target" / "benchmark.json"
 JOBS = ("augment", "stats", "pool", "resize", "search")
 PHOTOS = ("photos", "photos-scale")
-ALONE = ("decoder", "kernels", "sweep", "heavy", "link")
+ALONE = ("decoder", "kernels", "sweep", "heavy", "filters", "link")
 SEARCHES = ("nearest", "long-rows")
-WITH_GPU = ("latency", *PHOTOS, *ALONE, "scale", "jobs", "parquet", "auto", *SEARCHES, "imagenet")
+QUERIES = ("scale", "jobs", "parquet", "auto", *SEARCHES, "imagenet", "spectrogram", "simclr")
+WITH_GPU = ("latency", *PHOTOS, *ALONE, *QUERIES)
 WITHOUT_GPU = (
     "no-gpu",
     "no-gpu-photos",
-    *(f"no-gpu-{each}" for each in (*SEARCHES, "sweep")),
+    *(f"no-gpu-{each}" for each in (*SEARCHES, "sweep", "filters")),
     "norm",
 )
 SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "report")

@@ -48,19 +48,18 @@ def ours(runner: Runner, device: str, model: Path | None) -> Way:
     return writing(runner, way) if model else way
 
 
+def udf(runner: Runner, library: str, function: udfs.Udf, rows: int) -> Way:
+    return Way(
+        f"{library}, batches of {rows}",
+        lambda part: runner.read(part, FORM, "parquet").mapInArrow(function, KEYED),
+        {"spark.sql.execution.arrow.maxRecordsPerBatch": str(rows)},
+        prepare=lambda: start_torch(runner) if library == "nvJPEG" else None,
+    )
+
+
 def peers(runner: Runner, library: str, model: Path | None, batches: Sequence[int]) -> list[Way]:
-    on_gpu = library == "nvJPEG"
-    module = "nvjpeg_peers" if on_gpu else "photo_peers"
-    function = functools.partial(udfs.over_jpegs, module, model)
-    ways = [
-        Way(
-            f"{library}, batches of {rows}",
-            lambda part: runner.read(part, FORM, "parquet").mapInArrow(function, KEYED),
-            {"spark.sql.execution.arrow.maxRecordsPerBatch": str(rows)},
-            prepare=lambda: start_torch(runner) if on_gpu else None,
-        )
-        for rows in batches
-    ]
+    function = functools.partial(udfs.over_jpegs, library, model)
+    ways = [udf(runner, library, function, rows) for rows in batches]
     return [writing(runner, way) for way in ways] if model else ways
 
 

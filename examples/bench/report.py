@@ -62,6 +62,17 @@ def no_gpu_comparisons() -> Iterator[Comparison]:
             yield Comparison(what, f"norm/{form}", f"norm/{peer}", target)
 
 
+def transform_comparisons() -> Iterator[Comparison]:
+    for peer in "nvJPEG", "Pillow":
+        yield Comparison(f"SimCLR, beside {peer}", "simclr/ours", f"simclr/{peer}", 5)
+    yield Comparison("spectrogram, beside the column UDF", "spectrogram/gpu", "spectrogram/udf", 3)
+
+
+def no_gpu_filter_comparisons() -> Iterator[Comparison]:
+    for job in "blur", "correlation", "rotation", "rfft", "spectrogram":
+        yield Comparison(f"{job}, beside SciPy", f"{job}/no-gpu", f"{job}/no-gpu-udf", 1)
+
+
 IMAGENET = Comparison("JPEG bytes to Arrow files", "imagenet/written", "imagenet/udf", None)
 
 
@@ -129,7 +140,10 @@ class Report:
                 yield name, entry["device"], *times, verdict(entry["seconds"], allowed, True)
 
     def target_rows(self) -> Iterator[Row]:
-        machines = {"GPU": job_comparisons(), "no GPU": no_gpu_comparisons()}
+        machines = {
+            "GPU": (*job_comparisons(), *transform_comparisons()),
+            "no GPU": (*no_gpu_comparisons(), *no_gpu_filter_comparisons()),
+        }
         for machine, comparisons in machines.items():
             for each in filter(self.was_run, comparisons):
                 if each.target is not None:
@@ -169,8 +183,8 @@ class Report:
             keys = [f"{name}/{way}" for way in ("ours", *peers)]
             yield name.split("/")[1], *map(self.figure, keys), *self.outcome(target, *keys)
 
-    def heavy_rows(self) -> Iterator[Row]:
-        for name in self.kernel_names("heavy"):
+    def millisecond_rows(self, section: str) -> Iterator[Row]:
+        for name in self.kernel_names(section):
             entries = [self.get(f"{name}/{way}") for way in ("ours", "eager")]
             if all(entries):
                 ours, peer = (entry["seconds"] * 1000 for entry in entries)
@@ -229,6 +243,8 @@ class Report:
         return photo_report.tables(self.get) | {
             "jobs": self.comparisons(job_comparisons()),
             "no-gpu": self.comparisons(no_gpu_comparisons()),
+            "transforms": self.comparisons(transform_comparisons()),
+            "no-gpu-filters": self.comparisons(no_gpu_filter_comparisons()),
             "long-rows": table(
                 ("query", "device", "ours", "NumPy", "target", "result"), self.long_rows()
             ),
@@ -244,7 +260,10 @@ class Report:
                 )
                 for sweep in ("sweep", "no-gpu-sweep")
             },
-            "heavy": table(("kernels", "ours", "PyTorch", *OUTCOME), self.heavy_rows()),
+            **{
+                name: table(("kernels", "ours", "PyTorch", *OUTCOME), self.millisecond_rows(name))
+                for name in ("heavy", "filters")
+            },
             "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
         }
 

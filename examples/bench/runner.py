@@ -53,6 +53,8 @@ class Expected:
 
     columns: Mapping[str, Any]
     tolerance: float
+    on_average: bool = False
+    """Whether the tolerance is for each row's mean difference, and not for each element's."""
 
     def require(self, rows: Sequence[Mapping[str, Any]]) -> None:
         rows = sorted(rows, key=lambda row: row.get("index", 0))
@@ -63,9 +65,10 @@ class Expected:
                 raise AssertionError(
                     f"{name} is {actual.dtype}{actual.shape}, not {wanted.dtype}{wanted.shape}"
                 )
-            difference = np.abs(actual.astype(np.float64) - wanted).max()
+            differences = np.abs(actual.astype(np.float64) - wanted).reshape(len(wanted), -1)
+            difference = (differences.mean(axis=1) if self.on_average else differences).max()
             if not difference <= (0 if name == "index" else self.tolerance):
-                raise AssertionError(f"{name} differs from NumPy's by {difference}")
+                raise AssertionError(f"{name} differs from the reference by {difference}")
 
 
 def to_array(cell: Any) -> Array:

@@ -42,8 +42,7 @@ def start_torch(runner: Runner) -> None:
 
 def udf(runner: Runner, job: Job, library: str, form: str, source: str) -> Way:
     with_torch = library == "PyTorch"
-    module = "torch_peers" if with_torch else "numpy_peers"
-    function = functools.partial(udfs.over_column, module, job.name)
+    function = functools.partial(udfs.over_column, library, job.name)
     rows = job.torch_batch_rows if with_torch else job.numpy_batch_rows
     return Way(
         f"{'Pillow' if job.name == 'resize' and not with_torch else library}, from {form}",

@@ -6,6 +6,7 @@ JSON for each measurement.
 
 import functools
 import json
+import math
 import statistics
 import sys
 import time
@@ -18,7 +19,8 @@ from torch import Tensor
 
 from . import kernel_cases
 from .kernel_cases import Case
-from .torch_peers import DEVICE, augment_arguments, augment_images
+from .numpy_peers import DEGREES, SIGMA
+from .torch_peers import DEVICE, augment_arguments, augment_images, blurred, gaussians
 
 Kernel = Callable[..., Tensor]
 LAUNCHES = 10
@@ -34,6 +36,14 @@ def bincount(rows: Tensor) -> Tensor:
 def median(rows: Tensor, axis: int) -> Tensor:
     """Along an axis, PyTorch gives each lane only one block of threads."""
     return rows.median() if rows.numel() == rows.shape[axis] else rows.median(axis).values
+
+
+def rotation(rows: int, side: int) -> Tensor:
+    """The grid of grid_sample, which all images share."""
+    cos, sin = math.cos(math.radians(DEGREES)), math.sin(math.radians(DEGREES))
+    matrix = torch.tensor([[[cos, -sin, 0], [sin, cos, 0]]], device=DEVICE)
+    grid = torch.nn.functional.affine_grid(matrix, [1, 1, side, side], align_corners=False)
+    return grid.expand(rows, -1, -1, -1)
 
 
 def eager(case: Case) -> Kernel:
@@ -55,6 +65,9 @@ def eager(case: Case) -> Kernel:
         "median": lambda rows: median(rows, axes[0]),
         "topk": lambda rows: rows.topk(min(100, rows.shape[axes[0]]), axes[0]).values,
         "bincount": bincount,
+        "blur": blurred,
+        "rotate": functools.partial(torch.nn.functional.grid_sample, align_corners=False),
+        "rfft": torch.fft.rfft,
         "matmul": lambda rows: rows @ rows.new_ones(rows.shape[-1], kernel_cases.COLUMNS),
     }
     return kernels[case.operation]
@@ -66,6 +79,12 @@ def arguments(case: Case) -> list[Tensor]:
         dtype = torch.float16 if case.operation == "halves" else torch.float32
         shapes = shape, (kernel_cases.VECTORS, *case.shape)
         return [torch.randn(each, dtype=dtype, device=DEVICE) for each in shapes]
+    if case.operation in ("blur", "rotate"):
+        height, width, bands = case.shape
+        planes = torch.rand((case.rows, bands, height, width), device=DEVICE)
+        if case.operation == "rotate":
+            return [planes, rotation(case.rows, width)]
+        return [planes, gaussians(planes.new_full((bands,), SIGMA), 4 * SIGMA)]
     if case.operation != "augment":
         return [torch.rand(shape, device=DEVICE if case.on_gpu else "cpu")]
     images = torch.randint(256, shape, dtype=torch.uint8, device=DEVICE)

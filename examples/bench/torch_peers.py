@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from . import data, draws
 from .columns import Array, Keys, to_batch
-from .numpy_peers import CROP, MEAN, NEIGHBOURS, PAD, SIDE, STD, Batches, sums_batch
+from .numpy_peers import CROP, HOP, MEAN, N_FFT, NEIGHBOURS, PAD, SIDE, STD, Batches, sums_batch
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 PINNED_BYTES = 32 << 20
@@ -104,6 +104,27 @@ def search(batches: Batches) -> Iterator[pa.RecordBatch]:
     for keys, queries in batches:
         scores, indices = torch.topk(upload(queries) @ stored_vectors(), NEIGHBOURS)
         yield to_batch(keys, indices=download(indices), scores=download(scores, "scores"))
+
+
+def spectrogram(batches: Batches) -> Iterator[pa.RecordBatch]:
+    window = torch.hann_window(N_FFT, device=DEVICE)
+    for keys, clips in batches:
+        spectra = torch.stft(upload(clips), N_FFT, HOP, window=window, return_complex=True)
+        yield to_batch(keys, tensor=download(spectra.abs().square_()))
+
+
+def blurred(planes: Tensor, weights: Tensor) -> Tensor:
+    """Two depthwise convolutions. `weights` has a row for each entry of axis 1."""
+    groups, taps = weights.shape
+    padded = functional.pad(planes, (taps // 2,) * 4, "reflect")
+    across = functional.conv2d(padded, weights.view(groups, 1, 1, taps), groups=groups)
+    return functional.conv2d(across, weights.view(groups, 1, taps, 1), groups=groups)
+
+
+def gaussians(sigmas: Tensor, radius: int) -> Tensor:
+    """A row of weights for each sigma."""
+    offsets = torch.arange(-radius, radius + 1, device=sigmas.device)
+    return (-0.5 * (offsets / sigmas[:, None]).square()).softmax(1)
 
 
 @contextmanager

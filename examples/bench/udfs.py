@@ -2,9 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +16,29 @@ from .data import Part
 from .numpy_peers import Batches, Peer
 
 RecordBatches = Iterable[pa.RecordBatch]
+Udf = Callable[[RecordBatches], Iterator[pa.RecordBatch]]
+MODULES = {
+    "NumPy": "numpy_peers",
+    "SciPy": "scipy_peers",
+    "PyTorch": "torch_peers",
+    "Pillow": "photo_peers",
+    "nvJPEG": "nvjpeg_peers",
+}
 
 
-def peer(module: str, job: str) -> Peer:
-    """Imports late, so that only the workers that use PyTorch load it."""
-    function: Peer = getattr(import_module(f"bench.{module}"), job)
+def peers(library: str) -> Any:
+    """Imports late, so that only the workers that use a library load it."""
+    return import_module(f"bench.{MODULES[library]}")
+
+
+def peer(library: str, job: str) -> Peer:
+    function: Peer = getattr(peers(library), job)
     return function
 
 
-def over_column(module: str, job: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
+def over_column(library: str, job: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
     view = ragged if job == "resize" else stacked
-    return peer(module, job)((each["index"].to_numpy(), view(each["tensor"])) for each in batches)
+    return peer(library, job)((each["index"].to_numpy(), view(each["tensor"])) for each in batches)
 
 
 def over_files(job: str, part: Part, step: int, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
@@ -39,15 +52,21 @@ def over_files(job: str, part: Part, step: int, batches: RecordBatches) -> Itera
                     some = tensors[start : start + step]
                     yield np.arange(start, start + len(some)), some
 
-    return peer("numpy_peers", job)(slices())
+    return peer("NumPy", job)(slices())
 
 
-def over_jpegs(module: str, model: Path | None, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
-    yield from import_module(f"bench.{module}").run(model, batches)
+def over_jpegs(
+    library: str, model: Path | None, batches: RecordBatches
+) -> Iterator[pa.RecordBatch]:
+    yield from peers(library).run(model, batches)
+
+
+def simclr(library: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
+    yield from peers(library).simclr(batches)
 
 
 def nearest(file: Path, dtype: str, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
-    with import_module("bench.torch_peers").searching(file, dtype) as search:
+    with peers("PyTorch").searching(file, dtype) as search:
         for batch in batches:
             matches, scores = search(stacked(batch["tensor"]))
             ranks = np.arange(1, numpy_peers.NEIGHBOURS + 1)
@@ -73,9 +92,9 @@ def write_imagenet(folder: Path, batches: RecordBatches) -> Iterator[pa.RecordBa
 
 def start_torch(needs_gpu: bool, batches: RecordBatches) -> Iterator[pa.RecordBatch]:
     """Opens the GPU, and lingers so that each task has a worker of its own."""
-    peers = import_module("bench.torch_peers")
-    if needs_gpu and peers.DEVICE != "cuda":
+    torch = peers("PyTorch")
+    if needs_gpu and torch.DEVICE != "cuda":
         raise RuntimeError("PyTorch finds no GPU")
-    peers.download(peers.upload(np.ones((8, 8), np.float32)) @ peers.stored_vectors()[:8])
+    torch.download(torch.upload(np.ones((8, 8), np.float32)) @ torch.stored_vectors()[:8])
     time.sleep(0.2)
     yield from batches

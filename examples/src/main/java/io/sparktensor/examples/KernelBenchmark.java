@@ -35,6 +35,8 @@ public final class KernelBenchmark {
   private static final int BINS = 4;
   private static final int COLUMNS = 12;
   private static final int VECTORS = 4096;
+  private static final int SIGMA = 2;
+  private static final int DEGREES = 30;
   private static final Expr TENSOR = Expr.column("tensor");
   private static final Expr KEY = Expr.column("key");
 
@@ -72,6 +74,9 @@ public final class KernelBenchmark {
               "tensor_matmul",
               TENSOR,
               Collections.nCopies(shape[shape.length - 1], Collections.nCopies(COLUMNS, 1.0)));
+      case "blur" -> call("tensor_gaussian_blur", TENSOR, SIGMA);
+      case "rotate" -> call("tensor_rotate", TENSOR, DEGREES);
+      case "rfft" -> call("tensor_rfft", TENSOR);
       case "pad" -> call("tensor_pad", TENSOR, List.of(List.of(0, 0), four, four));
       case "augment" -> augment(call("tensor_pad", TENSOR, List.of(four, four)));
       default -> call("tensor_" + operation, TENSOR, axes);
