@@ -94,7 +94,7 @@ public record HostStep(
     List<@Nullable Object> values = new ArrayList<>(Collections.singleton(null));
     settings.forEach(setting -> values.add(setting.setting(rows, row)));
     try {
-      return work.apply(tensors.copy(row, "the argument"), new Arguments(function, values));
+      return work.apply(tensors.copy(row, "the argument"), new Arguments(function, values, false));
     } catch (TensorException e) {
       if (lenient) {
         return null;

@@ -21,11 +21,13 @@ class FourierTest {
   private static final int LANES = 3;
   private static final int FREQUENCIES = 12;
 
-  /** With several rounds in a pass; the longest in one piece; in two factors; by convolution. */
+  /** On a GPU: several rounds in a pass; the longest in one piece; two factors; a convolution. */
   private static final int[] LENGTHS = {2025, 4096, 4200, 1031};
 
   /** PoCL would take too long to build these too. */
-  private static final int[] MORE_LENGTHS = {2, 14, 400, 840, 2187, 16_000, 2 * 1031, 70_001};
+  private static final int[] MORE_LENGTHS = {
+    2, 14, 400, 840, 2187, 16_000, 88_200, 2 * 1031, 70_001
+  };
 
   @ParameterizedTest
   @MethodSource(TestDevices.ALL)

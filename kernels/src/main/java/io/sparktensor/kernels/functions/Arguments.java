@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 public final class Arguments {
   private final Declaration declaration;
   private final List<@Nullable Object> values;
+  private final boolean forGpu;
 
   /**
    * Takes an {@link Operand} or a setting's value for each parameter, and null for one left out.
    * What was {@linkplain #prepared prepared} from each may follow.
    */
-  public Arguments(Declaration declaration, List<@Nullable Object> values) {
+  public Arguments(Declaration declaration, List<@Nullable Object> values, boolean forGpu) {
+    this.forGpu = forGpu;
     this.declaration = declaration;
     this.values = values;
   }
@@ -45,6 +47,11 @@ public final class Arguments {
     return at < values.size() && values.get(at) instanceof List<?> parts
         ? parts.stream().map(part -> ((Operand) part).tensor()).toList()
         : List.of();
+  }
+
+  /** Tells whether a GPU will run the primitives. The result's type must not depend on it. */
+  boolean forGpu() {
+    return forGpu;
   }
 
   Axes axes(Parameter<Axes> parameter) {

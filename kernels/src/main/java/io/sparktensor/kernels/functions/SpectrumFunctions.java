@@ -27,14 +27,14 @@ final class SpectrumFunctions {
               .example(
                   "tensor_to_array(tensor_rfft(tensor(array(1, 2, 3, 4))), 'float', 2)",
                   "[[10.0, 0.0], [-2.0, 2.0], [-2.0, 0.0]]")
-              .as(a -> Spectra.rfft(a.get(T), a.find(N))),
+              .as(a -> Spectra.rfft(a.get(T), a.find(N), a.forGpu())),
           function("tensor_irfft", T, N)
               .doc(
                   "Gives the signal of n samples whose spectrum is t, as numpy.fft.irfft does. By default n is 2 * (frequencies - 1), so pass it for an odd length. The dtypes are those of tensor_rfft.")
               .example(
                   "tensor_to_array(tensor_irfft(tensor(array(array(10, 0), array(-2, 2), array(-2, 0)))))",
                   "[1.0, 2.0, 3.0, 4.0]")
-              .as(a -> Spectra.irfft(a.get(T), a.find(N))),
+              .as(a -> Spectra.irfft(a.get(T), a.find(N), a.forGpu())),
           function("tensor_spectrogram", T, N_FFT, HOP, POWER)
               .doc(
                   "Gives abs(torch.stft) to a power, as frequencies by frames in place of the last axis. Frames of n_fft samples start every hop, by default n_fft // 4. They are centred, reflected at the ends, and weighted by a periodic Hann window. The dtypes are those of tensor_rfft.")
@@ -47,7 +47,8 @@ final class SpectrumFunctions {
                           a.get(T),
                           a.get(N_FFT).intValue(),
                           Objects.requireNonNullElse(a.find(HOP), Math.max(a.get(N_FFT) / 4, 1)),
-                          a.get(POWER).values()[0])));
+                          a.get(POWER).values()[0],
+                          a.forGpu())));
 
   private SpectrumFunctions() {}
 

@@ -10,8 +10,10 @@ import java.util.List;
  * two parts of each frequency side by side.
  */
 public final class Fourier extends Node {
-  /** A lane must fit a GPU's local memory. */
-  private static final int MAX_LANE_BYTES = 1 << 14;
+  /** A lane must fit a GPU's local memory, and two a CPU's second-level cache. */
+  private static final int MAX_GPU_LANE_BYTES = 1 << 14;
+
+  private static final int MAX_CPU_LANE_BYTES = 1 << 18;
 
   private static final int MAX_RADIX = 8;
 
@@ -33,8 +35,8 @@ public final class Fourier extends Node {
     this.ofReals = ofReals;
   }
 
-  public static int maxLength(DType dtype) {
-    return MAX_LANE_BYTES / 2 / dtype.bytes();
+  public static int maxLength(DType dtype, boolean onGpu) {
+    return (onGpu ? MAX_GPU_LANE_BYTES : MAX_CPU_LANE_BYTES) / 2 / dtype.bytes();
   }
 
   /** Returns the factors of a length that have a butterfly, the largest first. */

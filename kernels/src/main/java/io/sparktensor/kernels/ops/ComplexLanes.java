@@ -79,20 +79,20 @@ record ComplexLanes(Node real, Node imaginary) {
   }
 
   /** Tells whether one {@link Fourier} takes this length. */
-  boolean isDirect() {
-    return length() <= Fourier.maxLength(real.dtype()) && Fourier.isSmooth(length());
+  boolean isDirect(boolean onGpu) {
+    return length() <= Fourier.maxLength(real.dtype(), onGpu) && Fourier.isSmooth(length());
   }
 
-  ComplexLanes transform() {
-    if (isDirect()) {
+  ComplexLanes transform(boolean onGpu) {
+    if (isDirect(onGpu)) {
       return of(new Fourier(real, imaginary, false, Shape.of(lanes())));
     }
-    return Fourier.isSmooth(length()) ? inTwoFactors() : byConvolution();
+    return Fourier.isSmooth(length()) ? inTwoFactors(onGpu) : byConvolution(onGpu);
   }
 
   /** Cooley and Tukey: sees a lane as a matrix, and transforms its columns and then its rows. */
-  private ComplexLanes inTwoFactors() {
-    int height = Math.min((int) Math.sqrt(length()), Fourier.maxLength(real.dtype()));
+  private ComplexLanes inTwoFactors(boolean onGpu) {
+    int height = Math.min((int) Math.sqrt(length()), Fourier.maxLength(real.dtype(), onGpu));
     while (length() % height != 0) {
       height--;
     }
@@ -105,18 +105,18 @@ record ComplexLanes(Node real, Node imaginary) {
                 height,
                 LANE.over(columns),
                 PLACE.times(columns).plus(LANE.remainder(columns)))
-            .transform();
+            .transform(onGpu);
     Term row = LANE.remainder(rows);
     Complex turn = Complex.turn(row.times(PLACE), Term.parameter(length()), type());
     return byColumn
         .view((long) lanes() * height, width, LANE.over(rows).times(columns).plus(PLACE), row)
         .map(turn::times)
-        .transform()
+        .transform(onGpu)
         .view(lanes(), length(), LANE.times(rows).plus(PLACE.remainder(rows)), PLACE.over(rows));
   }
 
   /** Bluestein: a convolution with a chirp, by three transforms whose length is a power of two. */
-  private ComplexLanes byConvolution() {
+  private ComplexLanes byConvolution(boolean onGpu) {
     long padded = Long.highestOneBit(2L * length() - 1) * 2;
     Term last = Term.parameter(length() - 1L);
     ComplexLanes chirp = chirp();
@@ -132,11 +132,11 @@ record ComplexLanes(Node real, Node imaginary) {
             .view(padded, distance.min(last))
             .map(x -> x.conjugate().times(scale).where(distance.lessOrEqual(last), x.zero()));
     return signal
-        .transform()
+        .transform(onGpu)
         .combine(
-            filter.transform().view(lanes(), padded, Term.index(0), PLACE),
+            filter.transform(onGpu).view(lanes(), padded, Term.index(0), PLACE),
             (x, y) -> x.times(y).conjugate())
-        .transform()
+        .transform(onGpu)
         .view(length(), PLACE)
         .combine(chirps, (x, y) -> x.conjugate().times(y));
   }

@@ -25,7 +25,7 @@ public final class Spectra {
   private Spectra() {}
 
   /** {@code n} cuts the signal, or pads it with zeros. */
-  public static Node rfft(Node t, @Nullable Long n) {
+  public static Node rfft(Node t, @Nullable Long n, boolean onGpu) {
     int axis = Axes.resolve(-1, t.shape());
     int length = t.shape().length(axis);
     int samples = samples(n == null ? length : n, t.shape());
@@ -33,13 +33,13 @@ public final class Spectra {
         Pads.along(
             inFloats(t), axis, 0, Math.max(samples - length, 0), Pads.Mode.CONSTANT, Pads.ZERO);
     Shape lanes = leading(t.shape(), axis);
-    return spectrum(LeadingAxes.merged(signal, lanes), samples, lanes);
+    return spectrum(LeadingAxes.merged(signal, lanes), samples, lanes, onGpu);
   }
 
   /**
    * Transforms the first samples of each lane of [lanes, length], to [lanes..., frequencies, 2].
    */
-  private static Node spectrum(Node signal, int samples, Shape lanes) {
+  private static Node spectrum(Node signal, int samples, Shape lanes, boolean onGpu) {
     int half = samples / 2;
     if (lanes.size() == 0) {
       return Reindex.reshaping(signal, lanes.followedBy(half + 1L, 2));
@@ -48,14 +48,14 @@ public final class Spectra {
       Node real = every(signal, samples, 1, 0);
       Node zero = Elementwise.of(real.dtype(), real, x -> x.like(0));
       return LeadingAxes.split(
-          new ComplexLanes(real, zero).transform().view(half + 1L, PLACE).pairs(), lanes);
+          new ComplexLanes(real, zero).transform(onGpu).view(half + 1L, PLACE).pairs(), lanes);
     }
     // The odd samples ride as imaginary parts, which halves the work.
     ComplexLanes packed = new ComplexLanes(every(signal, half, 2, 0), every(signal, half, 2, 1));
-    if (packed.isDirect()) {
+    if (packed.isDirect(onGpu)) {
       return new Fourier(packed.real(), packed.imaginary(), true, lanes);
     }
-    ComplexLanes mixed = packed.transform();
+    ComplexLanes mixed = packed.transform(onGpu);
     Term end = Term.parameter(half);
     Term own = PLACE.less(end).select(PLACE, Term.index(0));
     Term mirror = PLACE.isNonZero().select(end.minus(PLACE), Term.index(0));
@@ -73,7 +73,7 @@ public final class Spectra {
   }
 
   /** As in NumPy, the imaginary parts that a real signal cannot have are ignored. */
-  public static Node irfft(Node t, @Nullable Long n) {
+  public static Node irfft(Node t, @Nullable Long n, boolean onGpu) {
     Shape shape = t.shape();
     int axis = shape.rank() - 2;
     if (axis < 0 || shape.length(axis + 1) != 2) {
@@ -98,14 +98,14 @@ public final class Spectra {
                 x ->
                     new Complex(x.real(), x.zero().real())
                         .where(isReal, x.conjugate().where(PLACE.less(mirror), x)))
-            .transform()
+            .transform(onGpu)
             .real();
     return LeadingAxes.split(
         Elementwise.of(signal.dtype(), signal, x -> x.over(end.to(x.type()))), lanes);
   }
 
   /** Follows {@code torch.stft} with a periodic Hann window, centred and reflected. */
-  public static Node spectrogram(Node t, int size, long hop, double power) {
+  public static Node spectrogram(Node t, int size, long hop, double power, boolean onGpu) {
     int axis = Axes.resolve(-1, t.shape());
     int length = t.shape().length(axis);
     int margin = size / 2;
@@ -134,7 +134,8 @@ public final class Spectra {
                 Elementwise.stored(padded), framed, List.of(LANE.over(count), sample)::get),
             Reindex.repeating(hann(padded.dtype(), size), framed, any -> PLACE),
             Term::times);
-    Node powers = powers(ComplexLanes.of(spectrum(windowed, size, leading(framed, 1))), power);
+    Node powers =
+        powers(ComplexLanes.of(spectrum(windowed, size, leading(framed, 1), onGpu)), power);
     Term frame = Term.axis(0).times(count).plus(Term.axis(2));
     return LeadingAxes.split(
         Reindex.selecting(

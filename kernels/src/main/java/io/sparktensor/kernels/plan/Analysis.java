@@ -35,7 +35,7 @@ public final class Analysis {
         || !array.isEmpty()) {
       try {
         parameter.read(
-            Objects.requireNonNull(new Tracer(null, 0, array).argument(argument, function)));
+            Objects.requireNonNull(new Tracer(null, 0, array, false).argument(argument, function)));
       } catch (TensorException e) {
         throw e.in(function);
       }
@@ -54,7 +54,7 @@ public final class Analysis {
   static List<Node> traceParts(Formula constant) {
     Formula whole = constant instanceof Formula.Part part ? part.call() : constant;
     FormulaSet formulas = new FormulaSet(List.of(whole));
-    return new Tracer(null, 0, formulas.all(Formula.Constant.class))
+    return new Tracer(null, 0, formulas.all(Formula.Constant.class), false)
         .parts(formulas.outputs().get(0)).stream().map(Operand::tensor).toList();
   }
 }

@@ -110,7 +110,7 @@ public final class Planner {
     }
     try {
       Formula formula = formulas.outputs().get(output);
-      Node result = new Tracer(rows, row, constants).output(formula);
+      Node result = new Tracer(rows, row, constants, target.isGpu()).output(formula);
       Tracer.stored(formula, result);
       List<@Nullable Node> computed = new ArrayList<>(List.of(result));
       result.checks().forEach(check -> computed.add(check.offender()));
@@ -137,7 +137,7 @@ public final class Planner {
   }
 
   private List<@Nullable Node> trace(Rows rows, int row, BitSet failing) {
-    Tracer tracer = new Tracer(rows, row, constants);
+    Tracer tracer = new Tracer(rows, row, constants, target.isGpu());
     List<@Nullable Node> results = new ArrayList<>();
     for (Formula output : formulas.outputs()) {
       boolean isNull = failing.get(results.size()) || isNull(results.size(), rows, row);

@@ -20,11 +20,13 @@ import org.jspecify.annotations.Nullable;
 final class Tracer {
   private final @Nullable Rows rows;
   private final int row;
+  private final boolean forGpu;
   private final List<Formula.Constant> constants;
   private final IdentityHashMap<Formula, List<Operand>> traced = new IdentityHashMap<>();
 
   /** No input of the formulas to be traced may be NULL in this row. Constants need no rows. */
-  Tracer(@Nullable Rows rows, int row, List<Formula.Constant> constants) {
+  Tracer(@Nullable Rows rows, int row, List<Formula.Constant> constants, boolean forGpu) {
+    this.forGpu = forGpu;
     this.rows = rows;
     this.row = row;
     this.constants = constants;
@@ -88,7 +90,7 @@ final class Tracer {
     }
     try {
       Implementation.Fused kernel = (Implementation.Fused) declaration.implementation();
-      return kernel.operation().apply(new Arguments(declaration, values)).stream()
+      return kernel.operation().apply(new Arguments(declaration, values, forGpu)).stream()
           .<Operand>map(Operand.Strong::new)
           .toList();
     } catch (TensorException e) {
