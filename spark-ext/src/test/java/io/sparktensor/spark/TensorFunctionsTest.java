@@ -141,9 +141,9 @@ class TensorFunctionsTest {
   @Test
   void aWrongListOfArgumentsFailsAtOnce() {
     Column t = col("t");
-    assertThatThrownBy(() -> tensor_sum(t, named("axis", 0)))
+    assertThatThrownBy(() -> tensor_sum(t, named("dim", 0)))
         .hasMessage(
-            "tensor_sum: there is no parameter 'axis'; use one of [t, axes, keepdims, skip_nan]");
+            "tensor_sum: there is no parameter 'dim'; use one of [t, axes, keepdims, skip_nan]");
     assertThatThrownBy(() -> tensor_sum(t, 0, named("axes", 1)))
         .hasMessage("tensor_sum: axes is given twice");
     assertThatThrownBy(() -> tensor_sum(t, named("axes", 1), true))
