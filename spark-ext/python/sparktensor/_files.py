@@ -1,5 +1,6 @@
-"""Maps the files that the data source writes into memory, as columns. Needs no Spark."""
+"""Maps files of tables and arrays into memory, as columns. Needs no Spark."""
 
+import itertools
 import json
 import math
 import shutil
@@ -8,17 +9,21 @@ import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.parquet as pq
 
-from sparktensor import _listing
+from sparktensor import _columns, _listing
+from sparktensor._arrays import Array
+from sparktensor._columns import Column
 
+_BLOCK_BYTES = 16 << 20
+_MAX_DECODED_ROWS = 1024
 _VERSION = "sparktensor.format.version"
 _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
     f"{letter}{bits}": f"{kind}{bits}"
@@ -28,59 +33,50 @@ _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
 
 
 @dataclass(frozen=True)
-class Column:
-    """Some rows of one column. Values that are not numbers have the dtype "object"."""
+class Request:
+    """The columns to read, or None for all, and those whose tensors stay apart."""
 
-    dtype: str
-    shape: tuple[int, ...]
-    values: Any
-    """A NumPy array, with bfloat16 as uint16, or an Arrow array that NumPy cannot view."""
+    columns: Sequence[str] | None
+    ragged: bool | Sequence[str]
 
-    def take(self, rows: NDArray[np.intp]) -> NDArray[Any]:
-        if isinstance(self.values, np.ndarray):
-            return self.values[rows]
-        taken = self.values.take(rows)
-        if self.dtype == "object":
-            return np.fromiter(taken.to_pylist(), object, len(rows))
-        bits: NDArray[Any] = taken.flatten().to_numpy(zero_copy_only=False)
-        return bits.reshape(len(rows), *self.shape)
-
-    def __str__(self) -> str:
-        return f"{self.dtype} {list(self.shape)}"
+    def is_ragged(self, name: str) -> bool:
+        return self.ragged if isinstance(self.ragged, bool) else name in self.ragged
 
 
-Block = dict[str, Column]
-"""Columns of one length, which is not 0: a file, or one record batch of an Arrow file."""
+@dataclass(frozen=True)
+class Block:
+    """Columns of one length, which is not 0: a file of arrays, or one record batch of a table."""
+
+    file: Path
+    rows: int
+    columns: dict[str, Column]
+
+    def take(self, name: str, rows: _columns.Rows) -> Array:
+        try:
+            return self.columns[name].take(rows)
+        except (ValueError, TypeError) as e:
+            raise ValueError(f"{self.file}: column {name}: {e}") from e
 
 
-def length(block: Block) -> int:
-    return len(next(iter(block.values())).values)
-
-
-def read_blocks(root: Path, files: Sequence[Path], columns: Sequence[str] | None) -> list[Block]:
-    """Maps the files, and checks that all rows of a column can be stacked."""
+def read_blocks(root: Path, files: Sequence[Path], request: Request) -> list[Block]:
+    """Maps the files, and checks that all rows of a column can be stacked, unless it is ragged."""
     blocks: list[Block] = []
-    first_file = root
     for file, partitions in zip(files, _listing.partitions(root, files), strict=True):
         try:
-            for stored, rows in _read(file, partitions.keys(), columns):
-                block = stored | {
+            for stored, rows in _read(file, partitions.keys(), request):
+                columns = stored | {
                     name: _repeat(name, value, rows)
                     for name, value in partitions.items()
-                    if columns is None or name in columns
+                    if request.columns is None or name in request.columns
                 }
-                if columns is not None:
-                    block = _select(block, columns)
-                if not blocks:
-                    first_file = file
-                else:
-                    _check_alike(block, blocks[0], first_file)
-                blocks.append(block)
+                blocks.append(Block(file, rows, _select(columns, request)))
+                _check_alike(blocks[-1].columns, blocks[0])
         except (
             ValueError,
             TypeError,
             KeyError,
             OSError,
+            pa.ArrowNotImplementedError,
             struct.error,
             zipfile.BadZipFile,
             zlib.error,
@@ -89,43 +85,34 @@ def read_blocks(root: Path, files: Sequence[Path], columns: Sequence[str] | None
     return blocks
 
 
-def _select(block: Block, columns: Sequence[str]) -> Block:
-    for name in columns:
-        if name not in block:
+def _select(columns: dict[str, Column], request: Request) -> dict[str, Column]:
+    for name in request.columns or ():
+        if name not in columns:
             raise ValueError(f"there is no column {name!r}")
-    return {name: block[name] for name in columns}
+    for name in () if isinstance(request.ragged, bool) else request.ragged:
+        if name not in columns or columns[name].dtype != _columns.RAGGED:
+            raise ValueError(f"ragged names {name!r}, but no such column of tensors is read")
+    return {name: columns[name] for name in request.columns or columns}
 
 
-def _check_alike(block: Block, first: Block, first_file: Path) -> None:
-    if block.keys() != first.keys():
-        raise ValueError(f"it has the columns {list(block)}, but {first_file} has {list(first)}")
-    for name, column in block.items():
-        if (column.dtype, column.shape) != (first[name].dtype, first[name].shape):
-            raise _unlike(name, column, f"{first[name]} (in {first_file})")
-
-
-def _unlike(name: str, one: object, other: object) -> ValueError:
-    return ValueError(
-        f"column {name} has both {one} and {other}, but a batch needs one dtype and shape;"
-        " use tensor_pad_to, a crop or tensor_cast before writing,"
-        " or leave it out with columns=[...]"
-    )
-
-
-def _has_null(name: str) -> ValueError:
-    return ValueError(
-        f"column {name} has NULL, which a torch tensor cannot hold;"
-        " filter those rows out before writing, or leave it out with columns=[...]"
-    )
+def _check_alike(columns: dict[str, Column], first: Block) -> None:
+    if columns.keys() != first.columns.keys():
+        raise ValueError(
+            f"it has the columns {list(columns)}, but {first.file} has {list(first.columns)}"
+        )
+    for name, column in columns.items():
+        known = first.columns[name]
+        if (column.dtype, column.shape) != (known.dtype, known.shape):
+            raise _columns.unlike(name, column, f"{known} (in {first.file})")
 
 
 def _repeat(name: str, value: Any, rows: int) -> Column:
     """Repeats a partition's value; a type stands for a NULL of that type."""
     if value is int or value is float:
-        raise _has_null(name)
-    dtype = {int: "int64", float: "float64"}.get(type(value), "object")
+        raise _columns.has_null(name)
+    dtype = {int: "int64", float: "float64"}.get(type(value), _columns.OBJECT)
     one = np.array(None if value is str else value, dtype)
-    return Column(dtype, (), np.broadcast_to(one, rows))
+    return _columns.of_numpy(np.broadcast_to(one, rows))
 
 
 def _names(
@@ -160,17 +147,23 @@ def _map_copy(write: Callable[[IO[bytes]], None]) -> pa.Buffer:
 
 
 def _read(
-    file: Path, folders: Collection[str], columns: Sequence[str] | None
-) -> Iterator[tuple[Block, int]]:
+    file: Path, folders: Collection[str], request: Request
+) -> Iterator[tuple[dict[str, Column], int]]:
     data = _map(str(file))
     start = data[:9].to_pybytes()
-    if start.startswith(b"ARROW1"):
-        schema = pa.ipc.open_file(data).schema
+    if start.startswith((b"ARROW1", b"PAR1")):
+        is_arrow = start.startswith(b"ARROW1")
+        schema = (
+            pa.ipc.open_file(data).schema if is_arrow else pq.read_schema(pa.BufferReader(data))
+        )
         _check_version((schema.metadata or {}).get(_VERSION.encode(), b"1").decode())
-        names = _names(schema.names, folders, columns)
-        for batch in _record_batches(_uncompressed_arrow(data, list(names))):
-            block = {given: _arrow(batch.field(name), batch[name]) for name, given in names.items()}
-            yield block, batch.num_rows
+        names = _names(schema.names, folders, request.columns)
+        for batch in (_arrow if is_arrow else _parquet)(data, list(names)):
+            columns = {
+                given: _columns.of_arrow(batch.field(name), batch[name], request.is_ragged(given))
+                for name, given in names.items()
+            }
+            yield columns, batch.num_rows
         return
     if start.startswith(b"\x93NUMPY"):
         arrays = {"tensor": _npy(data)}
@@ -179,13 +172,16 @@ def _read(
     elif start.startswith(b"PK"):
         arrays = _npz(_uncompressed_npz(data))
     else:
-        raise ValueError("not an Arrow, npz, npy or safetensors file")
-    lengths = {name: len(column.values) for name, column in arrays.items()}
+        raise ValueError("not an Arrow, Parquet, npz, npy or safetensors file")
+    lengths = {name: len(array) for name, array in arrays.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"its arrays differ in their number of rows: {lengths}")
     if any(lengths.values()):
-        names = _names(list(arrays), folders, columns)
-        yield {given: arrays[name] for name, given in names.items()}, length(arrays)
+        columns = {
+            given: _columns.of_numpy(arrays[name], request.is_ragged(given))
+            for name, given in _names(list(arrays), folders, request.columns).items()
+        }
+        yield columns, max(lengths.values())
 
 
 def _record_batches(data: pa.Buffer) -> Iterator[pa.RecordBatch]:
@@ -194,7 +190,7 @@ def _record_batches(data: pa.Buffer) -> Iterator[pa.RecordBatch]:
     return (batch for batch in batches if batch.num_rows)
 
 
-def _uncompressed_arrow(data: pa.Buffer, names: list[str]) -> pa.Buffer:
+def _arrow(data: pa.Buffer, names: list[str]) -> Iterable[pa.RecordBatch]:
     """PyArrow does not tell a file's compression, but it gives views only of plain bytes."""
     first = next(_record_batches(data), None)
     if first is None or all(
@@ -203,14 +199,53 @@ def _uncompressed_arrow(data: pa.Buffer, names: list[str]) -> pa.Buffer:
         for buffer in column.buffers()
         if buffer
     ):
-        return data
+        return _record_batches(data)
+    return _mapped(batch.select(names) for batch in _record_batches(data))
+
+
+def _parquet(data: pa.Buffer, names: list[str]) -> Iterable[pa.RecordBatch]:
+    """Parquet cannot give one row without decoding its neighbours, so all are decoded once."""
+    file = pq.ParquetFile(pa.BufferReader(data))
+
+    def decoded() -> Iterator[pa.RecordBatch]:
+        for number in range(file.num_row_groups):
+            group = file.metadata.row_group(number)
+            # Rows that repeat are far larger than their encoding, hence the second bound.
+            rows = min(
+                group.num_rows * _BLOCK_BYTES // max(1, group.total_byte_size), _MAX_DECODED_ROWS
+            )
+            for batch in file.iter_batches(max(1, rows), [number], names, use_threads=False):
+                yield batch.select(names)
+
+    return _mapped(_joined(decoded()) if names else decoded())
+
+
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Joins small batches, since a shuffled batch takes its rows from each block in turn."""
+    waiting: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        waiting.append(batch)
+        size += batch.nbytes
+        if size >= _BLOCK_BYTES:
+            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+            waiting, size = [], 0
+    if waiting:
+        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+
+
+def _mapped(batches: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+    """Moves batches from memory to a temporary file: a stream, where dictionaries may differ."""
+    first = next(batches, None)
+    if first is None:
+        return []
 
     def write(copy: IO[bytes]) -> None:
-        with pa.ipc.new_file(copy, first.select(names).schema) as writer:
-            for batch in _record_batches(data):
-                writer.write_batch(batch.select(names))
+        with pa.ipc.new_stream(copy, first.schema) as writer:
+            for batch in itertools.chain([first], batches):
+                writer.write_batch(batch)
 
-    return _map_copy(write)
+    return (batch for batch in pa.ipc.open_stream(_map_copy(write)) if batch.num_rows)
 
 
 def _uncompressed_npz(data: pa.Buffer) -> pa.Buffer:
@@ -236,17 +271,18 @@ def _check_version(version: str) -> None:
         )
 
 
-def _stacked(dtype: str, shape: Sequence[int], stored: Any, data: Any, order: Any = "C") -> Column:
-    needed = math.prod(shape) * np.dtype(stored).itemsize
+def _stacked(dtype: np.dtype[Any], shape: Sequence[int], data: Any, order: Any = "C") -> Array:
+    needed = math.prod(shape) * dtype.itemsize
     if len(data) < needed:
-        raise ValueError(f"{dtype} {list(shape)} needs {needed} bytes, but only {len(data)} follow")
+        raise ValueError(
+            f"{dtype.name} {list(shape)} needs {needed} bytes, but only {len(data)} follow"
+        )
     if not shape:
         raise ValueError("an array of rank 0 has no rows")
-    values = np.frombuffer(data, stored, math.prod(shape)).reshape(shape, order=order)
-    return Column(dtype, tuple(shape[1:]), values)
+    return np.frombuffer(data, dtype, math.prod(shape)).reshape(shape, order=order)
 
 
-def _npy(data: pa.Buffer) -> Column:
+def _npy(data: pa.Buffer) -> Array:
     source = pa.BufferReader(data)
     npy: Any = np.lib.format
     is_first_version = npy.read_magic(source) == (1, 0)
@@ -254,10 +290,10 @@ def _npy(data: pa.Buffer) -> Column:
     shape, fortran, dtype = read_header(source)
     if dtype.kind not in "biuf":
         raise ValueError(f"a tensor cannot hold {dtype}")
-    return _stacked(dtype.name, shape, dtype, data[source.tell() :], "F" if fortran else "C")
+    return _stacked(dtype, shape, data[source.tell() :], "F" if fortran else "C")
 
 
-def _npz(data: pa.Buffer) -> Block:
+def _npz(data: pa.Buffer) -> dict[str, Array]:
     arrays = {}
     with zipfile.ZipFile(pa.BufferReader(data)) as archive:
         for entry in archive.infolist():
@@ -269,7 +305,7 @@ def _npz(data: pa.Buffer) -> Block:
     return arrays
 
 
-def _safetensors(data: pa.Buffer) -> Block:
+def _safetensors(data: pa.Buffer) -> dict[str, Array]:
     start = 8 + struct.unpack_from("<Q", data)[0]
     if start > len(data):
         raise ValueError(f"the header ends at byte {start}, but the file has {len(data)}")
@@ -280,42 +316,5 @@ def _safetensors(data: pa.Buffer) -> Block:
         if name != "__metadata__":
             dtype = _SAFETENSORS_DTYPES.get(entry["dtype"], entry["dtype"])
             first, last = entry["data_offsets"]
-            stored = "uint16" if dtype == "bfloat16" else dtype
-            arrays[name] = _stacked(dtype, entry["shape"], stored, data[start:][first:last])
+            arrays[name] = _stacked(np.dtype(dtype), entry["shape"], data[start:][first:last])
     return arrays
-
-
-def _is_number(arrow_type: pa.DataType) -> bool:
-    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-    return any(is_kind(arrow_type) for is_kind in kinds)
-
-
-def _arrow(field: pa.Field, array: pa.Array) -> Column:
-    metadata = field.metadata or {}
-    # PyArrow leaves the name of an extension type that it does not know in the metadata.
-    extension = getattr(field.type, "extension_name", None)
-    extension = extension or metadata.get(b"ARROW:extension:name", b"").decode()
-    is_tensor = extension in ("arrow.fixed_shape_tensor", "arrow.variable_shape_tensor")
-    if not is_tensor and not _is_number(field.type):
-        return Column("object", (), array)
-    if array.null_count:
-        raise _has_null(field.name)
-    if not is_tensor:
-        numbers = array.to_numpy(zero_copy_only=False)
-        return Column(numbers.dtype.name, (), numbers)
-    permutation = getattr(field.type, "permutation", None) or []
-    if permutation != sorted(permutation):
-        raise ValueError(f"column {field.name} has permuted axes; read and write it with Spark")
-    lists = getattr(array, "storage", array)
-    if extension == "arrow.fixed_shape_tensor":
-        shape = tuple(field.type.shape)
-    else:
-        shape, *others = dict.fromkeys(map(tuple, lists.field("shape").to_pylist()))
-        if others:
-            raise _unlike(field.name, list(shape), list(others[0]))
-        lists = lists.field("data")
-    if pa.types.is_boolean(lists.type.value_type):
-        return Column("bool", shape, lists)
-    values = lists.flatten().to_numpy().reshape(len(array), *shape)
-    is_bfloat16 = metadata.get(b"sparktensor.dtype") == b"bfloat16"
-    return Column("bfloat16" if is_bfloat16 else values.dtype.name, shape, values)

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 _STREAM_LOG = "_spark_metadata"
+_TABLE_LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 _BATCH = re.compile(r"([0-9]+)(\.compact)?")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -21,6 +22,12 @@ def list_files(root: Path) -> list[Path]:
         return [root]
     if not root.is_dir():
         raise FileNotFoundError(f"{root}: there is no such local file or folder")
+    for kind, pattern in _TABLE_LOGS.items():
+        if any(root.glob(pattern)):
+            raise ValueError(
+                f"{root}: this {kind} table's files may hold rows that were deleted or replaced;"
+                " read it with Spark, and write the rows to a plain folder"
+            )
     if (root / _STREAM_LOG).is_dir():
         return sorted({_locate(root, logged) for logged in _logged_paths(root / _STREAM_LOG)})
     files = list(_visible_files(root))

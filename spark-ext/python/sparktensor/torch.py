@@ -1,7 +1,7 @@
-"""Feeds PyTorch from the files that `df.write.format("tensor")` wrote. Needs no Spark."""
+"""Feeds PyTorch from the files that Spark wrote. Needs no Spark."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
-from sparktensor import _files, _listing
+from sparktensor import _columns, _files, _listing
 
 __all__ = ["Dataset"]
 
 
-class Dataset(IterableDataset[dict[str, Any]]):
-    """Batches of the rows in a local folder or file of Arrow, npz, npy or safetensors.
+class Dataset(IterableDataset[Any]):
+    """Batches of the rows in a local folder or file of Arrow, Parquet, npz, npy or safetensors.
 
     A batch is a dict. A column of tensors or numbers gives a torch tensor whose axis 0 is the rows;
     any other column, such as text, gives a list. Folders such as `label=cat` give columns too, and
@@ -24,7 +24,7 @@ class Dataset(IterableDataset[dict[str, Any]]):
     `DataLoader(dataset, batch_size=None, num_workers=...)`, which yields the same batches.
 
     The files are those that Spark would read: of a streaming query's folder, only the committed
-    ones. Compressed files are first decompressed into the temporary folder (`TMPDIR`).
+    ones. Parquet and compressed files are first decoded into the temporary folder (`TMPDIR`).
 
     Args:
         path: The folder that Spark wrote, or one file.
@@ -39,10 +39,15 @@ class Dataset(IterableDataset[dict[str, Any]]):
         rank: This process's place among `world_size`. Give both or neither; by default they come
             from `torch.distributed`.
         world_size: The number of processes that share the rows.
+        ragged: The names of the tensor columns whose rows may differ in shape or dtype, or be NULL;
+            True stands for all. Such a column gives a list, with a torch tensor or None for each
+            row.
+        transform: A function from a batch to what is yielded in its place. It runs in the
+            DataLoader's workers.
 
     Raises:
         ValueError: If a file is damaged, or a column of tensors or numbers has a NULL or rows that
-            differ in dtype or shape.
+            differ in dtype or shape, and is not ragged.
     """
 
     def __init__(
@@ -56,11 +61,17 @@ class Dataset(IterableDataset[dict[str, Any]]):
         drop_last: bool = False,
         rank: int | None = None,
         world_size: int | None = None,
+        ragged: bool | Sequence[str] = False,
+        transform: Callable[[dict[str, Any]], Any] | None = None,
     ) -> None:
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}")
         if columns is not None and (isinstance(columns, str) or not columns):
             raise ValueError(f"columns must be a list of one or more names, not {columns!r}")
+        if isinstance(ragged, str):
+            raise ValueError(f"ragged must be True, False or a list of names, not {ragged!r}")
+        if transform is not None and not callable(transform):
+            raise TypeError(f"transform must be a function of a batch, not {transform!r}")
         self._given_place: tuple[int, int] | None = None
         if rank is not None or world_size is not None:
             if rank is None or world_size is None or not 0 <= rank < world_size:
@@ -72,7 +83,11 @@ class Dataset(IterableDataset[dict[str, Any]]):
         self._batch_size = batch_size
         self._shuffle = shuffle
         self._seed = seed
-        self._columns = None if columns is None else list(columns)
+        self._request = _files.Request(
+            None if columns is None else list(columns),
+            ragged if isinstance(ragged, bool) else list(ragged),
+        )
+        self._transform = transform
         self._drop_last = drop_last
         # Shared memory lets set_epoch reach a DataLoader's persistent workers.
         self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
@@ -90,7 +105,7 @@ class Dataset(IterableDataset[dict[str, Any]]):
         """Returns the number of batches in an epoch, which is the same on every rank."""
         return -(-self._rows_per_rank(self._place()[1]) // self._batch_size)
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Any]:
         rank, world_size = self._place()
         order = np.arange(self._starts[-1])
         if self._shuffle:
@@ -111,8 +126,8 @@ class Dataset(IterableDataset[dict[str, Any]]):
         self._map_files()
 
     def _map_files(self) -> None:
-        self._blocks = _files.read_blocks(self._root, self._files, self._columns)
-        self._starts = np.cumsum([0, *map(_files.length, self._blocks)])
+        self._blocks = _files.read_blocks(self._root, self._files, self._request)
+        self._starts = np.cumsum([0, *(block.rows for block in self._blocks)])
 
     def _known_place(self) -> tuple[int, int] | None:
         distributed = torch.distributed
@@ -130,19 +145,29 @@ class Dataset(IterableDataset[dict[str, Any]]):
             return rows // (world_size * self._batch_size) * self._batch_size
         return -(-rows // world_size)
 
-    def _batch(self, rows: NDArray[np.intp]) -> dict[str, Any]:
+    def _batch(self, rows: NDArray[np.intp]) -> Any:
         homes = np.searchsorted(self._starts, rows, side="right") - 1
         groups = [(home, np.flatnonzero(homes == home)) for home in np.unique(homes)]
         batch: dict[str, Any] = {}
-        for name, column in self._blocks[0].items():
-            is_bfloat16 = column.dtype == "bfloat16"
-            values = np.empty((len(rows), *column.shape), "uint16" if is_bfloat16 else column.dtype)
+        for name, column in self._blocks[0].columns.items():
+            is_ragged = column.dtype == _columns.RAGGED
+            values = np.empty((len(rows), *column.shape), object if is_ragged else column.dtype)
             for home, places in groups:
-                values[places] = self._blocks[home][name].take(rows[places] - self._starts[home])
-            if column.dtype == "object":
-                batch[name] = values.tolist()
-            elif is_bfloat16:
-                batch[name] = torch.from_numpy(values.view(np.int16)).view(torch.bfloat16)
+                values[places] = self._blocks[home].take(name, rows[places] - self._starts[home])
+            if is_ragged:
+                # The copy is writable, row-major and in the machine's byte order.
+                batch[name] = [
+                    None if row is None else _tensor(row.astype(row.dtype.name, order="C"))
+                    for row in values
+                ]
             else:
-                batch[name] = torch.from_numpy(values)
-        return batch
+                batch[name] = (
+                    values.tolist() if column.dtype == _columns.OBJECT else _tensor(values)
+                )
+        return batch if self._transform is None else self._transform(batch)
+
+
+def _tensor(values: NDArray[Any]) -> torch.Tensor:
+    if values.dtype.name == "bfloat16":
+        return torch.from_numpy(values.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(values)

@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.feather
+import pyarrow.parquet
 import pytest
 import sparktensor
 import torch
 from sparktensor.torch import Dataset
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, get_worker_info
 
 ROWS = 23
 
 
 def write(df, folder, format="arrow", partitions=(), **options):
-    writer = df.write.format("tensor").options(format=format, **options)
+    source = "parquet" if format == "parquet" else "tensor"
+    writer = df.write.format(source).options(format=format, **options)
     writer.partitionBy(*partitions).save(str(folder))
     return folder
 
@@ -63,7 +65,16 @@ def assert_rows_match_ids(batch):
 
 
 @pytest.mark.parametrize(
-    "kind", ["arrow none", "arrow lz4", "arrow zstd", "npz none", "npz deflate", "safetensors none"]
+    "kind",
+    [
+        "arrow none",
+        "arrow lz4",
+        "arrow zstd",
+        "npz none",
+        "npz deflate",
+        "safetensors none",
+        "parquet snappy",
+    ],
 )
 def test_shuffled_rows_keep_their_labels(labelled, tmp_path, kind):
     format, compression = kind.split()
@@ -80,10 +91,16 @@ def test_shuffled_rows_keep_their_labels(labelled, tmp_path, kind):
     assert sorted(labels["label"]) == ["cat"] * 12 + ["dog/wolf"] * 11
 
 
-@pytest.mark.parametrize("compression", ["lz4", "zstd"])
-def test_a_compressed_file_is_not_held_in_memory(tmp_path, compression):
-    table = pa.table({"id": np.arange(1 << 20)})
-    pyarrow.feather.write_feather(table, tmp_path / "a", compression=compression)
+@pytest.mark.parametrize(
+    ("save", "compression"),
+    [
+        (pyarrow.feather.write_feather, "lz4"),
+        (pyarrow.feather.write_feather, "zstd"),
+        (pyarrow.parquet.write_table, "snappy"),
+    ],
+)
+def test_a_compressed_file_is_not_held_in_memory(tmp_path, save, compression):
+    save(pa.table({"id": np.arange(1 << 20)}), tmp_path / "a", compression=compression)
     before = pa.total_allocated_bytes()
     dataset = Dataset(tmp_path, 3, shuffle=False)
 
@@ -209,6 +226,110 @@ def test_ragged_and_null_rows_are_refused_unless_left_out(spark, tmp_path):
     assert ids(Dataset(out, columns=["id"], shuffle=False)) == [[0, 1, 2, 3]]
 
 
+@pytest.mark.parametrize("format", ["arrow", "parquet"])
+def test_ragged_columns_give_lists(spark, tmp_path, format):
+    df = spark.range(0, 6, 1, 2).selectExpr(
+        "id",
+        "IF(id = 1, NULL, tensor(sequence(0, id), 'bfloat16')) AS ragged",
+        "tensor(array_repeat(id = 4, IF(id < 3, 1, 2))) AS apart",
+        "IF(id = 3, NULL, tensor(id)) AS gap",
+        "tensor(array(id, 7)) AS fixed",
+    )
+    out = write(df, tmp_path / "out", format)
+    [batch] = Dataset(out, ragged=["ragged", "apart", "gap"])
+    [every] = Dataset(out, ragged=True)
+    keys = batch["id"].tolist()
+    expected = {
+        "id": torch.tensor(keys),
+        "ragged": [None if i == 1 else torch.arange(i + 1, dtype=torch.bfloat16) for i in keys],
+        "apart": [torch.tensor([i == 4] * (1 if i < 3 else 2)) for i in keys],
+        "gap": [None if i == 3 else torch.tensor(i) for i in keys],
+        "fixed": torch.tensor([[i, 7] for i in keys]),
+    }
+
+    assert sorted(keys) == list(range(6)) != keys
+    torch.testing.assert_close(batch, expected, rtol=0, atol=0)
+    torch.testing.assert_close(every, expected | {"fixed": list(expected["fixed"])}, rtol=0, atol=0)
+    for arguments, message in [
+        ({"columns": ["gap"]}, r"part-00001.*gap has NULL.*ragged=\['gap'\]"),
+        ({"columns": ["apart"]}, r"part-00001.*apart has both.*ragged=\['apart'\]"),
+        ({"columns": ["id"], "ragged": ["id"]}, "ragged names 'id', but no such column of tensors"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            Dataset(out, **arguments)
+
+
+def test_files_of_arrays_may_differ_in_shape(tmp_path):
+    np.savez(tmp_path / "a.npz", t=np.asfortranarray(np.arange(4, dtype=">i2").reshape(2, 2)))
+    np.savez(tmp_path / "b.npz", t=np.ones((1, 3), np.float32))
+    [batch] = Dataset(tmp_path, shuffle=False, ragged=True)
+
+    assert [row.tolist() for row in batch["t"]] == [[0, 1], [2, 3], [1, 1, 1]]
+
+
+def test_parquet_that_pyarrow_wrote(tmp_path, monkeypatch):
+    monkeypatch.setattr("sparktensor._files._BLOCK_BYTES", 200)
+    values = np.arange(120, dtype=np.float32).reshape(20, 2, 3)
+    labels = [f"label {row // 3}" for row in range(20)]
+    mixed = [np.full(row % 3, row, "int8" if row % 2 else "float64") for row in range(20)]
+    table = pa.table(
+        {
+            "a.b": pa.FixedShapeTensorArray.from_numpy_ndarray(values),
+            "label": pa.array(labels).dictionary_encode(),
+            "mixed": sparktensor.to_arrow(mixed),
+        }
+    )
+    pyarrow.parquet.write_table(table, tmp_path / "a", row_group_size=7)
+    pyarrow.parquet.write_table(table[:0], tmp_path / "b")
+    [batch] = Dataset(tmp_path, shuffle=False, ragged=["mixed"])
+
+    np.testing.assert_array_equal(batch["a.b"], values)
+    assert batch["label"] == labels
+    torch.testing.assert_close(batch["mixed"], list(map(torch.from_numpy, mixed)), rtol=0, atol=0)
+    with pytest.raises(ValueError, match=r"mixed has both float64 \[0\] and int8 \[1\]"):
+        Dataset(tmp_path)
+
+
+def test_files_that_would_give_wrong_rows_are_refused(tmp_path):
+    short = pa.array([{"dtype": "int16", "shape": [3], "data": b"abcd"}])
+    pyarrow.parquet.write_table(pa.table({"t": short}), tmp_path / "short")
+    for ragged in (False, True):
+        with pytest.raises(ValueError, match=r"short: .*int16\[3\] needs 6 bytes"):
+            list(Dataset(tmp_path / "short", ragged=ragged))
+
+    os.truncate(tmp_path / "short", 100)
+    with pytest.raises(ValueError, match="short: .*Parquet"):
+        Dataset(tmp_path / "short")
+
+    stored = pa.struct([("data", pa.list_(pa.float32())), ("shape", pa.list_(pa.int32(), 2))])
+    extension = {
+        "ARROW:extension:name": "arrow.variable_shape_tensor",
+        "ARROW:extension:metadata": '{"permutation": [1, 0]}',
+    }
+    schema = pa.schema([pa.field("t", stored, metadata=extension)])
+    table = pa.table({"t": [{"data": [1, 2], "shape": [1, 2]}]}, schema)
+    pyarrow.feather.write_feather(table, tmp_path / "turned")
+    with pytest.raises(ValueError, match="turned: column t has permuted axes"):
+        Dataset(tmp_path / "turned", ragged=True)
+
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(ValueError, match="this Delta table's files may hold rows"):
+        Dataset(tmp_path)
+
+
+def test_a_transform_replaces_each_batch_in_the_workers(folder):
+    def transform(batch):
+        return batch["id"] * 2, get_worker_info().id
+
+    dataset = Dataset(folder, 12, shuffle=False, transform=transform)
+    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context="fork")
+
+    assert [(doubled.tolist(), worker) for doubled, worker in loader] == [
+        (list(range(0, 24, 2)), 0),
+        (list(range(24, 2 * ROWS, 2)), 1),
+    ]
+
+
 def test_files_that_numpy_wrote(tmp_path):
     rows = np.asfortranarray(np.array([[1, 2, 3], [4, 5, 6]], ">i4"))
     np.savez_compressed(tmp_path / "a.npz", rows=rows)
@@ -225,7 +346,9 @@ def test_files_that_numpy_wrote(tmp_path):
         Dataset(tmp_path / "pickled.npy")
 
 
-@pytest.mark.parametrize("name", ["fixed.arrow", "arrays.npz", "arrays.safetensors", "grid.npy"])
+@pytest.mark.parametrize(
+    "name", ["fixed.arrow", "arrays.npz", "arrays.safetensors", "grid.npy", "table.parquet"]
+)
 def test_files_of_the_first_release(name):
     file = Path(__file__).parents[2] / "src/test/resources/released/0.1.0" / name
     column = "tensor" if name == "grid.npy" else "grid"
@@ -244,6 +367,10 @@ def test_bad_arguments(folder, tmp_path):
         Dataset(folder, 0)
     with pytest.raises(ValueError, match="rank=2 and world_size=2"):
         Dataset(folder, rank=2, world_size=2)
+    with pytest.raises(ValueError, match="list of names, not 'image'"):
+        Dataset(folder, ragged="image")
+    with pytest.raises(TypeError, match=r"transform must be a function of a batch, not \[\]"):
+        Dataset(folder, transform=[])
 
 
 def test_pyspark_is_not_needed(folder):

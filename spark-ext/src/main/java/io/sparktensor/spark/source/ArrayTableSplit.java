@@ -8,11 +8,9 @@ import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.row.TensorSchema;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.DataType;
@@ -82,11 +80,13 @@ final class ArrayTableSplit implements SplitReader {
     table.open(file, scan.options());
     scan.requireRelated(FileKind.ARRAY_TABLE, table.names());
     // Columns that the query leaves out count too, so that every query sees the same rows.
-    List<String> known =
-        Arrays.stream(scan.dataSchema().fieldNames())
-            .map(table::find)
-            .filter(Objects::nonNull)
-            .toList();
+    List<String> known = new ArrayList<>();
+    for (String column : scan.dataSchema().fieldNames()) {
+      String name = table.find(column);
+      if (name != null) {
+        known.add(name);
+      }
+    }
     long rows = table.rows(known.isEmpty() ? table.names() : known);
     if (rows == 0) {
       return;
