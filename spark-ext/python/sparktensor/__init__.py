@@ -1,6 +1,7 @@
 """Tensor columns for Apache Spark, computed on the GPU.
 
 `session()` gives a ready Spark session, and `sparktensor.functions` has the functions.
+`array(column)` lets NumPy code run on a column.
 """
 
 from importlib import import_module
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from sparktensor._arrays import TENSOR_TYPE, to_arrow, view
     from sparktensor._convert import from_numpy, from_vector, iter_numpy, to_numpy, to_vector
     from sparktensor._nearest import nearest
+    from sparktensor._numpy.array import ColumnArray, array
     from sparktensor._session import describe_model, device, install, jar_path, session
     from sparktensor._show import show
 else:
@@ -19,7 +21,7 @@ else:
         if name in ("functions", "torch"):
             return import_module(f"sparktensor.{name}")
         if name in __all__:
-            for home in ("_arrays", "_session", "_convert", "_show", "_nearest"):
+            for home in ("_arrays", "_session", "_convert", "_show", "_nearest", "_numpy.array"):
                 members = vars(import_module(f"sparktensor.{home}"))
                 if name in members:
                     return members[name]
@@ -31,6 +33,8 @@ else:
 
 __all__ = [
     "TENSOR_TYPE",
+    "ColumnArray",
+    "array",
     "describe_model",
     "device",
     "from_numpy",

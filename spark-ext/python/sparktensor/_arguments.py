@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,19 @@ from sparktensor import _steps
 from sparktensor._arrays import canonical
 from sparktensor._session import _has_jar
 
-Operand = Column | str | float | Sequence[Any] | NDArray[Any] | np.generic | None
+
+class Wrapper(ABC):
+    """Stands for a column wherever a function takes one."""
+
+    @abstractmethod
+    def _column(self) -> Column: ...
+
+    def alias(self, name: str) -> Column:
+        """Gives the Column, under this name."""
+        return self._column().alias(name)
+
+
+Operand = Column | Wrapper | str | float | Sequence[Any] | NDArray[Any] | np.generic | None
 Operands = Operand | Mapping[str, Operand]
 Value = Operand | bytes
 Model = Column | str | os.PathLike[str] | bytes
@@ -129,6 +142,8 @@ def value(argument: Value) -> Column:
     """Converts a setting or a weak number. A string names a column."""
     if isinstance(argument, str):
         return F.col(argument)
+    if isinstance(argument, Wrapper):
+        return argument._column()
     if isinstance(argument, np.ndarray | np.generic):
         return value(argument.tolist())
     if isinstance(argument, list | tuple | range):

@@ -1,0 +1,98 @@
+"""Finds our version of a NumPy function, and refuses the arguments that it lacks."""
+
+import inspect
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pyspark.sql import Column
+
+from sparktensor._numpy.expression import Expression, flat, tensor
+
+# Marks a parameter that is there for its position, and takes only its default.
+Only = Annotated[object, "only its default"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+
+_INSTEAD = {
+    "argwhere": "tensor_nonzero",
+    "bincount": "tensor_bincount",
+    "convolve": "tensor_correlate",
+    "correlate": "tensor_correlate",
+    "cov": "tensor_cov_agg",
+    "fft.irfft": "tensor_irfft",
+    "fft.rfft": "tensor_rfft",
+    "nonzero": "tensor_nonzero",
+    "unstack": "tensor_unstack",
+}
+
+
+def implements(*names: str) -> Callable[[_Function], _Function]:
+    """Names are those within `numpy`. The function has NumPy's parameters, in its order."""
+
+    def register(function: _Function) -> _Function:
+        FUNCTIONS.update(dict.fromkeys(names, function))
+        return function
+
+    return register
+
+
+def call(name: str, arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    if name not in FUNCTIONS:
+        advice = f"; see sparktensor.functions.{_INSTEAD[name]}" if name in _INSTEAD else ""
+        raise TypeError(f"np.{name} is not supported on a column{advice}")
+    signature = inspect.signature(FUNCTIONS[name])
+    try:
+        for key in named.keys() - signature.parameters.keys():
+            raise lacking(f"the argument {key}")
+        for key, value in signature.bind(*arguments, **named).arguments.items():
+            parameter = signature.parameters[key]
+            is_default = type(value) is type(parameter.default) and value == parameter.default
+            if parameter.annotation is Only and not is_default:
+                raise lacking(f"{key} other than {parameter.default!r}")
+        return FUNCTIONS[name](*arguments, **named)
+    except TypeError as error:
+        raise TypeError(f"np.{name}: {error}") from None
+
+
+def lacking(what: str) -> TypeError:
+    return TypeError(f"{what} is not supported on a column")
+
+
+def integer(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        kind = "a tensor" if isinstance(value, Expression) else type(value).__name__
+        raise TypeError(f"{name} must be one integer, not {kind}") from None
+
+
+def extent(name: str, value: object) -> int | Column:
+    """An integer that may differ from row to row."""
+    if isinstance(value, Expression) and value.python_type is int:
+        return value.column
+    return value if isinstance(value, Column) else integer(name, value)
+
+
+def integers(name: str, value: Any) -> list[int]:
+    return [integer(name, each) for each in entries(value)]
+
+
+def entries(value: Any) -> list[Any]:
+    """Takes one value for a list of one."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def number(name: str, value: object) -> float:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if not isinstance(value, int | float):
+        raise lacking(f"{name} other than one number")
+    return value
+
+
+def along(a: object, axis: object) -> tuple[Expression, int]:
+    """Where NumPy takes one axis, None is that of the flattened array."""
+    return (flat(tensor(a)), 0) if axis is None else (tensor(a), integer("axis", axis))

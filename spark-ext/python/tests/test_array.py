@@ -1,0 +1,197 @@
+"""`sparktensor.array` gives what the same text gives on each row's NumPy array."""
+
+import doctest
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.special
+import sparktensor
+from numpy.testing import assert_array_equal
+from pyspark.sql import functions as F
+from same_text import Case, check
+from sparktensor import functions as T
+
+RANDOM = np.random.default_rng(15)
+ROWS = [
+    (RANDOM.integers(-40, 40, (3, 4)) / 8).astype(np.float32),
+    RANDOM.integers(-9, 9, (2, 3, 4)).astype(np.int16),
+    RANDOM.integers(0, 9, 4).astype(np.uint8),
+    RANDOM.integers(0, 2, (4, 4)).astype(bool),
+    np.float64([[[[0.5, np.nan, -np.inf, 12.345]]], [[[3, 2, 1, np.inf]]]]),
+]
+
+# Each runs on those of the rows that NumPy accepts.
+TEXTS = """
+((x - x.mean(axis=0)) / (x.var(axis=0) + 1))[::-1, :64]
+2 - x; np.float64(0.1) * x; np.arange(4) // (x + 1); x + [1, 2, 3, 4]; 2.0 ** x; x ** 2
+~(x > 0) | (x == 1) ^ True; divmod(x, 3)[1]; abs(-x); +x; np.ones((2, 1), np.int8) << (x > 0)
+np.logical_xor(x, 2); np.logical_not(x); np.rint(x); np.fabs(x); np.exp2(x); np.radians(x)
+x.round(1); np.round(x, -1); np.clip(x, max=2); x.clip(1, x[::-1]); np.where(x > 1, 1, 0.5)
+np.zeros_like(x); np.full_like(x, 1, float); np.nan_to_num(x, nan=1, posinf=0)
+np.isin(x, [1, 2], invert=True); (x * 1.0).astype(np.float16); (x > 0).astype(x.dtype)
+x[...]; x[-1]; x[..., None, 1::2]; x[None, 1, ..., -2]; x[2:-9:-1]; x[[1, 0, 1]]; x[[]]
+x[0, :, [[1], [2]]]; x[:, 0, [1, 2]]; x[..., [0, 0], None, 1]; x[:, [0], ..., 0]; x[None, [1], 0]
+x[..., x.argmax(-1)]; x.ravel()[x.argmin()]; np.take(x, x > 0, -1); x.take(2)
+np.take_along_axis(x, np.argsort(x, stable=True), -1); np.sort(x, None)
+x[..., :1].sum((0, -1), np.int8, None, True); x.mean(dtype=np.float64); np.nanstd(x, -1, ddof=1)
+np.nanmax(x); np.ptp(x, 0); np.count_nonzero(x, 0); x.any(0); np.nanargmin(x, keepdims=True)
+np.median(x, 0, keepdims=True); np.nanmedian(x); np.percentile(x[..., :2], 25, -1)
+np.quantile(x[..., :2], [0.25, 0.5], 0, keepdims=True); np.quantile(x[..., :1], 0.5, keepdims=True)
+np.linalg.norm(x); np.linalg.norm(x, 1, -1); np.linalg.norm(x, np.inf, 0, True); x.cumsum()
+np.diff(x, 2); np.gradient(x * 1.0, 0.5, axis=(0, -1))[1]; np.gradient(x.ravel())
+x @ x.mT; np.ones((2, 4), np.int8) @ x.T; np.dot(x, x.swapaxes(-1, -2)); x.dot(x.ravel()[:4])
+np.dot(x, 0.5); np.outer(x, [1, 2]); np.searchsorted([0, 1, 2], x, "right")
+x.reshape(-1, 2); x.reshape(x.shape[0], -1); x.ravel().reshape(x.shape); x[None].squeeze(0)
+x[: x.shape[0] // 2]; x / x.size; (x.ndim - 1) * x; x / np.sqrt(x.shape[-1]); x * x.size**-0.5
+x.transpose(1, 0); np.moveaxis(x.sum(0)[None], 0, -1); np.expand_dims(x, (0, -1))
+np.rot90(x); np.rot90(x, -1, (-1, 0)); np.fliplr(x); np.flip(x); np.atleast_2d(x)
+np.roll(x, 5); np.roll(x + 1, (1, -2), (0, -1)); x.repeat(2); np.tile(x, (2, 5))
+np.pad(x, 1); np.pad(x, (1, 2), "edge"); np.pad(x, [[1], [2]], constant_values=1)
+np.pad(x, ((0, 1), (2, 0), (1, 1)), "wrap"); np.pad(x, {-1: (1, 2)}, "reflect")
+np.lib.stride_tricks.sliding_window_view(x, 2, -1); np.broadcast_to(x, (2, 2, 3, 4))
+np.stack([x, x * 0.5], -1); np.concatenate([x, [1]], None); np.append(x, 1); np.hstack([x, x])
+np.vstack([x, x]); np.column_stack([x, x]); np.unpackbits(np.packbits(x > 0))
+"""
+
+
+CASES = [Case(text, ROWS) for text in re.split("; |\n", TEXTS.strip())]
+
+
+def test_the_same_text_gives_the_same_tensor(spark):
+    check(spark, CASES)
+
+
+def test_spark_connect(remote):
+    check(remote, CASES[::12])
+    check_reuse(remote)
+
+
+def check_reuse(spark):
+    """Written out as a tree, this would have more calls than any machine can visit."""
+
+    def diffuse(x):
+        for _ in range(12):
+            x = x * 3 % 7 + x
+        start = x
+        for _ in range(16):
+            x = np.where(x > start, np.roll(x, 1), x) + (x & 1)
+        for _ in range(12):
+            x = x.swapaxes(0, 1) - x.max(0)
+        return x
+
+    rows = np.arange(18).reshape(2, 3, 3)
+    df = sparktensor.from_numpy(spark, rows)
+    result = df.select(diffuse(sparktensor.array("tensor")).alias("y"))
+    assert_array_equal(sparktensor.to_numpy(result, "y"), list(map(diffuse, rows)), strict=True)
+
+
+def test_steps_that_are_read_again_cost_calls_in_proportion(spark, monkeypatch):
+    check_reuse(spark)
+    calls = []
+    call_function = F.call_function
+    monkeypatch.setattr(F, "call_function", lambda *a: calls.append(a[0]) or call_function(*a))
+    x = start = sum([sparktensor.array("tensor")] * 40)
+    for _ in range(50):
+        x = x * start + x
+    x.alias("y")
+    assert len(calls) < 4 * 140
+
+
+def test_functions_take_arrays_and_give_columns(spark, capsys):
+    x = sparktensor.array("tensor")
+    flipped = T.tensor_flip(T.tensor_concat([x + 1, x]))
+    y = (sparktensor.array(flipped) * F.col("index")).mT[: F.col("index") + 1, F.col("index")]
+    rows = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
+    df = sparktensor.from_numpy(spark, rows)
+    actual = sparktensor.to_numpy(df.select(y.alias("y")), "y", ragged=True)
+    for i, row in enumerate(rows):
+        expected = (np.flip(np.concatenate([row + 1, row])) * i).mT[: i + 1, i]
+        assert_array_equal(actual[i], expected, strict=True)
+
+    df.select(np.pad((x - x.mean(0)).mT ** 2, (1, 2))[: x.shape[0]].alias("y")).explain()
+    assert capsys.readouterr().out.count("TensorExec") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("bool(x > 0)", "neither true nor false"),
+        ("len(x)", r"x.shape\[0\]"),
+        ("list(x)", "cannot be iterated"),
+        ("tuple(x.shape)", "no tuple"),
+        ("np.asarray(x)", "cannot become a NumPy array"),
+        ("np.array([x, x])", "cannot become a NumPy array"),
+        ("float(x.sum())", "tensor_item"),
+        ("x.__iadd__(1)", "write x = x [+] y"),
+        ("x.__setitem__(0, 1)", "assignment"),
+        ("x.sort()", r"x.sort\(\).*np.sort"),
+        ("x[(x > 0) & ~(x > 5)]", "boolean mask"),
+        ("x[[True, False]]", "boolean mask"),
+        ("x[[0], [1]]", "arrays on several axes"),
+        ("x[0.5:]", "start must be one integer"),
+        ("np.unique(x)", "np.unique is not supported"),
+        ("np.fft.rfft(x)", "np.fft.rfft .*tensor_rfft"),
+        ("np.cbrt(x)", "np.cbrt is not supported"),
+        ("np.add.reduce(x)", "np.add.reduce is not supported"),
+        ("scipy.special.erf(x)", "erf"),
+        ("np.add(x, 1, dtype=float)", "np.add: the argument dtype"),
+        ("x.sum(where=True)", "np.sum: the argument where"),
+        ("x.sum('index')", "np.sum: axis must be one integer"),
+        ("x.mean(dtype=int)", "np.mean: a dtype other than a float"),
+        ("x.reshape(2, 2, order='F')", "np.reshape: order"),
+        ("x.astype(complex)", "complex128"),
+        ("x + 'index'", "not str"),
+        ("x + 2**64", "past int64"),
+        ("np.where(x)", "np.where: a condition without two choices"),
+        ("np.pad(x, 1, 'mean')", "np.pad: mode='mean'"),
+        ("np.pad(x, 1, constant_values=(1, 2))", "np.pad: constant_values"),
+        ("np.quantile(x, 0.5, method='lower')", "np.quantile: method"),
+        ("np.linalg.norm(x, 2, (0, 1))", "np.linalg.norm: ord=2"),
+        ("sparktensor.array(np.ones(2))", "takes a Column"),
+    ],
+)
+def test_what_is_lacking_is_named(spark, text, message):
+    scope = {"np": np, "scipy": scipy, "sparktensor": sparktensor}
+    with pytest.raises(TypeError, match=message):
+        eval(text, scope | {"x": sparktensor.array("tensor")})
+
+
+def test_reads_of_a_step_s_dtype_are_limited(spark):
+    x = sparktensor.array("tensor")
+    with pytest.raises(ValueError, match="more than 8 of its own steps"):
+        for _ in range(9):
+            x = (x * 1.1).round(2)
+
+
+def test_a_row_that_numpy_would_refuse_or_read_otherwise_fails(spark):
+    texts = [
+        "x[:, :, :]",
+        "x[1:, :, ..., 0]",
+        "x[(x > 0)[0]]",
+        "x[3]",
+        "x.swapaxes(0, 2)",
+        "np.moveaxis(x, 0, 2)",
+        "np.moveaxis(x, (0, -2), (0, 1))",
+        "np.pad(x[None], ((1, 1), (2, 2)))",
+        "np.gradient(x)",
+        "np.linalg.norm(x, 2)",
+        "np.lib.stride_tricks.sliding_window_view(x, 2)",
+    ]
+    x = sparktensor.array("tensor")
+    columns = [T.try_tensor(eval(text, {"np": np, "x": x})).isNull() for text in texts]
+    failed = sparktensor.from_numpy(spark, np.ones((1, 2, 2))).select(columns).first()
+    assert dict(zip(texts, failed, strict=True)) == dict.fromkeys(texts, True)
+
+
+def test_the_manual_prints_what_it_shows(spark, capsys):
+    page = (Path(__file__).parents[3] / "docs/array.md").read_text(encoding="utf-8")
+    scope = {"spark": spark}
+    examples = re.findall(r"^```python\n(.*?)^```\n+```text\n(.*?)^```", page, re.S | re.M)
+    assert examples
+    for code, shown in examples:
+        exec(code, scope)
+        assert capsys.readouterr().out.strip() == shown.strip()
+    test = doctest.DocTestFinder().find(sparktensor.array, globs=scope)[0]
+    assert doctest.DocTestRunner().run(test) == (0, 3)
