@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sparktensor import functions
+    from sparktensor import functions, transforms
     from sparktensor._arrays import TENSOR_TYPE, to_arrow, view
     from sparktensor._convert import from_numpy, from_vector, iter_numpy, to_numpy, to_vector
     from sparktensor._nearest import nearest
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 else:
     # Names load on first use, so that sparktensor.torch works where PySpark is absent.
     def __getattr__(name: str) -> object:
-        if name in ("functions", "torch"):
+        if name in ("functions", "torch", "transforms"):
             return import_module(f"sparktensor.{name}")
         if name in __all__:
             for home in ("_arrays", "_session", "_convert", "_show", "_nearest", "_numpy.array"):
@@ -49,5 +49,6 @@ __all__ = [
     "to_arrow",
     "to_numpy",
     "to_vector",
+    "transforms",
     "view",
 ]

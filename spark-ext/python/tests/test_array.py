@@ -112,6 +112,9 @@ def test_functions_take_arrays_and_give_columns(spark, capsys):
 
     df.select(np.pad((x - x.mean(0)).mT ** 2, (1, 2))[: x.shape[0]].alias("y")).explain()
     assert capsys.readouterr().out.count("TensorExec") == 1
+    part = x[1:]
+    df.select(part.reshape(part.shape[0], part.size // 2, -1).alias("y")).explain()
+    assert "row by row" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -126,7 +129,8 @@ def test_functions_take_arrays_and_give_columns(spark, capsys):
         ("float(x.sum())", "tensor_item"),
         ("x.__iadd__(1)", "write x = x [+] y"),
         ("x.__setitem__(0, 1)", "assignment"),
-        ("x.sort()", r"x.sort\(\).*np.sort"),
+        ("x.sort()", "x.sort .*np.sort"),
+        ("x.nbytes", "x.nbytes is not supported"),
         ("x[(x > 0) & ~(x > 5)]", "boolean mask"),
         ("x[[True, False]]", "boolean mask"),
         ("x[[0], [1]]", "arrays on several axes"),

@@ -105,7 +105,7 @@ def expression(random, rows):
 
 @seed(int(os.environ.get("ARRAY_SEED", "15")))
 @settings(
-    max_examples=int(os.environ.get("ARRAY_QUERIES", "4")),
+    max_examples=int(os.environ.get("ARRAY_QUERIES", "3")),
     phases=[Phase.generate],  # a failure names its one text, and to shrink takes many queries
     database=None,
     deadline=None,

@@ -30,7 +30,7 @@ def describe(name, value):
 def surface():
     for name in sparktensor.__all__:
         yield from describe(name, getattr(sparktensor, name))
-    for module in (sparktensor.functions, sparktensor.torch):
+    for module in (sparktensor.functions, sparktensor.torch, sparktensor.transforms):
         for name, value in vars(module).items():
             if not name.startswith("_") and getattr(value, "__module__", "") == module.__name__:
                 yield from describe(f"{module.__name__.partition('.')[2]}.{name}", value)

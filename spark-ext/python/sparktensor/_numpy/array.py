@@ -1,7 +1,7 @@
 """The class that users hold: NumPy's protocols, operators and methods."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -71,6 +71,10 @@ def _refusal(message: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+class _LackingMember(TypeError, AttributeError):
+    """It is both, so that `hasattr` still works."""
+
+
 class Shape(_arguments.Wrapper):
     """Each row's shape."""
 
@@ -123,6 +127,16 @@ class ColumnArray(_arguments.Wrapper, NDArrayOperatorsMixin):
     def __getitem__(self, key: object) -> "ColumnArray":
         with _steps.drafting():
             return ColumnArray(indexing.index(self._expression, _unwrap(key)))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name.startswith("_") or not hasattr(np.ndarray, name):
+                raise AttributeError(
+                    f"a sparktensor.array has no attribute {name!r}; x.alias(name) is its Column"
+                )
+            advice = "; use np.sort(x)" if name == "sort" else ""
+            raise _LackingMember(f"x.{name} is not supported on a column{advice}")
 
     def __pow__(self, exponent: Any) -> Any:
         is_two = type(exponent) is int and exponent == 2  # NumPy's operator then squares
@@ -221,9 +235,3 @@ def _operator(name: str, prefix: str) -> Callable[[Length, object], Any]:
 for _name in lengths.OPERATORS:
     for _prefix in ("", "r"):
         setattr(Length, f"__{_prefix}{_name}__", _operator(_name, _prefix))
-
-# The rest of an ndarray's members say that they are lacking.
-for _name in {name for name in dir(np.ndarray) if name[0] != "_"} - set(dir(ColumnArray)):
-    if callable(getattr(np.ndarray, _name)):
-        _advice = "; use np.sort(x)" if _name == "sort" else ""
-        setattr(ColumnArray, _name, _refusal(f"x.{_name}() is not supported on a column{_advice}"))

@@ -9,7 +9,7 @@ from pyspark.sql import Column
 from sparktensor import functions as T
 from sparktensor._numpy.expression import Expression, apply, elementwise, operand, tensor, with_rank
 from sparktensor._numpy.movement import expand_dims, moveaxis
-from sparktensor._numpy.registry import Only, along, extent, implements, integer, lacking
+from sparktensor._numpy.registry import Only, along, extent, extents, implements, integer, lacking
 
 _FAR = 2**31 - 1  # no axis is longer
 
@@ -70,8 +70,8 @@ def _sliced(x: Expression, placed: list[tuple[int, Any]]) -> Expression:
         T.tensor_slice,
         x,
         gains=0,
-        starts=starts,
-        ends=ends,
+        starts=extents(starts),
+        ends=extents(ends),
         axes=[axis for axis, _ in placed],
         steps=None if set(steps) == {1} else steps,
     )

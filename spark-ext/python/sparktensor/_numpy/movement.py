@@ -22,6 +22,7 @@ from sparktensor._numpy.registry import (
     along,
     entries,
     extent,
+    extents,
     implements,
     integer,
     integers,
@@ -37,7 +38,7 @@ def _shaping(function: Callable[..., Column], x: Expression, shape: object) -> E
     if isinstance(shape, Column):
         return derive(function(x.column, shape), x)
     lengths = [extent("a length", each) for each in entries(shape)]
-    return derive(function(x.column, lengths), x, rank=len(lengths))
+    return derive(function(x.column, extents(lengths)), x, rank=len(lengths))
 
 
 @implements("reshape")

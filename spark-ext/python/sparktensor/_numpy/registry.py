@@ -7,7 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pyspark.sql import Column
+from pyspark.sql import functions as F
 
+from sparktensor import _arguments
 from sparktensor._numpy.expression import Expression, flat, tensor
 
 # Marks a parameter that is there for its position, and takes only its default.
@@ -74,6 +76,14 @@ def extent(name: str, value: object) -> int | Column:
     if isinstance(value, Expression) and value.python_type is int:
         return value.column
     return value if isinstance(value, Column) else integer(name, value)
+
+
+def extents(each: Sequence[int | Column]) -> Sequence[int | Column] | Column:
+    """A NULL among them gives NULL, where a function would refuse the array that holds it."""
+    if not any(isinstance(entry, Column) for entry in each):
+        return each
+    whole = F.array(_arguments.value(each))
+    return F.get(F.filter(whole, lambda array: F.forall(array, lambda n: n.isNotNull())), 0)
 
 
 def integers(name: str, value: Any) -> list[int]:
