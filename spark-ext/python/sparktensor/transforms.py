@@ -395,7 +395,7 @@ class RandomGrayscale(_Transform):
         self.p = self._probability(p)
 
     def _apply(self, image: Column, run: _Run) -> Column:
-        return T.tensor_where(run.uniform(self) < self.p, T.tensor_grayscale(image), image)
+        return _internal("grey", image, run.uniform(self) < self.p)
 
 
 class GaussianBlur(_Transform):

@@ -313,3 +313,24 @@ def test_what_is_wrong_or_lacking_is_named(spark, make, message):
 def test_the_page_prints_what_it_shows(spark, capsys):
     exec(python_blocks("transforms.md")[0], {"spark": spark})
     assert f"```text\n{capsys.readouterr().out}```" in (DOCS / "transforms.md").read_text("utf-8")
+
+
+def test_a_bilinear_rotation_fades_into_black(spark):
+    bilinear = tv.InterpolationMode.BILINEAR
+    cases = [
+        (S.RandomRotation((25, 25), bilinear)("t", "id"), lambda x, k: TF.rotate(x, 25, bilinear))
+    ]
+    check(spark, pictures((9, 12, 3), dtype="float32"), cases, atol=1e-5)
+
+
+def test_a_mask_gets_the_crop_and_flip_of_its_image(spark):
+    steps = (
+        S.RandomResizedCrop(6, interpolation=S.InterpolationMode.NEAREST),
+        S.RandomHorizontalFlip(),
+    )
+    image = S.Compose([S.ColorJitter(), *steps])("t", "id")
+    mask = S.Compose(steps)(T.tensor_take("t", 0, 2), "id")
+    for row in frame(spark, pictures(*[(12, 15, 3)] * 6)).select(image, mask).collect():
+        np.testing.assert_array_equal(
+            sparktensor.view(row[0])[..., 0], sparktensor.view(row[1]), strict=True
+        )

@@ -90,7 +90,8 @@ final class ColourFunctions {
   private static Node jitter(Arguments a) {
     Colours colours = new Colours(a.get(T));
     for (Adjustment what : Adjustment.values()) {
-      what.jitter(colours, what.range(a.get(range(what)).values()), a.get(KEY), a.get(SEED));
+      colours =
+          what.jitter(colours, what.range(a.get(range(what)).values()), a.get(KEY), a.get(SEED));
     }
     return colours.image();
   }

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ops.Interpolation;
 import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.Transforms;
+import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.List;
 
 /**
@@ -20,6 +21,8 @@ public final class TransformFunctions {
   private static final Parameter<Interpolation> METHOD =
       Parameters.choice("method", Interpolation.class);
   private static final Parameter<Boolean> ANTIALIAS = Parameters.flag("antialias", true);
+  private static final Parameter<WeakNumber> CHOSEN =
+      Parameters.number("chosen", Parameter.Kind.NUMBER, any -> {});
   private static final Parameter<Operand> LIKE = Parameters.operand("like");
 
   public static final List<Declaration> ALL =
@@ -34,6 +37,7 @@ public final class TransformFunctions {
                           a.get(T), a.get(SIDE), a.get(LIMIT), a.get(METHOD), a.get(ANTIALIAS))),
           step("center_crop", T, Parameters.SHAPE)
               .as(a -> Transforms.centerCrop(a.get(T), a.get(Parameters.SHAPE).toLongs())),
+          step("grey", T, CHOSEN).as(a -> Transforms.grey(a.get(T), a.get(CHOSEN))),
           step("round", T, LIKE).as(a -> Transforms.round(a.get(T), a.get(LIKE).dtype())));
 
   private TransformFunctions() {}

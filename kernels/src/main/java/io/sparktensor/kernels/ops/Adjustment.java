@@ -66,10 +66,10 @@ public enum Adjustment {
   }
 
   /** Applies a drawn factor. A range of only the factor that changes nothing is left out. */
-  public void jitter(Colours colours, RandomBox.Interval range, WeakNumber key, WeakNumber seed) {
-    if (range.low() != same() || range.high() != same()) {
-      apply(colours, draw(range, key, seed));
-    }
+  public Colours jitter(
+      Colours colours, RandomBox.Interval range, WeakNumber key, WeakNumber seed) {
+    boolean idle = range.low() == same() && range.high() == same();
+    return idle ? colours : apply(colours, draw(range, key, seed));
   }
 
   /** Gives low + (high - low) * u in float64. The draw's number takes the place of the axis. */

@@ -20,7 +20,7 @@ import java.util.function.UnaryOperator;
 /**
  * Changes an image's colours, as torchvision does. The last three axes are height, width and bands.
  *
- * <p>Any number of changes become one node, which reads each band once. What it computes of a whole
+ * <p>Changes in a row become one node, which reads each band once. What it computes of a whole
  * pixel, such as its grey or hue, does not depend on the last axis, so a loop nest computes it
  * once.
  */
@@ -95,7 +95,22 @@ public final class Colours {
           "a hue is computed in float32, which cannot hold the levels of %s; cast the image to uint8, or to floats from 0 to 1"
               .formatted(image.dtype()));
     }
+    if (bands == RGB && !changes.isEmpty()) {
+      // A hue fills a loop by itself: two loops take less time than one that does it all.
+      return new Colours(Elementwise.stored(image())).hue(turns);
+    }
     return mixing(turns, pixel -> turned(pixel, term(DType.FLOAT32, turns)));
+  }
+
+  /** Makes each band the pixel's grey, in the rows whose factor is not 0. */
+  Colours greyIf(Factor chosen) {
+    Term isGrey = term(DType.FLOAT32, chosen).isNonZero();
+    return mixing(
+        chosen,
+        pixel -> {
+          Term grey = grey(pixel);
+          return pixel.map(x -> isGrey.select(grey, x));
+        });
   }
 
   /** Returns the image after the changes so far. */
@@ -219,7 +234,7 @@ public final class Colours {
     return turns.minus(Term.math("floor", turns));
   }
 
-  static Term term(DType dtype, Factor factor) {
+  private static Term term(DType dtype, Factor factor) {
     return Casts.fromBits(
         dtype,
         Term.rowValue(Scalar.LONG, (rows, row) -> Elements.floatBits(dtype, factor.of(rows, row))));

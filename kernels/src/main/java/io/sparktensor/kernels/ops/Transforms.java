@@ -5,6 +5,7 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Reindex;
+import io.sparktensor.kernels.ir.RowValue;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
@@ -83,6 +84,14 @@ public final class Transforms {
     Node padded =
         Pads.pad(t, new Pads.Widths(widths, false), Pads.Mode.CONSTANT, Pads.ZERO, Axes.DEFAULT);
     return Crops.slice(padded, starts, ends, Axes.DEFAULT, null);
+  }
+
+  /** Makes the chosen rows grey. The image is stored, since each pixel is read for each band. */
+  public static Node grey(Node t, WeakNumber chosen) {
+    RowValue bits = chosen.bits();
+    return new Colours(Elementwise.stored(t))
+        .greyIf((rows, row) -> chosen.real(bits.of(rows, row)))
+        .image();
   }
 
   /** Casts floats, rounding halves to even for an integer dtype. */
