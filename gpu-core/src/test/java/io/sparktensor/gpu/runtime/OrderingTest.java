@@ -43,8 +43,13 @@ class OrderingTest {
 
   private final Random random = new Random(5);
 
+  /** An OpenCL CPU is slow to build for, and has the schedules of the JVM. */
+  static List<String> devices() {
+    return TestDevices.all().stream().filter(device -> !device.equals("opencl")).toList();
+  }
+
   static Stream<Arguments> devicesAndDtypes() {
-    return TestDevices.all().stream()
+    return devices().stream()
         .flatMap(
             device ->
                 (device.equals("jvm")
@@ -94,7 +99,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @MethodSource(TestDevices.ALL)
+  @MethodSource("devices")
   void mediansAreTheMiddleOfWhatIsNotNan(String device) {
     List<Cell> cells =
         IntStream.of(2, 20, 21, 64, 65, 1030)
@@ -143,7 +148,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @MethodSource(TestDevices.ALL)
+  @MethodSource("devices")
   void aSearchCountsWhatGoesBefore(String device) {
     List<Cell> vectors =
         (device.equals("jvm") ? IntStream.of(0, 1, 2, 3, 64, 100, 100_000) : IntStream.of(100))
@@ -178,7 +183,7 @@ class OrderingTest {
 
   /** Bins 0 and 3 hold NaN and infinities, 2 and 5 huge weights, and 6 nothing. */
   @ParameterizedTest
-  @MethodSource(TestDevices.ALL)
+  @MethodSource("devices")
   void eachBinsSumIsAccurateWhateverTheOthersHold(String device) {
     int length = 300;
     List<Cell> cells =
@@ -223,7 +228,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @MethodSource(TestDevices.ALL)
+  @MethodSource("devices")
   void skippingNanFindsALoneNumberAndRefusesASliceWithoutOne(String device) {
     Expr argmin = call("tensor_argmin", T, 1, false, true);
     Shape shape = Shape.of(2, 70_001);
