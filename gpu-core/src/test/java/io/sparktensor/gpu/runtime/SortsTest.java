@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Sorts, medians, searches and weighted counts against plain loops, on both sides of each
  * threshold.
  */
-class OrderingTest {
+class SortsTest {
   private static final int ACROSS = 2;
   private static final double NAN = Double.NaN;
   private static final double INF = Double.POSITIVE_INFINITY;
