@@ -37,7 +37,7 @@ x[..., x.argmax(-1)]; x.ravel()[x.argmin()]; np.take(x, x > 0, -1); x.take(2)
 np.take_along_axis(x, np.argsort(x, stable=True), -1); np.sort(x, None)
 x[..., :1].sum((0, -1), np.int8, None, True); x.mean(dtype=np.float64); np.nanstd(x, -1, ddof=1)
 np.nanmax(x); np.ptp(x, 0); np.count_nonzero(x, 0); x.any(0); np.nanargmin(x, keepdims=True)
-np.median(x, 0, keepdims=True); np.nanmedian(x); np.percentile(x[..., :2], 25, -1)
+np.median(x, 0, keepdims=True); np.nanmedian(x); np.average(x, 0); np.percentile(x[..., :2], 25, -1)
 np.quantile(x[..., :2], [0.25, 0.5], 0, keepdims=True); np.quantile(x[..., :1], 0.5, keepdims=True)
 np.linalg.norm(x); np.linalg.norm(x, 1, -1); np.linalg.norm(x, np.inf, 0, True); x.cumsum()
 np.diff(x, 2); np.gradient(x * 1.0, 0.5, axis=(0, -1))[1]; np.gradient(x.ravel())
@@ -147,6 +147,8 @@ def test_functions_take_arrays_and_give_columns(spark, capsys):
         ("x.reshape(2, 2, order='F')", "np.reshape: order"),
         ("x.astype(complex)", "complex128"),
         ("x + 'index'", "not str"),
+        ("2**-x.ndim", "power of a length"),
+        ("np.average(x, weights=x)", "np.average: weights"),
         ("x + 2**64", "past int64"),
         ("np.where(x)", "np.where: a condition without two choices"),
         ("np.pad(x, 1, 'mean')", "np.pad: mode='mean'"),

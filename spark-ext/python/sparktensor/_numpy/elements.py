@@ -95,6 +95,7 @@ def _logical(function: Callable[..., Column], *values: object) -> Expression:
 
 
 def _numeric(function: Callable[..., Column], *values: object) -> Expression:
+    """Unlike `elementwise`, it has no parameter that a ufunc's `dtype` or `where` could fill."""
     return elementwise(function, *values)
 
 

@@ -7,6 +7,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from sparktensor._numpy.expression import Expression, operand
+from sparktensor._numpy.registry import lacking
 
 OPERATORS: dict[str, Callable[[Column, Column], Column]] = {
     "add": operator.add,
@@ -30,6 +31,9 @@ def combine(name: str, a: object, b: object) -> Expression | None:
     types = {each.python_type if isinstance(each, Expression) else type(each) for each in (a, b)}
     if not types <= {int, float}:
         return None
+    if name == "pow" and types == {int} and isinstance(b, Expression):
+        # In Python, the exponent's sign would decide between an int and a float.
+        raise lacking("an integer, unlike a float, to the power of a length")
     is_fraction = name == "truediv" or (name == "pow" and isinstance(b, int) and b < 0)
     column = OPERATORS[name](operand(a).column, operand(b).column)
     return length(column, float if is_fraction or float in types else int)

@@ -176,6 +176,13 @@ FUNCTIONS.update(
 )
 
 
+@implements("average")
+def _average(
+    a: Expression, axis: object = None, weights: Only = None, *, keepdims: bool = False
+) -> Expression:
+    return _reduce(T.tensor_mean, a, axis, keepdims)
+
+
 @implements("ptp")
 def _ptp(
     a: Expression, axis: object = None, out: Only = None, keepdims: bool = False
