@@ -62,6 +62,16 @@ FAILURES = {
         "picks.npy, index 2718",
     ),
     "a group": ("SELECT tensor_sum_agg(tensor) FROM <two.npz>", "tensor_sum_agg: a group", None),
+    "merging groups": (
+        "SELECT tensor_sum_agg(tensor) FROM (SELECT /*+ REPARTITION(4) */ * FROM <photos>)",
+        "tensor_sum_agg: a group",
+        None,
+    ),
+    "a window": (
+        "SELECT tensor_sum_agg(tensor) OVER () FROM <two.npz>",
+        "tensor_sum_agg: a group",
+        None,
+    ),
     "a stack": (
         "SELECT tensor_stack_agg(tensor, 0) FROM <picks.npy>",
         "tensor_stack_agg: two rows",

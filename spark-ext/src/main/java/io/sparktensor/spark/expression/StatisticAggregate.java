@@ -2,8 +2,10 @@ package io.sparktensor.spark.expression;
 
 import io.sparktensor.gpu.aggregate.GroupState;
 import io.sparktensor.gpu.aggregate.Statistic;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.Implementation;
 import io.sparktensor.kernels.ir.HeapTensor;
+import io.sparktensor.spark.row.TaskError;
 import io.sparktensor.spark.row.TensorSchema;
 import io.sparktensor.spark.shim.Scala;
 import java.util.List;
@@ -106,11 +108,15 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
     HeapTensor row = tensor(value);
     Statistic statistic = row == null ? null : statistic(input);
     if (row != null && statistic != null) {
-      GroupState state =
-          buffer.updateAndGet(
-              known -> known != null ? known : new GroupState(statistic, row.type().shape()));
-      state.requireSame(statistic);
-      state.add(row);
+      try {
+        GroupState state =
+            buffer.updateAndGet(
+                known -> known != null ? known : new GroupState(statistic, row.type().shape()));
+        state.requireSame(statistic);
+        state.add(row);
+      } catch (TensorException e) {
+        throw TaskError.of(e);
+      }
     }
     return buffer;
   }
@@ -123,7 +129,11 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
     if (own == null) {
       buffer.set(theirs);
     } else if (theirs != null) {
-      own.add(theirs);
+      try {
+        own.add(theirs);
+      } catch (TensorException e) {
+        throw TaskError.of(e);
+      }
     }
     return buffer;
   }
@@ -131,7 +141,7 @@ public final class StatisticAggregate extends DeclaredAggregate<AtomicReference<
   @Override
   public @Nullable Object eval(AtomicReference<GroupState> buffer) {
     GroupState state = buffer.get();
-    return state == null ? null : TensorSchema.struct(state.result());
+    return state == null ? null : TensorSchema.struct(TaskError.around(state::result));
   }
 
   @Override
