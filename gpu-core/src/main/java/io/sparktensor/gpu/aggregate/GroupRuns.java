@@ -5,19 +5,21 @@ import io.sparktensor.gpu.batch.ObjectColumn;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of a column as the device folds them. A run is some rows of one group and type that lie
  * end to end, and so are one matrix. Rows that are not worth the device, because they are empty or
- * alone in their run, are left over for the host.
+ * their run is too short, are left over for the host.
  */
 public final class GroupRuns {
   /** {@code rows} tensors of {@code type}, from {@code offset} on. */
@@ -29,8 +31,20 @@ public final class GroupRuns {
     int rows;
     int next;
 
-    Bucket(int firstRow) {
+    /** The numbers of its rows, while they are too few for a run. */
+    final List<Integer> few = new ArrayList<>();
+
+    final int shortestRun;
+
+    Bucket(int firstRow, int shortestRun) {
       this.firstRow = firstRow;
+      this.shortestRun = shortestRun;
+    }
+
+    void add(int row) {
+      if (++rows < shortestRun) {
+        few.add(row);
+      }
     }
   }
 
@@ -47,17 +61,20 @@ public final class GroupRuns {
 
   private final ObjectColumn groups;
   private final ColumnLayout layout;
+  private final Collection<Statistic> statistics;
   private final List<Run> runs = new ArrayList<>();
   private final List<Integer> leftOver = new ArrayList<>();
 
-  private GroupRuns(ColumnLayout layout, ObjectColumn groups) {
+  private GroupRuns(ColumnLayout layout, ObjectColumn groups, Collection<Statistic> statistics) {
     this.layout = layout;
     this.groups = groups;
+    this.statistics = statistics;
   }
 
   /** Returns the runs that the rows are in already, or null if gathering them would pay. */
-  public static @Nullable GroupRuns inPlace(ColumnLayout column, ObjectColumn groups) {
-    GroupRuns found = new GroupRuns(column, groups);
+  public static @Nullable GroupRuns inPlace(
+      ColumnLayout column, ObjectColumn groups, Collection<Statistic> statistics) {
+    GroupRuns found = new GroupRuns(column, groups, statistics);
     List<Bucket> runs = new ArrayList<>();
     Set<List<Object>> keys = new HashSet<>();
     Bucket last = null;
@@ -66,14 +83,14 @@ public final class GroupRuns {
         continue;
       }
       if (last == null || !found.areAlike(last.firstRow, row) || column.offset(row) != last.next) {
-        last = new Bucket(row);
+        last = found.bucket(row);
         runs.add(last);
         keys.add(found.key(row));
         if (runs.size() > keys.size() && runs.size() > column.rows() / LONG_RUN) {
           return null;
         }
       }
-      last.rows++;
+      last.add(row);
       last.next = column.offset(row) + column.bytes(row);
     }
     runs.forEach(found::add);
@@ -84,8 +101,9 @@ public final class GroupRuns {
    * Gives the rows new places, so that each group has one run of each type. Those left over come
    * first.
    */
-  public static GroupRuns gathered(ColumnLayout column, ObjectColumn groups) {
-    GroupRuns given = new GroupRuns(column, groups);
+  public static GroupRuns gathered(
+      ColumnLayout column, ObjectColumn groups, Collection<Statistic> statistics) {
+    GroupRuns given = new GroupRuns(column, groups, statistics);
     Map<List<Object>, Bucket> buckets = new LinkedHashMap<>();
     Bucket[] bucketOf = new Bucket[column.rows()];
     Bucket last = null;
@@ -93,9 +111,9 @@ public final class GroupRuns {
       if (!column.isNull(row)) {
         int first = row;
         if (last == null || !given.areAlike(last.firstRow, row)) {
-          last = buckets.computeIfAbsent(given.key(row), any -> new Bucket(first));
+          last = buckets.computeIfAbsent(given.key(row), any -> given.bucket(first));
         }
-        last.rows++;
+        last.add(row);
         bucketOf[row] = last;
       }
     }
@@ -114,16 +132,30 @@ public final class GroupRuns {
         bucketOf[row].next += column.bytes(row);
       }
     }
-    GroupRuns found = new GroupRuns(column.movedTo(offsets), groups);
+    GroupRuns found = new GroupRuns(column.movedTo(offsets), groups, statistics);
     inOrder.forEach(found::add);
     return found;
   }
 
   /** Leaves every row to the host, where it lies. */
-  public static GroupRuns none(ColumnLayout column, ObjectColumn groups) {
-    GroupRuns found = new GroupRuns(column, groups);
+  public static GroupRuns none(
+      ColumnLayout column, ObjectColumn groups, Collection<Statistic> statistics) {
+    GroupRuns found = new GroupRuns(column, groups, statistics);
     IntStream.range(0, column.rows()).forEach(found.leftOver::add);
     return found;
+  }
+
+  private Bucket bucket(int firstRow) {
+    Shape shape = layout.type(firstRow).shape();
+    return new Bucket(firstRow, largest(statistic -> statistic.shortestRun(shape)));
+  }
+
+  private int largest(ToIntFunction<Statistic> rows) {
+    int largest = 0;
+    for (Statistic statistic : statistics) {
+      largest = Math.max(largest, rows.applyAsInt(statistic));
+    }
+    return largest;
   }
 
   private boolean areAlike(int row, int other) {
@@ -135,17 +167,19 @@ public final class GroupRuns {
   }
 
   private boolean isLeftOver(Bucket bucket) {
-    return bucket.rows == 1 || layout.bytes(bucket.firstRow) == 0;
+    return bucket.rows < bucket.shortestRun || layout.bytes(bucket.firstRow) == 0;
   }
 
   private void add(Bucket bucket) {
     if (isLeftOver(bucket)) {
       // One row stands for any number of empty ones, since no element counts them.
-      leftOver.add(bucket.firstRow);
+      leftOver.addAll(bucket.few);
       return;
     }
     TensorType type = layout.type(bucket.firstRow);
-    int most = Math.max(CACHED_ROWS, CACHED_BYTES / type.bytes());
+    statistics.forEach(statistic -> statistic.require(type.shape()));
+    int cached = Math.max(CACHED_ROWS, CACHED_BYTES / type.bytes());
+    int most = Math.max(cached, largest(statistic -> statistic.uncutRun(type.shape())));
     for (int row = 0; row < bucket.rows; row += most) {
       int offset = layout.offset(bucket.firstRow) + row * type.bytes();
       runs.add(new Run(group(bucket.firstRow), type, Math.min(most, bucket.rows - row), offset));

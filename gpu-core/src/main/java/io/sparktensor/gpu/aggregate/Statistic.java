@@ -13,6 +13,7 @@ import java.util.Set;
 public record Statistic(Implementation.Aggregate kind, long ddof, boolean skipNan) {
   private static final int MAX_MATRIX_LENGTH =
       (int) Math.sqrt(TensorType.MAX_BYTES / (double) Double.BYTES);
+  private static final int SHORT_MATRIX_RUN = 32;
 
   /** Returns what the device must compute of some rows. */
   public Set<PartialKind> parts() {
@@ -94,6 +95,16 @@ public record Statistic(Implementation.Aggregate kind, long ddof, boolean skipNa
   /** Returns how many rows a group may keep in place of a summary. One byte stores their number. */
   int maxWaitingRows() {
     return isMatrix() ? Byte.MAX_VALUE : 8;
+  }
+
+  /** Returns the fewest rows that cost the host more than merging their partial result does. */
+  int shortestRun(Shape row) {
+    return Math.max(2, isMatrix() ? Math.min(row.size() / 16, SHORT_MATRIX_RUN) : 0);
+  }
+
+  /** Returns how many rows are not to be cut apart, lest their partial results outweigh them. */
+  int uncutRun(Shape row) {
+    return isMatrix() ? 8 * row.size() : 0;
   }
 
   /** {@code numpy.cov} gives a single variable's variance without axes. */

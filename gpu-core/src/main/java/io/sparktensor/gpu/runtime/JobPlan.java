@@ -1,12 +1,14 @@
 package io.sparktensor.gpu.runtime;
 
 import io.sparktensor.gpu.aggregate.GroupRuns;
+import io.sparktensor.gpu.aggregate.Statistic;
 import io.sparktensor.gpu.batch.ColumnLayout;
 import io.sparktensor.gpu.batch.ObjectColumn;
 import io.sparktensor.gpu.step.FoldStep;
 import io.sparktensor.gpu.step.KernelStep;
 import io.sparktensor.kernels.plan.Planner;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -50,19 +52,20 @@ record JobPlan(JobRows kernels, Map<Integer, ColumnLayout> written, List<Planned
       int output = fold.input() - step.firstOutput();
       ColumnLayout layout = written.get(fold.input());
       boolean copies = false;
+      Collection<Statistic> statistics = fold.statistics().values();
       GroupRuns runs;
       if (layout != null) {
         // A kernel writes each row wherever the table says, so gathering costs nothing.
         runs =
             kernels.mayDropRows(output)
-                ? GroupRuns.none(layout, groups)
-                : GroupRuns.gathered(layout, groups);
+                ? GroupRuns.none(layout, groups, statistics)
+                : GroupRuns.gathered(layout, groups, statistics);
         written.put(fold.input(), runs.layout());
       } else {
         ColumnLayout input = values.layout(fold.input()).layout(rows);
-        runs = GroupRuns.inPlace(input, groups);
+        runs = GroupRuns.inPlace(input, groups, statistics);
         if (runs == null) {
-          runs = GroupRuns.gathered(input, groups);
+          runs = GroupRuns.gathered(input, groups, statistics);
           copies = true;
         }
       }

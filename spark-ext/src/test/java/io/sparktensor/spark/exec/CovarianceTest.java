@@ -53,6 +53,20 @@ class CovarianceTest {
     check(device, List.of(rows(150, row -> floats(67, 1e6))));
   }
 
+  /** A few rows come back as they are, and many as one matrix and two vectors. */
+  @ParameterizedTest
+  @CsvSource({"15, 15360", "600, 528384"})
+  void theDeviceMultipliesOnlyLongRunsAndKeepsThemWhole(int rows, long downloadBytes) {
+    String vector = "tensor_pad_to(tensor(array(id), 'float32'), array(256))";
+    Dataset<Row> query =
+        session(Devices.OPENCL_AS_GPU)
+            .sql("SELECT tensor_cov_agg(%s) FROM range(0, %s, 1, 1)".formatted(vector, rows));
+    assertThat(Tensor.fromRow(query.collectAsList().get(0).getStruct(0)).toDoubles()[0])
+        .isEqualTo(rows * (rows + 1) / 12.0);
+    assertThat(Plans.metric(Plans.nodes(query, "TensorPartialsExec").get(0), "downloadBytes"))
+        .isEqualTo(downloadBytes);
+  }
+
   @Test
   void aWindowSeesEachFrame() {
     List<Tensor> rows = rows(30, row -> doubles(40, 1e12));
@@ -104,14 +118,16 @@ class CovarianceTest {
           """
           id                       | rows must have rank 1, but one has shape []
           array(array(id, id))     | rows must have rank 1, but one has shape [1, 2]
-          sequence(0, id DIV 2)    | a group has rows of shapes [1] and [2]
+          sequence(0, id DIV 20)    | a group has rows of shapes [1] and [2]
           array_repeat(id, 16380)  | rows have 16380 elements, and the limit is 16379
           array_repeat(id, 16000)  | the matrix of rows of 16000 elements takes 1953 MiB
           """)
   void refusesClearly(String argument, String message) {
-    String query = "SELECT tensor_cov_agg(" + argument + ") FROM range(0, 4, 1, 1)";
-    assertThatThrownBy(() -> session(NO_RULE).sql(query).collect())
-        .hasMessageContaining("tensor_cov_agg: " + message);
+    String query = "SELECT tensor_cov_agg(" + argument + ") FROM range(0, 40, 1, 1)";
+    for (String device : List.of("jvm", NO_RULE)) {
+      assertThatThrownBy(() -> session(device).sql(query).collect())
+          .hasMessageContaining("tensor_cov_agg: " + message);
+    }
   }
 
   private static List<Tensor> rows(int count, IntFunction<Tensor> row) {
