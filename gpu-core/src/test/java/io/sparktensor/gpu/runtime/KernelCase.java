@@ -62,6 +62,18 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
             call("tensor_concat", List.of(T, call("tensor_slice", T, List.of(0), List.of(0)), T)),
             call("tensor_windows", T, 3, 2, 0),
             call("tensor_as_strided", T, List.of(3, 2), List.of(4, 1), 2)),
+        of(
+            "neighbours",
+            UINT8,
+            "2x9 3x2",
+            call("tensor_roll", T, -4, 1),
+            call("tensor_repeat", T, 3, 0),
+            call("tensor_broadcast_to", call("tensor_max", T), List.of(2, 3)),
+            call("tensor_stack", List.of(T, T), 1),
+            call("tensor_diff", T, 2),
+            call("tensor_gradient", T, 1),
+            call("tensor_unpackbits", call("tensor_packbits", T)),
+            call("tensor_take_along_axis", T, List.of(List.of(-1, 0, 1)), 1)),
         of("transposes", INT16, "17x33 33x16 15x17", call("tensor_transpose", T)),
         of("inner transposes", FLOAT64, "16x2x17", call("tensor_transpose", T)),
         of(
@@ -111,7 +123,16 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("merges", INT8, "2049x1", top(600)).onGpu(),
         of("scans in passes", INT16, "8193x1", call("tensor_cumsum", T, 0)).onGpu(),
         of("long selections", INT8, "1025x1", call("tensor_quantile", T, 0.5, 0)).onGpu(),
-        of("quantiles", FLOAT32, "9x2 1x1 21x1", call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
+        of(
+            "quantiles",
+            FLOAT32,
+            "9x2 1x1 21x1 65x1",
+            call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
+        of("whole sorts", FLOAT64, "129x2 3x1", call("tensor_sort", T, 0)),
+        of("medians", INT16, "4x2 1x1 3x0", call("tensor_median", T, 0, true)),
+        of("bisection", INT16, "5 0 1 8", call("tensor_searchsorted", T, T)),
+        of("weighted bins", INT16, "17 0 1 257", call("tensor_bincount", T, 5, T)),
+        of("weighted bins in passes", INT8, "4097", call("tensor_bincount", T, 5, T)).onGpu(),
         of("histograms", INT16, "257 0 1 30 16390", call("tensor_bincount", T, 5)));
   }
 

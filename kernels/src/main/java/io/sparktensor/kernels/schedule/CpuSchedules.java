@@ -56,7 +56,7 @@ public final class CpuSchedules {
               length, cached || select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS, cached));
     }
     if (root instanceof Sort) {
-      return new SerialItems(SortLanes.HEAP);
+      return RadixSort.suits(stage, sizes) ? new RadixSort() : new SerialItems(SortLanes.HEAP);
     }
     return root instanceof Histogram
         ? new SerialItems(new HistogramSchedule())
