@@ -136,12 +136,12 @@ public final class TensorFunctions {
     return call("tensor_std", optional, t);
   }
 
-  /** Gives the position of the least element. Optional: axis, keepdims. */
+  /** Gives the position of the least element. Optional: axis, keepdims, skip_nan. */
   public static Column tensor_argmin(Column t, Object... optional) {
     return call("tensor_argmin", optional, t);
   }
 
-  /** Gives the position of the greatest element. Optional: axis, keepdims. */
+  /** Gives the position of the greatest element. Optional: axis, keepdims, skip_nan. */
   public static Column tensor_argmax(Column t, Object... optional) {
     return call("tensor_argmax", optional, t);
   }

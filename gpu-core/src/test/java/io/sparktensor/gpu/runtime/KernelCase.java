@@ -41,6 +41,26 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
     Expr normalized = call("tensor_normalize", flipped, List.of(1, 2, 3), List.of(2, 4, 8));
     return List.of(
         of("elements", FLOAT16, "4x3 0x3 1x1 5x1 13x79", call("tensor_neg", T)),
+        of(
+            "quotients and bits",
+            INT64,
+            "17",
+            call("tensor_mod", 7, T),
+            call("tensor_floor_div", Long.MIN_VALUE, T),
+            call("tensor_left_shift", T, T),
+            call("tensor_bitwise_count", T)),
+        of(
+            "logarithms and noise",
+            FLOAT32,
+            "17",
+            call("tensor_log10", call("tensor_hypot", T, 1)),
+            call("tensor_mul", T, call("tensor_randn", 17, 1))),
+        of(
+            "colours",
+            UINT8,
+            "3x5x3 1x1x1",
+            call("tensor_random_color_jitter", T, 7, 0, 0.8, 0.8, 0.8, 0.2),
+            call("tensor_grayscale", T)),
         of("bytes in fours", UINT8, "3x4 1x3 1x5", call("tensor_flip", T), call("tensor_abs", T)),
         of(
             "pads",

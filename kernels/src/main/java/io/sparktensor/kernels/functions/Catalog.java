@@ -27,6 +27,7 @@ public final class Catalog {
             ResizeFunctions.ALL,
             FilterFunctions.ALL,
             ColourFunctions.ALL,
+            TransformFunctions.ALL,
             SpectrumFunctions.ALL,
             ArithmeticFunctions.ALL,
             ElementwiseFunctions.ALL,

@@ -12,7 +12,6 @@ import io.sparktensor.kernels.ops.WeakNumber;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Functions that change an image's colours. */
 final class ColourFunctions {
@@ -21,7 +20,7 @@ final class ColourFunctions {
   private static final Map<Adjustment, Parameter<Parameters.Reals>> RANGES =
       new EnumMap<>(Adjustment.class);
 
-  private static final List<Declaration> COLOURS =
+  static final List<Declaration> ALL =
       List.of(
           adjust(
               Adjustment.BRIGHTNESS,
@@ -65,9 +64,6 @@ final class ColourFunctions {
                       + ", 'cat.jpg', brightness => 0.4, hue => 0.1).shape",
                   "[1, 2, 3]")
               .as(ColourFunctions::jitter));
-
-  static final List<Declaration> ALL =
-      Stream.concat(COLOURS.stream(), TransformFunctions.ALL.stream()).toList();
 
   private ColourFunctions() {}
 

@@ -44,8 +44,13 @@ final class ElementwiseFunctions {
           real("exp", "Raises e to each element.", "0, -1000", "[1.0, 0.0]"),
           real("expm1", "Gives exp(t) - 1, accurately even near 0.", "0, -1000", "[0.0, -1.0]"),
           real("log", "Gives the natural logarithm.", "1, 0", "[0.0, -Infinity]"),
-          real("log2", "Gives the logarithm to base 2.", "1, 8", "[0.0, 3.0]", builtIn("log2")),
-          real("log10", "Gives the logarithm to base 10.", "1, 100", "[0.0, 2.0]"),
+          real("log2", "Gives the logarithm to base 2.", "1, 8", "[0.0, 3.0]", Unary::binaryLog),
+          real(
+              "log10",
+              "Gives the logarithm to base 10.",
+              "1, 100",
+              "[0.0, 2.0]",
+              Unary::decimalLog),
           real(
               "log1p",
               "Gives log(1 + t), accurately even near 0.",

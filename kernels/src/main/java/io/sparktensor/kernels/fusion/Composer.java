@@ -65,11 +65,6 @@ public final class Composer {
     return bound(fold.start(), this::number);
   }
 
-  /** Returns the state of one element, for a fold that does not ask where that is. */
-  public List<Term> step(Fold fold, Term element) {
-    return bound(fold.step(), leaf -> leaf.op() == Op.OPERAND ? element : number(leaf));
-  }
-
   public Term finish(Fold fold, List<Term> state) {
     return fold.finish().substitute(leaf -> state(leaf, state));
   }

@@ -89,6 +89,28 @@ public final class Unary {
                 .select(fill, x.min(Term.real(x.type(), most)).max(Term.real(x.type(), -most))));
   }
 
+  /** A GPU's own logarithm can just miss the exponent of a power of two. */
+  public static Term binaryLog(Term x) {
+    Term log = Term.intrinsic("log2", x.type(), x);
+    Term bits =
+        x.type() == Scalar.FLOAT
+            ? Term.intrinsic("floatToBits", Scalar.INT, x)
+            : Term.intrinsic("doubleToBits", Scalar.LONG, x);
+    Term fraction = bits.and(bits.like((1L << (x.type() == Scalar.FLOAT ? 23 : 52)) - 1));
+    Term isSubnormalPower = bits.and(bits.minus(bits.like(1))).equalTo(bits.like(0));
+    return fraction.equalTo(bits.like(0)).or(isSubnormalPower).select(Term.math("rint", log), log);
+  }
+
+  /** Likewise for the powers of ten that a long holds, and their inverses. */
+  public static Term decimalLog(Term x) {
+    Term log = Term.math("log10", x);
+    Term exponent = Term.math("rint", log);
+    Term digits = exponent.abs().min(x.like(18)).to(Scalar.LONG);
+    Term power = Term.intrinsic("wholePower", Scalar.LONG, digits.like(10), digits).to(x.type());
+    return x.equalTo(exponent.less(x.like(0)).select(x.like(1).over(power), power))
+        .select(exponent, log);
+  }
+
   /** Takes the exponential of a number that is not positive, so that nothing overflows. */
   public static Term sigmoid(Term x) {
     Term small = Term.math("exp", x.abs().negate());

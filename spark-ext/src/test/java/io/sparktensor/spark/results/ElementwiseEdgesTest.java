@@ -98,7 +98,7 @@ class ElementwiseEdgesTest {
   /** The reference's tolerance would let these through. */
   @ParameterizedTest
   @MethodSource("devices")
-  void zerosKeepTheirSignAndPowersOfTwoTheirExponent(String device) {
+  void zerosKeepTheirSignAndPowersTheirExponent(String device) {
     String odd =
         String.join(
             ", ",
@@ -110,12 +110,22 @@ class ElementwiseEdgesTest {
             .sql("SELECT tensor(array(double('-0.0'), id), 'float32') AS x, id FROM range(1)")
             .selectExpr(
                 "tensor_to_array(tensor_concat(array(" + odd + ", tensor_atan2(x, 1))))",
-                "tensor_to_array(tensor_log2(transform(sequence(-1074, 1023), e -> pow(2, e + id))))")
+                "tensor_to_array(tensor_log2(transform(sequence(-1074, 1023), e -> pow(2, e + id))))",
+                "tensor_to_array(tensor_log2(transform(sequence(-149, 127), e -> float(pow(2, e + id)))))",
+                "tensor_to_array(tensor_log10(transform(sequence(-18, 18), e -> double('1e' || (e + id)))))",
+                "tensor_to_array(tensor_log10(transform(sequence(-10, 18), e -> float('1e' || (e + id)))))")
             .head();
     assertThat(row.<Double>getList(0))
         .isEqualTo(IntStream.range(0, 18).mapToObj(i -> i % 2 == 0 ? -0.0 : 0.0).toList());
-    assertThat(row.<Double>getList(1))
-        .isEqualTo(IntStream.rangeClosed(-1074, 1023).asDoubleStream().boxed().toList());
+    int[][] exponents = {{-1074, 1023}, {-149, 127}, {-18, 18}, {-10, 18}};
+    for (int i = 0; i < exponents.length; i++) {
+      assertThat(row.<Double>getList(i + 1))
+          .isEqualTo(
+              IntStream.rangeClosed(exponents[i][0], exponents[i][1])
+                  .asDoubleStream()
+                  .boxed()
+                  .toList());
+    }
   }
 
   /** The answers are NumPy 2.5's. */

@@ -30,7 +30,8 @@ final class Moves {
           ElementMoves.ALL,
           ShapeMoves.ALL,
           LaneMoves.ALL,
-          FilterMoves.ALL);
+          FilterMoves.ALL,
+          ColourMoves.ALL);
 
   private Moves() {}
 

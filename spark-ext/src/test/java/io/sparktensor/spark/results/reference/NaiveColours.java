@@ -1,9 +1,7 @@
 package io.sparktensor.spark.results.reference;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sparktensor.kernels.DType;
-import io.sparktensor.kernels.ops.Draws;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -36,12 +34,7 @@ final class NaiveColours {
 
   /** {@code DrawTest} holds the hash itself to its definition. */
   private static double draw(Arguments arguments, int number) {
-    long key =
-        arguments.get("key") instanceof String text
-            ? Draws.digest(text.getBytes(UTF_8))
-            : arguments.integer("key", 0);
-    long function = Draws.digest("tensor_random_color_jitter".getBytes(UTF_8));
-    return Draws.uniform(function, arguments.integer("seed", 0), key, number);
+    return NaiveDraws.uniform("tensor_random_color_jitter", arguments, number);
   }
 
   static NaiveTensor adjust(String step, NaiveTensor t, double factor) {

@@ -45,7 +45,7 @@ final class NaiveDraws {
         DType.FLOAT32, arguments.sizes("shape"), at -> draw.apply(words.nextLong()));
   }
 
-  private static double uniform(String function, Arguments arguments, long axis) {
+  static double uniform(String function, Arguments arguments, long axis) {
     return (absorb(state(function, arguments), axis) >>> 11) / 0x1p53;
   }
 

@@ -37,8 +37,6 @@ public final class Reference {
     define("tensor_all", "t axes keepdims", Reductions::all);
     define("tensor_var", SPREAD, a -> Reductions.spread(a, false));
     define("tensor_std", SPREAD, a -> Reductions.spread(a, true));
-    define("tensor_argmin", "t axis keepdims", a -> Reductions.argExtreme(a, -1));
-    define("tensor_argmax", "t axis keepdims", a -> Reductions.argExtreme(a, 1));
 
     define("tensor_pad", "t widths mode value axes", Movements::pad);
     define("tensor_pad_to", "t shape value longer", Movements::padTo);
@@ -96,15 +94,83 @@ public final class Reference {
     define("tensor_softmax", "t axis", Lanes::softmax);
     define("tensor_l2_normalize", "t axis", Lanes::l2Normalize);
     define("tensor_quantile", "t q axes skip_nan", Orderings::quantile);
-    define("tensor_bincount", "t length", Orderings::binCount);
     define("tensor_topk.values", "t k axis largest", Orderings::topValues);
     define("tensor_topk.indices", "t k axis largest", Orderings::topIndices);
     define("tensor_matmul", "a b", Products::matmul);
     define("tensor_cosine_similarity", "a b axis", Products::cosineSimilarity);
     define("tensor_l2_distance", "a b axis", Products::l2Distance);
-    MathTable.define();
-    OrderTable.define();
-    ColourTable.define();
+
+    // The numbers are the units that OpenCL 1.2 may be off by.
+    define("tensor_sin", "t", a -> Angles.wave(a, Math::sin));
+    define("tensor_cos", "t", a -> Angles.wave(a, Math::cos));
+    define("tensor_tan", "t", Angles::tangent);
+    define("tensor_asin", "t", a -> Mathematics.rising(a, Math::asin, 4));
+    define("tensor_acos", "t", Mathematics::acos);
+    define("tensor_atan", "t", a -> Mathematics.rising(a, Math::atan, 5));
+    define("tensor_atan2", "a b", Angles::ofPoint);
+    define("tensor_hypot", "a b", Angles::hypotenuse);
+    define("tensor_sinh", "t", a -> Mathematics.rising(a, Math::sinh, 4));
+    define("tensor_cosh", "t", Mathematics::cosh);
+    define("tensor_log2", "t", a -> Mathematics.rising(a, x -> Math.log(x) / Math.log(2), 3));
+    define("tensor_log10", "t", a -> Mathematics.rising(a, Math::log10, 3));
+    define("tensor_log1p", "t", a -> Mathematics.rising(a, Math::log1p, 2));
+    define("tensor_expm1", "t", a -> Mathematics.rising(a, Math::expm1, 3));
+    define("tensor_erf", "t", a -> Mathematics.rising(a, Mathematics::erf, 16));
+    define("tensor_sign", "t", Mathematics::sign);
+    define("tensor_ceil", "t", a -> Mathematics.whole(a.tensor("t"), Math::ceil));
+    define(
+        "tensor_trunc",
+        "t",
+        a -> Mathematics.whole(a.tensor("t"), x -> x < 0 ? Math.ceil(x) : Math.floor(x)));
+    define("tensor_mod", "a b", a -> Quotients.of(a, true));
+    define("tensor_floor_div", "a b", a -> Quotients.of(a, false));
+
+    define("tensor_isfinite", "t", a -> Logic.test(a, Double::isFinite));
+    define("tensor_isinf", "t", a -> Logic.test(a, Double::isInfinite));
+    define("tensor_nan_to_num", "t nan", Logic::nanToNumber);
+    define("tensor_bitwise_xor", "a b", a -> Logic.bitwise(a, (x, y) -> x ^ y));
+    define("tensor_bitwise_not", "t", Logic::invert);
+    define("tensor_bitwise_count", "t", Logic::countBits);
+    define("tensor_left_shift", "a b", a -> Logic.shift(a, 1));
+    define("tensor_right_shift", "a b", a -> Logic.shift(a, -1));
+
+    define("tensor_arange", "start stop step", Creations::arange);
+    define("tensor_full", "shape value dtype", Creations::full);
+    define("tensor_one_hot", "t length", Creations::oneHot);
+    define("tensor_rand", "shape key seed", NaiveDraws::uniformNoise);
+    define("tensor_randn", "shape key seed", NaiveDraws::normalNoise);
+
+    define("tensor_roll", "t shift axis", Rearrangements::roll);
+    define("tensor_repeat", "t count axis", Rearrangements::repeat);
+    define("tensor_broadcast_to", "t shape", Rearrangements::broadcastTo);
+    define("tensor_stack", "tensors axis", Rearrangements::stack);
+    define("tensor_take_along_axis", "t indices axis", Rearrangements::takeAlongAxis);
+    define("tensor_diff", "t n axis", Neighbours::diff);
+    define("tensor_gradient", "t axis", Neighbours::gradient);
+    define("tensor_packbits", "t axis", Neighbours::packBits);
+    define("tensor_unpackbits", "t axis", Neighbours::unpackBits);
+    define("tensor_sort", "t axis", Orderings::sort);
+    define("tensor_argsort", "t axis", Orderings::argsort);
+    define("tensor_searchsorted", "sorted values side", Orderings::searchSorted);
+    define(
+        "tensor_median",
+        "t axes keepdims skip_nan",
+        a -> Reductions.inFloats(a, Orderings::median));
+    define("tensor_bincount", "t length weights", Orderings::binCount);
+    define("tensor_argmin", "t axis keepdims skip_nan", a -> Reductions.argExtreme(a, -1));
+    define("tensor_argmax", "t axis keepdims skip_nan", a -> Reductions.argExtreme(a, 1));
+
+    for (String step : NaiveColours.STEPS) {
+      define(
+          "tensor_adjust_" + step,
+          "t factor",
+          a -> NaiveColours.adjust(step, a.tensor("t"), ((Number) a.get("factor")).doubleValue()));
+    }
+    define("tensor_grayscale", "t", a -> NaiveColours.grey(a.tensor("t")));
+    define(
+        "tensor_random_color_jitter",
+        "t key seed brightness contrast saturation hue",
+        NaiveColours::jitter);
 
     define("tensor_correlate", "t kernel mode value axes", Neighbourhoods::correlate);
     define("tensor_gaussian_blur", "t sigma axes mode", Neighbourhoods::blur);
@@ -136,7 +202,7 @@ public final class Reference {
     return FUNCTIONS.get(function).body().apply(new Arguments(arguments));
   }
 
-  static void define(String name, String parameters, Function<Arguments, Object> body) {
+  private static void define(String name, String parameters, Function<Arguments, Object> body) {
     FUNCTIONS.put(name, new Definition(List.of(parameters.split(" ")), body));
   }
 }
