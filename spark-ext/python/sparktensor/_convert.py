@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 
 from sparktensor import _names, _versions
 from sparktensor import functions as T
+from sparktensor._arguments import Wrapper, operand
 from sparktensor._arrays import (
     ARROW_TYPE,
     Array,
@@ -27,6 +28,7 @@ from sparktensor._arrays import (
 )
 
 Rows = ArrayLike | Sequence[ArrayLike | None]
+_One = str | Column | Wrapper
 
 _PIECE_BYTES = 8 << 20
 
@@ -64,11 +66,11 @@ def from_numpy(
 
 
 @overload
-def to_numpy(df: DataFrame, column: str | Column = ..., *, ragged: bool = ...) -> Array: ...
+def to_numpy(df: DataFrame, column: _One = ..., *, ragged: bool = ...) -> Array: ...
 @overload
 def to_numpy(df: DataFrame, column: list[str], *, ragged: bool = ...) -> dict[str, Array]: ...
 def to_numpy(
-    df: DataFrame, column: str | Column | list[str] = "tensor", *, ragged: bool = False
+    df: DataFrame, column: _One | list[str] = "tensor", *, ragged: bool = False
 ) -> Array | dict[str, Array]:
     """Collects a column as one array whose axis 0 is the rows, or a list of columns as a dict.
 
@@ -81,7 +83,7 @@ def to_numpy(
 
 @overload
 def iter_numpy(
-    df: DataFrame, column: str | Column = ..., batch_size: int = ..., *, ragged: bool = ...
+    df: DataFrame, column: _One = ..., batch_size: int = ..., *, ragged: bool = ...
 ) -> Iterator[Array]: ...
 @overload
 def iter_numpy(
@@ -89,7 +91,7 @@ def iter_numpy(
 ) -> Iterator[dict[str, Array]]: ...
 def iter_numpy(
     df: DataFrame,
-    column: str | Column | list[str] = "tensor",
+    column: _One | list[str] = "tensor",
     batch_size: int = 256,
     *,
     ragged: bool = False,
@@ -121,9 +123,9 @@ def to_vector(t: Column | str) -> Column:
     return F.when(elements.isNotNull(), array_to_vector(elements))
 
 
-def _select(df: DataFrame, column: str | Column | list[str]) -> DataFrame:
-    given: Sequence[str | Column] = column if isinstance(column, list | tuple) else [column]
-    return df.select(*(_names.quoted(df, c) if isinstance(c, str) else c for c in given))
+def _select(df: DataFrame, column: _One | list[str]) -> DataFrame:
+    given: Sequence[_One] = column if isinstance(column, list | tuple) else [column]
+    return df.select(*(_names.quoted(df, c) if isinstance(c, str) else operand(c) for c in given))
 
 
 def _is_plain(rows: Any) -> bool:

@@ -105,7 +105,7 @@ def test_functions_take_arrays_and_give_columns(spark, capsys):
     y = (sparktensor.array(flipped) * F.col("index")).mT[: F.col("index") + 1, F.col("index")]
     rows = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
     df = sparktensor.from_numpy(spark, rows)
-    actual = sparktensor.to_numpy(df.select(y.alias("y")), "y", ragged=True)
+    actual = sparktensor.to_numpy(df, y, ragged=True)
     for i, row in enumerate(rows):
         expected = (np.flip(np.concatenate([row + 1, row])) * i).mT[: i + 1, i]
         assert_array_equal(actual[i], expected, strict=True)

@@ -12,12 +12,12 @@ import java.util.List;
 
 /**
  * An FFT for a CPU, whose passes go back and forth between two buffers in the cache. All lanes of a
- * row share those, so they must take turns.
+ * row share those, and take turns.
  */
 record FourierLanes() implements Schedule {
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
-    return FourierEnds.lanes(stage, sizes);
+    return Term.index(1);
   }
 
   @Override
@@ -36,7 +36,11 @@ record FourierLanes() implements Schedule {
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
-    FourierEnds ends = new FourierEnds(walk, item);
+    walk.code().loop(FourierEnds.lanes(walk.stage(), walk.sizes()), lane -> transform(walk, lane));
+  }
+
+  private static void transform(KernelScope walk, Term lane) {
+    FourierEnds ends = new FourierEnds(walk, lane);
     Code code = walk.code();
     DType dtype = ends.fourier().dtype();
     int length = ends.fourier().length();

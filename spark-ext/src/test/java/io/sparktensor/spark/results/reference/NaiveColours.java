@@ -1,6 +1,5 @@
 package io.sparktensor.spark.results.reference;
 
-
 import io.sparktensor.kernels.DType;
 import java.math.BigDecimal;
 import java.util.Arrays;
