@@ -48,7 +48,8 @@ public final class Bitwise {
         (x, bits) -> {
           Term keepsAny = keepsAny(dtype, bits);
           if (dtype.isSignedInteger()) {
-            return x.shiftRight(keepsAny.select(bits, x.like(Byte.SIZE * dtype.bytes() - 1L)));
+            return x.shiftRight(
+                keepsAny.select(bits, x.like((long) Byte.SIZE * dtype.bytes() - 1)));
           }
           Term shifted = dtype == DType.UINT64 ? shiftInZeros(x, bits) : x.shiftRight(bits);
           return keepsAny.select(shifted, x.like(0));
