@@ -2,7 +2,6 @@
 
 import doctest
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -191,13 +190,7 @@ def test_a_row_that_numpy_would_refuse_or_read_otherwise_fails(spark):
     assert dict(zip(texts, failed, strict=True)) == dict.fromkeys(texts, True)
 
 
-def test_the_manual_prints_what_it_shows(spark, capsys):
-    page = (Path(__file__).parents[3] / "docs/array.md").read_text(encoding="utf-8")
-    scope = {"spark": spark}
-    examples = re.findall(r"^```python\n(.*?)^```\n+```text\n(.*?)^```", page, re.S | re.M)
-    assert examples
-    for code, shown in examples:
-        exec(code, scope)
-        assert capsys.readouterr().out.strip() == shown.strip()
+def test_help_prints_what_it_shows(spark):
+    scope = {"spark": spark, "np": np, "sparktensor": sparktensor}
     test = doctest.DocTestFinder().find(sparktensor.array, globs=scope)[0]
     assert doctest.DocTestRunner().run(test) == (0, 3)

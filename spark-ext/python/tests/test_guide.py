@@ -4,11 +4,10 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from pages import ROOT, examples, run_page
 
-ROOT = Path(__file__).resolve().parents[3]
 DIGITS = "examples/data/digits.npz"
 
 
@@ -44,21 +43,14 @@ def test_first_job_prints_what_the_guide_shows(spark, tmp_path, capsys, language
     assert capsys.readouterr().out.strip() == guide_block(heading, "text").strip()
 
 
-def first_blocks(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.search(r"^```python\n(.*?)^```\n+```text\n(.*?)^```", text, re.S | re.M).groups()
-
-
-@pytest.mark.parametrize("page", ["webdataset.md", "nearest.md"])
-def test_a_first_job_prints_what_its_page_shows(spark, tmp_path, capsys, page):
-    code, shown = first_blocks(page)
-    exec(code.replace("shards", str(tmp_path / "shards")), {"spark": spark})
-    assert capsys.readouterr().out.strip() == shown.strip()
+@pytest.mark.parametrize("page", ["array.md", "nearest.md", "webdataset.md"])
+def test_a_page_prints_what_it_shows(spark, tmp_path, page):
+    run_page(page, spark, {"shards": tmp_path / "shards"})
 
 
 def test_the_first_prediction_prints_what_its_page_shows():
     """It needs a JVM of its own, which fetches ONNX Runtime."""
-    code, shown = first_blocks("models.md")
+    code, shown = examples("models.md")[0]
     settings = {"PYTHONPATH": str(ROOT / "spark-ext/python"), "SPARK_LOCAL_IP": "127.0.0.1"}
     command = [sys.executable, "-c", code]
     printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | settings, text=True)
