@@ -92,7 +92,7 @@ record ComplexLanes(Node real, Node imaginary) {
 
   /** Cooley and Tukey: sees a lane as a matrix, and transforms its columns and then its rows. */
   private ComplexLanes inTwoFactors(boolean onGpu) {
-    int height = Math.min((int) Math.sqrt(length()), Fourier.maxLength(real.dtype(), onGpu));
+    int height = Fourier.maxLength(real.dtype(), onGpu);
     while (length() % height != 0) {
       height--;
     }
