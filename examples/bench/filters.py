@@ -4,7 +4,7 @@ from contextlib import closing
 
 from . import data
 from .jobs import Job, select
-from .numpy_peers import DEGREES, HOP, N_FFT, SIGMA
+from .numpy_peers import DEGREES, HOP, N_FFT, PRIME, SIGMA
 from .runner import Expected, Runner
 from .sections import column_udfs, ours
 
@@ -35,6 +35,7 @@ IMAGE_JOBS = (
     on_images("rotation", f"tensor_rotate(tensor, {DEGREES})", 1),
 )
 RFFT = on_clips("rfft", "tensor_rfft(tensor)", 4e-4)
+PRIME_RFFT = on_clips("prime_rfft", f"tensor_rfft(tensor, {PRIME})", 4e-4)
 SPECTROGRAM = on_clips("spectrogram", f"tensor_spectrogram(tensor, {N_FFT}, {HOP})", 1e-2)
 
 
@@ -57,4 +58,4 @@ def run_spectrogram(runner: Runner) -> None:
 
 def run_without_gpu(runner: Runner) -> None:
     compare(runner, IMAGE_JOBS, on_gpu=False)
-    compare(runner, (RFFT, SPECTROGRAM), on_gpu=False)
+    compare(runner, (RFFT, PRIME_RFFT, SPECTROGRAM), on_gpu=False)

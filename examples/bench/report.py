@@ -71,6 +71,8 @@ def transform_comparisons() -> Iterator[Comparison]:
 def no_gpu_filter_comparisons() -> Iterator[Comparison]:
     for job in "blur", "correlation", "rotation", "rfft", "spectrogram":
         yield Comparison(f"{job}, beside SciPy", f"{job}/no-gpu", f"{job}/no-gpu-udf", 1)
+    keys = "prime_rfft/no-gpu", "prime_rfft/no-gpu-udf"
+    yield Comparison("rfft of a prime length, beside SciPy", *keys, 1)
 
 
 IMAGENET = Comparison("JPEG bytes to Arrow files", "imagenet/written", "imagenet/udf", None)

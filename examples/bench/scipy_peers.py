@@ -12,7 +12,7 @@ from scipy import fft, ndimage
 
 from . import data
 from .columns import to_batch
-from .numpy_peers import DEGREES, HOP, N_FFT, SIDE, SIGMA, Batches, with_results
+from .numpy_peers import DEGREES, HOP, N_FFT, PRIME, SIDE, SIGMA, Batches, with_results
 
 IMAGE = (SIDE, SIDE, 3)
 
@@ -44,9 +44,13 @@ def rotation(batches: Batches) -> Iterator[pa.RecordBatch]:
         yield to_batch(keys, tensor=results)
 
 
-def rfft(batches: Batches) -> Iterator[pa.RecordBatch]:
+def rfft(batches: Batches, n: int | None = None) -> Iterator[pa.RecordBatch]:
     for keys, clips in batches:
-        yield to_batch(keys, tensor=fft.rfft(clips).view(np.float32).reshape(len(keys), -1, 2))
+        yield to_batch(keys, tensor=fft.rfft(clips, n).view(np.float32).reshape(len(keys), -1, 2))
+
+
+def prime_rfft(batches: Batches) -> Iterator[pa.RecordBatch]:
+    return rfft(batches, PRIME)
 
 
 def spectrogram(batches: Batches) -> Iterator[pa.RecordBatch]:

@@ -26,7 +26,7 @@ class FourierTest {
 
   /** PoCL would take too long to build these too. */
   private static final int[] MORE_LENGTHS = {
-    2, 14, 400, 840, 2187, 16_000, 88_200, 2 * 1031, 70_001
+    2, 11, 14, 17, 43, 400, 840, 2187, 16_000, 88_200, 2 * 1031, 70_001
   };
 
   @ParameterizedTest

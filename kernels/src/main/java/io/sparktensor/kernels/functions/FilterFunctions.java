@@ -62,7 +62,7 @@ final class FilterFunctions {
                           a.get(T), a.get(SIGMA).values(), a.get(IMAGE_AXES), a.get(MODE))),
           function("tensor_affine", T, MATRIX, SIZE, METHOD, VALUE)
               .doc(
-                  "Samples axes 0 and 1, as scipy.ndimage.affine_transform does in mode 'grid-constant'. The 2x3 matrix maps an output's (row, column, 1) to the input's (row, column). size is the output's height and width, by default the input's. The method is 'bilinear' or 'nearest'. Outside the input lies value. The dtype stays, and integers are rounded.")
+                  "Samples axes 0 and 1, as scipy.ndimage.affine_transform does in mode 'grid-constant'. The 2x3 matrix maps an output's (row, column, 1) to the input's (row, column). size is the output's height and width, by default the input's. The method is 'bilinear' or 'nearest'. Outside the input lies value. The dtype stays, and integers are rounded; past 2^53 only 'nearest' keeps them exact.")
               .example(
                   "tensor_to_array(tensor_affine(tensor(array(array(10, 20, 30))), array(array(1, 0, 0), array(0, 1, 0.5))), 'int')",
                   "[15, 25, 15]")

@@ -4,6 +4,7 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Node;
+import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 
@@ -88,6 +89,12 @@ public final class Casts {
       case FLOAT64 -> Term.intrinsic("bitsToDouble", Scalar.DOUBLE, bits);
       default -> bits.to(Scalar.holding(dtype));
     };
+  }
+
+  /** Returns a float64 that may differ between the plans that share a program. */
+  static Term parameter(double value) {
+    return fromBits(
+        DType.FLOAT64, Term.leaf(Op.PARAMETER, Scalar.LONG, Double.doubleToRawLongBits(value)));
   }
 
   /** Maps a value to one that signed comparison orders rightly, and back: it is its own inverse. */

@@ -83,11 +83,18 @@ record ComplexLanes(Node real, Node imaginary) {
     return length() <= Fourier.maxLength(real.dtype(), onGpu) && Fourier.isSmooth(length());
   }
 
+  /** Returns the lowest frequencies of the transform. */
+  ComplexLanes transform(int frequencies, boolean onGpu) {
+    return Fourier.isSmooth(length())
+        ? transform(onGpu).view(frequencies, PLACE)
+        : byConvolution(frequencies, onGpu);
+  }
+
   ComplexLanes transform(boolean onGpu) {
     if (isDirect(onGpu)) {
       return of(new Fourier(real, imaginary, false, Shape.of(lanes())));
     }
-    return Fourier.isSmooth(length()) ? inTwoFactors(onGpu) : byConvolution(onGpu);
+    return Fourier.isSmooth(length()) ? inTwoFactors(onGpu) : byConvolution(length(), onGpu);
   }
 
   /** Cooley and Tukey: sees a lane as a matrix, and transforms its columns and then its rows. */
@@ -115,9 +122,11 @@ record ComplexLanes(Node real, Node imaginary) {
         .view(lanes(), length(), LANE.times(rows).plus(PLACE.remainder(rows)), PLACE.over(rows));
   }
 
-  /** Bluestein: a convolution with a chirp, by three transforms whose length is a power of two. */
-  private ComplexLanes byConvolution(boolean onGpu) {
-    long padded = Long.highestOneBit(2L * length() - 1) * 2;
+  /** Bluestein: a convolution with a chirp, by three transforms of one of a few easy lengths. */
+  private ComplexLanes byConvolution(int frequencies, boolean onGpu) {
+    long least = length() + frequencies - 1L;
+    long power = Long.highestOneBit(least - 1);
+    long padded = least <= power / 2 * 3 ? power / 2 * 3 : 2 * power;
     Term last = Term.parameter(length() - 1L);
     ComplexLanes chirp = chirp();
     ComplexLanes chirps = chirp.view(lanes(), length(), Term.index(0), PLACE);
@@ -125,7 +134,8 @@ record ComplexLanes(Node real, Node imaginary) {
         combine(chirps, Complex::times)
             .view(padded, PLACE.min(last))
             .map(x -> x.where(PLACE.lessOrEqual(last), x.zero()));
-    Term distance = PLACE.min(Term.parameter(padded).minus(PLACE));
+    Term distance =
+        PLACE.less(Term.parameter(frequencies)).select(PLACE, Term.parameter(padded).minus(PLACE));
     Term scale = Term.integer(type(), 1).over(Term.parameter(padded).to(type()));
     ComplexLanes filter =
         chirp
@@ -137,8 +147,8 @@ record ComplexLanes(Node real, Node imaginary) {
             filter.transform(onGpu).view(lanes(), padded, Term.index(0), PLACE),
             (x, y) -> x.times(y).conjugate())
         .transform(onGpu)
-        .view(length(), PLACE)
-        .combine(chirps, (x, y) -> x.conjugate().times(y));
+        .view(frequencies, PLACE)
+        .combine(chirps.view(frequencies, PLACE), (x, y) -> x.conjugate().times(y));
   }
 
   /** Returns one lane of exp(-pi i k^2 / length). */

@@ -56,17 +56,13 @@ public final class Creation {
   /** NumPy writes the first two elements, and steps on by their rounded difference. */
   private static Term realElement(double first, double second) {
     Term at = Term.position();
-    Term start = real(first);
-    Term later = start.plus(at.to(Scalar.DOUBLE).times(real(second - first)));
-    return at.less(at.like(2)).select(at.isNonZero().select(real(second), start), later);
+    Term start = Casts.parameter(first);
+    Term later = start.plus(at.to(Scalar.DOUBLE).times(Casts.parameter(second - first)));
+    return at.less(at.like(2)).select(at.isNonZero().select(Casts.parameter(second), start), later);
   }
 
   private static Term word(long bits) {
     return Term.leaf(Op.PARAMETER, Scalar.LONG, bits);
-  }
-
-  private static Term real(double value) {
-    return Casts.fromBits(DType.FLOAT64, word(Double.doubleToRawLongBits(value)));
   }
 
   public static Node full(Shape shape, Operand value, @Nullable DType dtype) {

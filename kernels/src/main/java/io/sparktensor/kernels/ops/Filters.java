@@ -5,7 +5,6 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
-import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
@@ -52,7 +51,7 @@ public final class Filters {
       }
       padded = extended(padded, filtered[i], taps, border, value);
     }
-    Node sums = slide(padded, Casts.cast(kernel, real), filtered, Resampler::ofFloats);
+    Node sums = slide(padded, Casts.cast(kernel, real), filtered, WeightedSums::ofFloats);
     return Casts.cast(sums, t.dtype().isFloat() ? t.dtype() : DType.FLOAT32);
   }
 
@@ -85,7 +84,7 @@ public final class Filters {
                 (x, weight) -> Fold.of(x.like(0), x.times(weight), Term::plus, sum -> sum));
       }
     }
-    return Resampler.rounded(result, t.dtype());
+    return WeightedSums.rounded(result, t.dtype());
   }
 
   private static Node gaussian(double sigma, int radius) {
@@ -93,17 +92,13 @@ public final class Filters {
     double total =
         IntStream.rangeClosed(-radius, radius).mapToDouble(x -> Math.exp(rate * x * x)).sum();
     Term x = Term.axis(0).minus(Term.parameter(radius)).to(Scalar.DOUBLE);
-    Term weight = Term.math("exp", parameter(rate).times(x.times(x))).over(parameter(total));
+    Term weight =
+        Term.math("exp", Casts.parameter(rate).times(x.times(x))).over(Casts.parameter(total));
     return new Elementwise(DType.FLOAT64, Shape.of(2 * radius + 1), List.of(), none -> weight);
   }
 
-  private static Term parameter(double value) {
-    return Casts.fromBits(
-        DType.FLOAT64, Term.leaf(Op.PARAMETER, Scalar.LONG, Double.doubleToLongBits(value)));
-  }
-
   private static DType real(DType dtype, int taps) {
-    return Resampler.isWide(dtype) || taps > Resampler.MAX_NARROW_TAPS
+    return WeightedSums.isWide(dtype) || taps > WeightedSums.MAX_NARROW_TAPS
         ? DType.FLOAT64
         : DType.FLOAT32;
   }
@@ -154,7 +149,7 @@ public final class Filters {
               .followedBy(flat ? new long[] {result.size()} : lengths);
       Term tap = first == 0 ? Term.axis(0) : Term.axis(0).plus(Term.parameter(first));
       sums.add(
-          Resampler.weightedSum(
+          WeightedSums.of(
               t.dtype(),
               Reindex.gathering(
                   elements,

@@ -3,10 +3,8 @@ package io.sparktensor.kernels.ops;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.AxisSet;
-import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
-import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
@@ -15,15 +13,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.BiFunction;
 
 /**
  * Interpolates along some axes, in a pass for each. A pass folds a leading axis of taps, so that a
  * GPU gives each output a work-item. Sizes are parameters, so a ragged batch shares each launch.
  */
 final class Resampler {
-  /** Past this many taps, float32 sums and fixed-point weights would lose accuracy. */
-  static final int MAX_NARROW_TAPS = 4096;
 
   private Resampler() {}
 
@@ -42,20 +37,15 @@ final class Resampler {
     // pass.
     List<ResizedAxis> passes = new ArrayList<>(stretches);
     passes.sort(Comparator.comparingInt(ResizedAxis::axis).reversed());
-    boolean wide = isWide(dtype);
+    boolean wide = WeightedSums.isWide(dtype);
     Node result = t;
     for (ResizedAxis stretch : passes) {
       result = pass(result, stretch, method, antialias, wide);
       if (dtype == DType.UINT8) {
-        result = rounded(result, dtype);
+        result = WeightedSums.rounded(result, dtype);
       }
     }
-    return rounded(result, dtype);
-  }
-
-  /** Tells whether float32 is too narrow to weigh a dtype's elements in. */
-  static boolean isWide(DType dtype) {
-    return dtype.bytes() >= 4 && dtype != DType.FLOAT32;
+    return WeightedSums.rounded(result, dtype);
   }
 
   private static Node nearest(Node t, List<ResizedAxis> stretches) {
@@ -70,12 +60,6 @@ final class Resampler {
       window.set(stretch.axis(), stretch.outputs(), start.plus(element));
     }
     return window.repeating();
-  }
-
-  /** Casts to {@code dtype}, to the nearest integer if that is one. */
-  static Node rounded(Node t, DType dtype) {
-    boolean toWhole = t.dtype().isFloat() && !dtype.isFloat();
-    return Casts.cast(toWhole ? Elementwise.of(t.dtype(), t, x -> Term.math("rint", x)) : t, dtype);
   }
 
   private static Node pass(
@@ -106,7 +90,7 @@ final class Resampler {
       return Reindex.reshaping(pass(merged, middle, method, antialias, wide), result);
     }
 
-    boolean narrow = !wide && count <= MAX_NARROW_TAPS;
+    boolean narrow = !wide && count <= WeightedSums.MAX_NARROW_TAPS;
     boolean fixedPoint = narrow && t.dtype() == DType.UINT8;
     DType real = narrow && !fixedPoint && stretch.fitsFloat(shape) ? DType.FLOAT32 : DType.FLOAT64;
     Taps taps = new Taps(shape, stretch, method, antialias, real);
@@ -122,18 +106,8 @@ final class Resampler {
             products,
             each -> each == 0 ? output : tap);
     return fixedPoint
-        ? weightedSum(DType.UINT8, elements, weights, (x, weight) -> ofBytes(x, weight, method))
-        : weightedSum(real, Casts.cast(elements, real), weights, Resampler::ofFloats);
-  }
-
-  static Node weightedSum(
-      DType dtype, Node elements, Node weights, BiFunction<Term, Term, Fold> fold) {
-    return new Reduce(
-        dtype,
-        List.of(elements, weights),
-        new AxisSet(elements.shape(), 1),
-        false,
-        x -> fold.apply(x.get(0), x.get(1)));
+        ? WeightedSums.of(DType.UINT8, elements, weights, (x, weight) -> ofBytes(x, weight, method))
+        : WeightedSums.of(real, Casts.cast(elements, real), weights, WeightedSums::ofFloats);
   }
 
   private static Fold ofBytes(Term element, Term weight, Interpolation method) {
@@ -149,12 +123,5 @@ final class Resampler {
           // Rounding adds at most 2^-11 to the sum of the weights, which is an eighth of a level.
           return method.overshoots() ? level.max(zero).min(weight.like(255)) : level;
         });
-  }
-
-  /** An element of weight 0 does not count, even if it is NaN or infinite. */
-  static Fold ofFloats(Term element, Term weight) {
-    Term zero = weight.like(0);
-    Term product = weight.equalTo(zero).select(zero, element.times(weight));
-    return Fold.of(zero, product, Term::plus, sum -> sum);
   }
 }

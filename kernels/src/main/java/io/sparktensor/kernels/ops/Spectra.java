@@ -48,7 +48,7 @@ public final class Spectra {
       Node real = every(signal, samples, 1, 0);
       Node zero = Elementwise.of(real.dtype(), real, x -> x.like(0));
       return LeadingAxes.split(
-          new ComplexLanes(real, zero).transform(onGpu).view(half + 1L, PLACE).pairs(), lanes);
+          new ComplexLanes(real, zero).transform(half + 1, onGpu).pairs(), lanes);
     }
     // The odd samples ride as imaginary parts, which halves the work.
     ComplexLanes packed = new ComplexLanes(every(signal, half, 2, 0), every(signal, half, 2, 1));

@@ -4,7 +4,6 @@ import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.ir.Elementwise;
 import io.sparktensor.kernels.ir.Fold;
 import io.sparktensor.kernels.ir.Node;
-import io.sparktensor.kernels.ir.Op;
 import io.sparktensor.kernels.ir.Reduce;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
@@ -83,10 +82,7 @@ public final class Sums {
   private static Node spread(Reduction r, long ddof, UnaryOperator<Term> finish) {
     boolean onePass = !r.skipNan() && (r.dtype().bytes() <= 2 || r.dtype() == DType.FLOAT32);
     Node centre = Movement.spread(onePass ? r.t() : mean(r.keepingDims(), DType.FLOAT64), r.axes());
-    Term lost =
-        Casts.fromBits(
-            DType.FLOAT64,
-            Term.leaf(Op.PARAMETER, Scalar.LONG, Double.doubleToLongBits((double) ddof)));
+    Term lost = Casts.parameter((double) ddof);
     return sums(
         r,
         Promotion.ofMean(r.dtype()),

@@ -96,6 +96,6 @@ public final class Transforms {
 
   /** Casts floats, rounding halves to even for an integer dtype. */
   public static Node round(Node t, DType dtype) {
-    return Resampler.rounded(t, dtype);
+    return WeightedSums.rounded(t, dtype);
   }
 }

@@ -80,7 +80,7 @@ public final class Warps {
                 })));
   }
 
-  /** Is exact at right angles, so that those only move elements. */
+  /** Is exact at right angles, so that a square's elements land on each other. */
   private static double sine(double degrees) {
     double sine = StrictMath.sin(Math.toRadians(degrees));
     return degrees % 90 == 0 ? Math.rint(sine) : sine;
@@ -113,7 +113,7 @@ public final class Warps {
       throw new TensorException(
           "bilinear cannot interpolate bool; use method 'nearest', or tensor_cast first");
     }
-    DType real = Resampler.isWide(dtype) ? DType.FLOAT64 : DType.FLOAT32;
+    DType real = WeightedSums.isWide(dtype) ? DType.FLOAT64 : DType.FLOAT32;
     List<Node> corner = List.of(whole(t, 0, rows, 0), whole(t, 1, columns, 0));
     List<Node> sources = new ArrayList<>(List.of(rows, columns));
     for (int i = 0; i < 4; i++) {
@@ -129,7 +129,7 @@ public final class Warps {
                     mix(x.get(2), x.get(3), x.get(1)),
                     mix(x.get(4), x.get(5), x.get(1)),
                     x.get(0)));
-    return Resampler.rounded(mixed, dtype);
+    return WeightedSums.rounded(mixed, dtype);
   }
 
   /** Rounds positions down. Those far outside, and NaN, go to where no neighbour is inside. */
