@@ -1270,7 +1270,8 @@ def tensor_affine(
     """Samples axes 0 and 1, as scipy.ndimage.affine_transform does in mode 'grid-constant'. The
     2x3 matrix maps an output's (row, column, 1) to the input's (row, column). size is the
     output's height and width, by default the input's. The method is 'bilinear' or 'nearest'.
-    Outside the input lies value. The dtype stays, and integers are rounded.
+    Outside the input lies value. The dtype stays, and integers are rounded; past 2^53 only
+    'nearest' keeps them exact.
 
     >>> example = T.tensor_to_array(T.tensor_affine(T.tensor([[10, 20, 30]]), [[1, 0, 0], [0, 1, 0.5]]), 'int')
     >>> print(spark.range(1).select(example.cast('string')).first()[0])
