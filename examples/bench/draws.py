@@ -54,9 +54,9 @@ def box(height: int, width: int, draws: list[float]) -> tuple[int, int, int, int
     return left, top, left + columns, top + rows
 
 
-def seed_of(transform: str, number: int = 1) -> int:
-    """The seed that sparktensor.transforms gives a pipeline's `number`th step of this kind."""
-    return int.from_bytes(hashlib.sha256(f"{transform} {number}".encode()).digest()[:8], "little")
+def seed_of(transform: str) -> int:
+    """The seed that sparktensor.transforms gives a pipeline's first step of this name."""
+    return int.from_bytes(hashlib.sha256(f"{transform} 1".encode()).digest()[:8], "little")
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,15 @@ class View:
 
 
 def views(keys: Keys) -> list[View]:
-    def one(transform: str, number: int = 1) -> Array:
-        return uniform("tensor_random_uniform", keys, 1, seed_of(transform, number)).ravel()
+    def one(transform: str) -> Array:
+        return uniform("tensor_random_uniform", keys, 1, seed_of(transform)).ravel()
 
     boxes = uniform("tensor_random_resized_crop", keys, 22, seed_of("RandomResizedCrop")).T
     shares = uniform("tensor_random_color_jitter", keys, 4, seed_of("ColorJitter")).T
     factors = np.array([1, 1, 1, 0]) + (2 * shares - 1) * JITTER
     sigmas = SIGMAS[0] + (SIGMAS[1] - SIGMAS[0]) * one("GaussianBlur")
-    jitters, blurs = one("RandomApply", 1) < JITTER_P, one("RandomApply", 2) < BLUR_P
+    jitters = one("RandomApply(ColorJitter)") < JITTER_P
+    blurs = one("RandomApply(GaussianBlur)") < BLUR_P
     return list(
         map(
             View,

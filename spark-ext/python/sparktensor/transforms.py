@@ -9,7 +9,7 @@ An image is height, width and bands until `ToTensor` puts the bands first.
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from numbers import Integral, Real
@@ -65,7 +65,7 @@ class _Run:
 
     def keyed(self, step: "_Transform") -> tuple[Column, Column]:
         """The key, and a seed for this step alone. Users' stored results depend on the rule."""
-        name = step._draws_as
+        name = step._name_in_draws()
         if self.key is None:
             raise TypeError(f"{name}: it is random, so give a key, such as key='path'")
         self.draws[name] += 1
@@ -77,8 +77,8 @@ class _Run:
 
 
 class _Transform:
-    _draws_as = ""  # a subclass of a user's draws as ours does
     _keeps_shape = True
+    _moves_pixels = False
 
     def __call__(
         self, img: _a.Operand, key: Column | str | None = None, seed: Column | str | int = 0
@@ -92,16 +92,16 @@ class _Transform:
             raise self._error("seed", seed, "give an integer or a column")
         run = _Run(None if key is None else _a.value(key), _a.value(seed))
         column = _a.operand(img)
-        # A result remembers its run, so that b(a(x)) is Compose([a, b])(x).
-        if "_transformed" in vars(column):
-            image, earlier = vars(column)["_transformed"]
-            run.bands_first, run.draws = earlier.bands_first, earlier.draws.copy()
-        else:
-            image = _internal("input", column)
-        image = self._apply(image, run)
-        result = T.tensor_transpose(image, [2, 0, 1]) if run.bands_first else image
-        vars(result)["_transformed"] = image, run
-        return result
+        if "_bands_first" in vars(column):
+            raise TypeError(
+                f"{type(self).__name__}: the image has been through ToTensor, but a pipeline starts"
+                " with the bands last; put all of the steps in one Compose"
+            )
+        image = self._apply(_internal("pipeline", column), run)
+        if run.bands_first:
+            image = T.tensor_transpose(image, [2, 0, 1])
+            vars(image)["_bands_first"] = True  # its shape may not show it
+        return image
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
@@ -109,6 +109,10 @@ class _Transform:
 
     def _apply(self, image: Column, run: _Run) -> Column:
         raise NotImplementedError
+
+    def _name_in_draws(self) -> str:
+        """A subclass of a user's draws as ours does."""
+        return next(each.__name__ for each in type(self).__mro__ if each.__module__ == __name__)
 
     def _error(self, name: str, value: object, advice: str) -> ValueError:
         return ValueError(f"{type(self).__name__}: {name} is {value!r}; {advice}")
@@ -188,6 +192,15 @@ def _internal(name: str, image: Column, *arguments: _a.Value) -> Column:
     return _a.step(f"transforms_{name}", image, *map(_a.value, arguments))
 
 
+def _held(step: _Transform) -> Iterator[_Transform]:
+    """The steps that change the image, at any depth."""
+    if isinstance(step, Compose | RandomApply):
+        for each in step.transforms:
+            yield from _held(each)
+    else:
+        yield step
+
+
 class Compose(_Transform):
     """Applies transforms one after another."""
 
@@ -203,17 +216,18 @@ class Compose(_Transform):
 class RandomApply(_Transform):
     """Applies all of the transforms, with probability `p`. They must keep the image's shape."""
 
-    _draws_as = "RandomApply"
-
     def __init__(self, transforms: Iterable[_Transform], p: float = 0.5) -> None:
         self.transforms = self._steps(transforms)
         self.p = self._probability(p)
-        waiting = list(self.transforms)
-        while waiting:
-            step = waiting.pop()
-            waiting += step.transforms if isinstance(step, Compose) else []
+        for step in _held(self):
             if not step._keeps_shape:
                 raise self._error("a transform", step, "one that changes shapes is not supported")
+
+    def _name_in_draws(self) -> str:
+        """A mask's pipeline may leave out colour steps, and its geometry still draws the same."""
+        held = list(_held(self))
+        named = [step for step in held if step._moves_pixels] or held
+        return f"RandomApply({','.join(step._name_in_draws() for step in named)})"
 
     def _apply(self, image: Column, run: _Run) -> Column:
         chosen = run.uniform(self) < self.p
@@ -242,7 +256,7 @@ class Normalize(_Transform):
             raise self._error("std", std, "it would divide by zero")
 
     def _apply(self, image: Column, run: _Run) -> Column:
-        return T.tensor_normalize(_internal("floats", image), self.mean, self.std, 2)
+        return _internal("normalize", image, self.mean, self.std)
 
 
 class Resize(_Transform):
@@ -295,7 +309,6 @@ class RandomResizedCrop(_Transform):
     `scale` bounds the box's share of the area, and `ratio` its width over its height.
     """
 
-    _draws_as = "RandomResizedCrop"
     _keeps_shape = False
 
     def __init__(
@@ -324,7 +337,7 @@ class RandomResizedCrop(_Transform):
 class RandomHorizontalFlip(_Transform):
     """Swaps left and right, with probability `p`."""
 
-    _draws_as = "RandomHorizontalFlip"
+    _moves_pixels = True
 
     def __init__(self, p: float = 0.5) -> None:
         self.p = self._probability(p)
@@ -336,7 +349,7 @@ class RandomHorizontalFlip(_Transform):
 class RandomRotation(_Transform):
     """Turns anticlockwise about the centre, by an angle between two `degrees`, or within ± one."""
 
-    _draws_as = "RandomRotation"
+    _moves_pixels = True
 
     def __init__(
         self,
@@ -369,8 +382,6 @@ class ColorJitter(_Transform):
     Each is the lowest and highest factor, or one distance from the factor that changes nothing.
     """
 
-    _draws_as = "ColorJitter"
-
     def __init__(
         self, brightness: _Range = 0, contrast: _Range = 0, saturation: _Range = 0, hue: _Range = 0
     ) -> None:
@@ -389,8 +400,6 @@ class ColorJitter(_Transform):
 class RandomGrayscale(_Transform):
     """Makes every band the pixel's grey, with probability `p`."""
 
-    _draws_as = "RandomGrayscale"
-
     def __init__(self, p: float = 0.1) -> None:
         self.p = self._probability(p)
 
@@ -400,8 +409,6 @@ class RandomGrayscale(_Transform):
 
 class GaussianBlur(_Transform):
     """Blurs with a kernel of odd width and height, and a `sigma` that is drawn between two."""
-
-    _draws_as = "GaussianBlur"
 
     def __init__(self, kernel_size: _Size, sigma: _Range = (0.1, 2.0)) -> None:
         self.kernel_size = self._pair("kernel_size", kernel_size)

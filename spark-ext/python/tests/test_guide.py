@@ -43,7 +43,7 @@ def test_first_job_prints_what_the_guide_shows(spark, tmp_path, capsys, language
     assert capsys.readouterr().out.strip() == guide_block(heading, "text").strip()
 
 
-@pytest.mark.parametrize("page", ["array.md", "nearest.md", "webdataset.md"])
+@pytest.mark.parametrize("page", ["array.md", "nearest.md", "transforms.md", "webdataset.md"])
 def test_a_page_prints_what_it_shows(spark, tmp_path, page):
     run_page(page, spark, {"shards": tmp_path / "shards"})
 

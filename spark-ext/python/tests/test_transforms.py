@@ -2,7 +2,6 @@
 
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,19 +9,19 @@ import sparktensor
 import torch
 import torchvision.transforms as tv
 import torchvision.transforms.v2.functional as V
+from pages import read
 from PIL import Image
 from pyspark.sql import functions as F
 from sparktensor import functions as T
 from sparktensor import transforms as S
 from torchvision.transforms import functional as TF
 
-DOCS = Path(__file__).resolve().parents[3] / "docs"
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 EXACT = tv.InterpolationMode.NEAREST_EXACT
 
 
 def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.S | re.M)
+    return re.findall(r"^```python\n(.*?)^```", read(page), re.S | re.M)
 
 
 RULES = {}
@@ -134,8 +133,15 @@ def test_jitter_uses_the_documented_draws(spark):
         (lambda: T.tensor_random_color_jitter("t", "id", hue=0.7), "hue is 0.7"),
         (lambda: T.tensor_grayscale(T.tensor_transpose("t", [2, 0, 1])), "1 or 3 bands"),
         (lambda: S.Resize(4)(T.tensor_transpose("t", [2, 0, 1])), "its bands first"),
-        (lambda: S.Normalize(0.5, 0.5)("t"), "Normalize takes floats, not uint8"),
-        (lambda: S.Compose([S.ToTensor(), S.Normalize(MEAN, STD)])("t"), "tensor_normalize"),
+        (lambda: S.Resize(4)(T.tensor_reshape("t", -1)), "sparktensor.transforms: shape"),
+        (lambda: S.Normalize(0.5, 0.5)("t"), "Normalize: it takes floats, not uint8"),
+        (
+            lambda: S.Compose([S.ToTensor(), S.Normalize(MEAN, STD)])("t"),
+            "Normalize: mean has 3 values, but the image has 1 band;",
+        ),
+        (lambda: S.Normalize(0, STD)(np.ones((3, 3))), "Normalize: std has 3 values, .* 1 band;"),
+        (lambda: S.Resize(2, max_size=3)(np.ones((1, 9))), "Resize: max_size 3 leaves nothing"),
+        (lambda: S.RandomGrayscale()(np.ones((5, 5, 2)), "id"), "RandomGrayscale: .*1 or 3 bands"),
     ],
 )
 def test_a_bad_row_is_refused(spark, column, message):
@@ -165,10 +171,6 @@ def test_random_steps_use_the_documented_draws(spark):
         (S.RandomHorizontalFlip()("t", "id", "id"), lambda x, k: flip(x, k, seed=k)),
         (twice("t", "id"), lambda x, k: flip(flip(x, k), k, number=2)),
         (
-            S.RandomHorizontalFlip()(S.RandomHorizontalFlip()("t", "id"), "id"),
-            lambda x, k: flip(flip(x, k), k, number=2),
-        ),
-        (
             S.RandomRotation(70, fill=9)("t", "id"),
             lambda x, k: TF.rotate(x, draw("RandomRotation", k, -70, 70), fill=9),
         ),
@@ -180,7 +182,7 @@ def test_random_steps_use_the_documented_draws(spark):
             S.RandomApply([S.ColorJitter(*ranges)], 0.6)("t", "id"),
             lambda x, k: (
                 jitter(x, k, step_seed("ColorJitter"), ranges)
-                if draw("RandomApply", k) < 0.6
+                if draw("RandomApply(ColorJitter)", k) < 0.6
                 else x
             ),
         ),
@@ -208,10 +210,7 @@ def test_steps_after_to_tensor_work_on_bands_first(spark):
         x = TF.center_crop(TF.resize(to_tensor(x), 10), (7, 12))
         return TF.normalize(flip(x, key), MEAN, STD).numpy()
 
-    cases = [
-        (S.Compose([S.ToTensor(), *after])("t", "id"), expect),
-        (S.Compose(after)(S.ToTensor()("t"), "id"), expect),
-    ]
+    cases = [(S.Compose([S.ToTensor(), *after])("t", "id"), expect)]
     check(spark, images, cases, atol=1e-5)
 
 
@@ -240,11 +239,11 @@ def simclr():
 
 def simclr_in_torchvision(x, key, seed):
     x = flip(crop(x, key, (16, 16), seed), key, seed)
-    if draw("RandomApply", key, seed=seed) < 0.8:
+    if draw("RandomApply(ColorJitter)", key, seed=seed) < 0.8:
         x = jitter(x, key, step_seed("ColorJitter", seed), (0.8, 0.8, 0.8, 0.2))
     if draw("RandomGrayscale", key, seed=seed) < 0.2:
         x = TF.rgb_to_grayscale(x, 3)
-    if draw("RandomApply", key, seed=seed, number=2) < 0.5:
+    if draw("RandomApply(GaussianBlur)", key, seed=seed) < 0.5:
         x = TF.gaussian_blur(x, 5, draw("GaussianBlur", key, 0.1, 2, seed))
     return TF.normalize(to_tensor(x), MEAN, STD).numpy()
 
@@ -272,7 +271,9 @@ def test_a_long_pipeline_does_not_double_with_each_step(spark):
     pipeline = S.Compose([S.RandomApply([S.RandomHorizontalFlip(1)]) for _ in range(24)])
 
     def expect(x, key):
-        flips = sum(draw("RandomApply", key, number=n + 1) < 0.5 for n in range(24))
+        flips = sum(
+            draw("RandomApply(RandomHorizontalFlip)", key, number=n + 1) < 0.5 for n in range(24)
+        )
         return TF.hflip(x) if flips % 2 else x
 
     check(spark, pictures(*[(3, 4, 3)] * 4), [(pipeline("t", "id"), expect)])
@@ -289,7 +290,8 @@ def test_a_pipeline_runs_through_spark_connect(remote):
     [
         (lambda: S.Resize((4, 5), max_size=9), "Resize: max_size is 9"),
         (lambda: S.Resize(4, tv.InterpolationMode.LANCZOS), "Resize: interpolation is .*LANCZOS"),
-        (lambda: S.Resize(4, "nearest")(S.ToTensor()("t")), "use NEAREST_EXACT"),
+        (lambda: S.Compose([S.ToTensor(), S.Resize(4, "nearest")])("t"), "use NEAREST_EXACT"),
+        (lambda: S.Resize(4)(S.ToTensor()("t")), "Resize: .* in one Compose"),
         (lambda: S.CenterCrop(0), "CenterCrop: size is 0"),
         (lambda: S.RandomResizedCrop(4, antialias=False), "antialias is False"),
         (lambda: S.RandomRotation(9, expand=True), "expand is True"),
@@ -308,11 +310,6 @@ def test_a_pipeline_runs_through_spark_connect(remote):
 def test_what_is_wrong_or_lacking_is_named(spark, make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
-
-
-def test_the_page_prints_what_it_shows(spark, capsys):
-    exec(python_blocks("transforms.md")[0], {"spark": spark})
-    assert f"```text\n{capsys.readouterr().out}```" in (DOCS / "transforms.md").read_text("utf-8")
 
 
 def test_a_bilinear_rotation_fades_into_black(spark):
@@ -334,3 +331,32 @@ def test_a_mask_gets_the_crop_and_flip_of_its_image(spark):
         np.testing.assert_array_equal(
             sparktensor.view(row[0])[..., 0], sparktensor.view(row[1]), strict=True
         )
+
+
+def test_a_mask_that_leaves_out_colour_steps_keeps_the_geometry(spark):
+    colour, turn, mirror = S.ColorJitter(), S.RandomRotation(40), S.RandomHorizontalFlip(1)
+    maybe = S.RandomApply
+    image = [maybe([colour]), maybe([colour, turn]), maybe([maybe([colour]), S.Compose([mirror])])]
+    mask = [maybe([turn]), maybe([mirror])]
+
+    def expect(x, key):
+        if draw("RandomApply(RandomRotation)", key) < 0.5:
+            x = TF.rotate(x, draw("RandomRotation", key, -40, 40))
+        return TF.hflip(x) if draw("RandomApply(RandomHorizontalFlip)", key) < 0.5 else x
+
+    cases = [(S.Compose(steps)("t", "id"), expect) for steps in (image, mask)]
+    check(spark, pictures(*[(6, 7, 3)] * 12), cases)
+
+
+def test_two_calls_with_one_seed_draw_alike(spark):
+    mirror = S.RandomHorizontalFlip()
+    df = frame(spark, pictures(*[(3, 4, 3)] * 12)).withColumn("once", mirror("t", "id"))
+    for row in df.select("t", mirror("once", "id"), mirror(mirror("t", "id"), "id")).collect():
+        assert row[0] == row[1] == row[2]
+
+
+def test_an_image_may_have_many_bands_or_no_axis_for_them(spark):
+    images = pictures((9, 9, 13), (3, 3, 13), (2, 8, 8), (4, 4), dtype="float32")
+    rows = frame(spark, images).select(S.Normalize(0.5, 0.25)("t")).collect()
+    for image, (cell,) in zip(images, rows, strict=True):
+        np.testing.assert_array_equal(sparktensor.view(cell), (image - 0.5) / 0.25, strict=True)

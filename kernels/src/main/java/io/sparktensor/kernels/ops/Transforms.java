@@ -14,6 +14,7 @@ import java.util.List;
 /** The rules of torchvision's transforms that depend on an image's own shape or dtype. */
 public final class Transforms {
   private static final int MAX_COLOUR_BANDS = 4;
+  private static final List<Integer> COLOUR_BANDS = List.of(1, 3, MAX_COLOUR_BANDS);
 
   private Transforms() {}
 
@@ -24,7 +25,9 @@ public final class Transforms {
       throw new TensorException(
           "shape %s is not one image, of height, width and perhaps bands".formatted(shape));
     }
-    if (t.rank() == 3 && shape.length(2) > Math.max(MAX_COLOUR_BANDS, shape.length(0))) {
+    if (t.rank() == 3
+        && COLOUR_BANDS.contains(shape.length(0))
+        && Math.min(shape.length(1), shape.length(2)) > MAX_COLOUR_BANDS) {
       throw new TensorException(
           "shape %s seems to have its bands first, but a pipeline starts from height, width and bands; use tensor_transpose(t, [1, 2, 0])"
               .formatted(shape));
@@ -32,13 +35,26 @@ public final class Transforms {
     return t;
   }
 
-  public static Node requireFloats(Node t) {
+  /** Takes one mean and deviation, or one for each band. An image of rank 2 has one band. */
+  public static Node normalize(Node t, Operand mean, Operand std) {
     if (!t.dtype().isFloat()) {
       throw new TensorException(
-          "Normalize takes floats, not %s; ToTensor makes them of uint8, and tensor_cast of other dtypes"
+          "it takes floats, not %s; ToTensor makes them of uint8, and tensor_cast of other dtypes"
               .formatted(t.dtype()));
     }
-    return t;
+    int bands = t.rank() == 3 ? t.shape().length(2) : 1;
+    requireOneOrEach("mean", mean, bands);
+    requireOneOrEach("std", std, bands);
+    return Arithmetic.normalize(t, mean, std, -1);
+  }
+
+  private static void requireOneOrEach(String name, Operand values, int bands) {
+    int count = values.tensor().shape().size();
+    if (count != 1 && count != bands) {
+      throw new TensorException(
+          "%s has %s values, but the image has %s %s; give one value, or one for each band"
+              .formatted(name, count, bands, bands == 1 ? "band" : "bands"));
+    }
   }
 
   /** Gives an image its axis of bands, and scales uint8 to float32 from 0 to 1. */
