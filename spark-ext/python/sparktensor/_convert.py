@@ -100,6 +100,8 @@ def iter_numpy(
 
     The first batch runs the whole query and leaves its result on the executors' disks. The driver
     then holds one batch and a few pieces of about 8 MiB, however large a partition is.
+
+    Each batch of SQL arrays is stacked if it can be. With `ragged`, each is an object array.
     """
     if batch_size < 1:
         raise ValueError(f"iter_numpy: batch_size is {batch_size}; use 1 or more")

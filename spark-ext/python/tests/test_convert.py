@@ -150,6 +150,18 @@ def test_sql_arrays_are_stacked(spark):
     assert_array_equal(rows[2], expected["nested"][2], strict=True)
 
 
+def test_ragged_batches_of_sql_arrays_are_always_objects(spark):
+    df = spark.range(0, 5, 1, 1).selectExpr(
+        "sequence(1, if(id < 3, 2, 3)) AS a", "array(array(id)) AS nested", "array('a') AS text"
+    )
+    batches = list(iter_numpy(df, df.columns, 2, ragged=True))
+    for name in df.columns:
+        kinds = [(batch[name].dtype, batch[name].shape) for batch in batches]
+        assert kinds == [(object, (2,)), (object, (2,)), (object, (1,))]
+    rows = [row.tolist() for batch in batches for row in batch["a"]]
+    assert rows == [[1, 2]] * 3 + [[1, 2, 3]] * 2
+
+
 def test_sql_arrays_without_one_shape_stay_apart(spark):
     df = spark.range(2).selectExpr(
         "array(sequence(0, id)) AS ragged",
