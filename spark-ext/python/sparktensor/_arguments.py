@@ -33,7 +33,7 @@ Operand = Column | Wrapper | str | float | Sequence[Any] | NDArray[Any] | np.gen
 Operands = Operand | Mapping[str, Operand]
 Value = Operand | bytes
 Model = Column | str | os.PathLike[str] | bytes
-Text = Column | str | np.dtype[Any] | type | None
+Text = Column | Wrapper | str | np.dtype[Any] | type | None
 
 _FUNCTIONS = "io.sparktensor.spark.TensorFunctions"
 _MAX_LITERAL_BYTES = 64 << 10  # as in the jar
@@ -135,7 +135,7 @@ def model(argument: Model) -> Column:
 def text(argument: Text) -> Column:
     if isinstance(argument, np.dtype | type):
         return F.lit(np.dtype(argument).name)
-    return F.lit(argument)
+    return argument._column() if isinstance(argument, Wrapper) else F.lit(argument)
 
 
 def value(argument: Value) -> Column:

@@ -51,6 +51,9 @@ np.pad(x, 1); np.pad(x, (1, 2), "edge"); np.pad(x, [[1], [2]], constant_values=1
 np.pad(x, ((0, 1), (2, 0), (1, 1)), "wrap"); np.pad(x, {-1: (1, 2)}, "reflect")
 np.lib.stride_tricks.sliding_window_view(x, 2, -1); np.broadcast_to(x, (2, 2, 3, 4))
 np.stack([x, x * 0.5], -1); np.concatenate([x, [1]], None); np.append(x, 1); np.hstack([x, x])
+np.stack([x.max(), x.shape[0]]); np.append(x, x.size / 2); np.hstack([x.ravel(), x.ndim])
+np.roll(x, x.shape[0] // 2, 0); np.roll(x, (x.ndim, 1)); np.where(x.dtype == np.float32, x, 0)
+x * (x.dtype != "int16"); x * (x.dtype == (x + 1).dtype); np.zeros_like(x > 0, x.dtype)
 np.vstack([x, x]); np.column_stack([x, x]); np.unpackbits(np.packbits(x > 0))
 """
 
@@ -134,6 +137,18 @@ def test_functions_take_arrays_and_give_columns(spark, capsys):
         ("x[[True, False]]", "boolean mask"),
         ("x[[0], [1]]", "arrays on several axes"),
         ("x[0.5:]", "start must be one integer"),
+        ("x[: x.argmax()]", r"stop must be one integer, .*tensor_item\(n, 'int'\)"),
+        ("x[: np.minimum(3, x.shape[0])]", "tensor_item"),
+        ("np.roll(x, x.argmax(), 0)", "np.roll: shift .*tensor_item"),
+        ("x.repeat(x.ndim)", "np.repeat: repeats .* all rows; .*sparktensor.functions"),
+        ("x.item()", "tensor_item"),
+        ("bool(x.dtype == np.float32)", "neither true nor false"),
+        ("x.dtype.kind", "x.dtype.kind is not supported"),
+        ("np.zeros(2, x.dtype)", "dtype of a sparktensor.array|rows may differ in dtype"),
+        ("np.pad(x, (0, 8 - x.shape[0]))", "np.pad: .*tensor_pad_to"),
+        ("np.pad(x, [(0, 0), (0, x.ndim)])", "np.pad: .*tensor_pad_to"),
+        ("np.pad(x, {0: x.ndim})", "np.pad: .*tensor_pad_to"),
+        ("np.convolve(x, [1, 2])", "tensor_correlate, and flip the kernel"),
         ("np.unique(x)", "np.unique is not supported"),
         ("np.fft.rfft(x)", "np.fft.rfft .*tensor_rfft"),
         ("np.cbrt(x)", "np.cbrt is not supported"),
@@ -161,6 +176,21 @@ def test_what_is_lacking_is_named(spark, text, message):
     scope = {"np": np, "scipy": scipy, "sparktensor": sparktensor}
     with pytest.raises(TypeError, match=message):
         eval(text, scope | {"x": sparktensor.array("tensor")})
+
+
+def test_the_advice_of_the_errors_works(spark):
+    x = sparktensor.array("tensor")
+    rows = np.int16([[1, 5, 2, 0], [1, 2, 3, 9]])
+    best = T.tensor_item(x.argmax(), "int")
+    df = sparktensor.from_numpy(spark, rows).select(
+        x[:best].alias("head"),
+        T.tensor_repeat(x, best, 0).alias("repeated"),
+        T.tensor_cast(x / 2, x.dtype).alias("half"),
+    )
+    for row, cells in zip(rows, df.collect(), strict=True):
+        expected = row[: row.argmax()], row.repeat(row.argmax()), row // 2
+        for cell, array in zip(cells, expected, strict=True):
+            assert_array_equal(sparktensor.view(cell), array, strict=True)
 
 
 def test_reads_of_a_step_s_dtype_are_limited(spark):

@@ -9,10 +9,12 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from sparktensor import _arguments, _steps
+from sparktensor import functions as T
 from sparktensor._numpy import indexing, lengths, reductions, registry  # noqa: F401 (they register)
-from sparktensor._numpy.expression import Expression
+from sparktensor._numpy.expression import Expression, mask
 
 _NO_VALUES = "a sparktensor.array stands for every row, and has no values until its query runs"
+_INSTEAD = {"item": "tensor_item(x)", "sort": "np.sort(x)", "tolist": "tensor_to_array(x)"}
 
 
 def array(column: "Column | str | ColumnArray") -> "ColumnArray":
@@ -44,7 +46,7 @@ def _call(name: str, arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
 def _unwrap(value: Any, depth: int = 2) -> Any:
     if isinstance(value, ColumnArray):
         return value._expression
-    if isinstance(value, Shape):
+    if isinstance(value, Shape | DType):
         return value._column()
     if isinstance(value, slice):
         return slice(_unwrap(value.start), _unwrap(value.stop), _unwrap(value.step))
@@ -84,6 +86,9 @@ class Shape(_arguments.Wrapper):
     def _column(self) -> Column:
         return self._lengths
 
+    def __repr__(self) -> str:
+        return "the shape of a sparktensor.array"
+
     def __getitem__(self, axis: int) -> "ColumnArray":
         axis = registry.integer("an index into a column's shape", axis)
         return Length(lengths.length(F.element_at(self._lengths, axis + 1 if axis >= 0 else axis)))
@@ -91,6 +96,34 @@ class Shape(_arguments.Wrapper):
     __iter__ = __len__ = __bool__ = __eq__ = _refusal(
         f"{_NO_VALUES}, so its shape is no tuple; use x.shape[axis] and x.ndim"
     )
+
+
+class DType(_arguments.Wrapper):
+    """Each row's dtype. Its column holds the name."""
+
+    def __init__(self, column: Column) -> None:
+        self._name = column
+
+    def _column(self) -> Column:
+        return self._name
+
+    def __repr__(self) -> str:
+        return "the dtype of a sparktensor.array"
+
+    def __eq__(self, other: Any) -> Any:
+        name = _unwrap(other) if isinstance(other, DType | Column) else np.dtype(other).name
+        return ColumnArray(mask(Expression(T.tensor_cast(self._name == name, "bool"), 0)))
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _LackingMember(
+                f"x.dtype.{name} is not supported on a column, whose rows may differ in dtype;"
+                " use x.dtype == np.float32, or y.astype(x.dtype)"
+            )
 
 
 class ColumnArray(_arguments.Wrapper, NDArrayOperatorsMixin):
@@ -135,7 +168,7 @@ class ColumnArray(_arguments.Wrapper, NDArrayOperatorsMixin):
                 raise AttributeError(
                     f"a sparktensor.array has no attribute {name!r}; x.alias(name) is its Column"
                 )
-            advice = "; use np.sort(x)" if name == "sort" else ""
+            advice = f"; use {_INSTEAD[name]}" if name in _INSTEAD else ""
             raise _LackingMember(f"x.{name} is not supported on a column{advice}")
 
     def __pow__(self, exponent: Any) -> Any:
@@ -156,9 +189,8 @@ class ColumnArray(_arguments.Wrapper, NDArrayOperatorsMixin):
         return Length(lengths.length(product))
 
     @property
-    def dtype(self) -> Column:
-        """The name of each row's dtype."""
-        return self._expression.dtype()
+    def dtype(self) -> DType:
+        return DType(self._expression.dtype())
 
     T = property(_method("transpose"))
     mT = property(_method("matrix_transpose"))

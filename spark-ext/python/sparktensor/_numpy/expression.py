@@ -27,6 +27,9 @@ class Expression:
         self.reads = 0
         self._reads_before = 0
 
+    def __repr__(self) -> str:
+        return "a sparktensor.array"
+
     def known_rank(self) -> int | None:
         return self.ranks[None] if self.ranks.keys() == {None} else None
 
@@ -81,6 +84,8 @@ def operand(value: object) -> Expression:
 
 def tensor(value: object) -> Expression:
     """Converts as `np.asarray` does, after which a number has a dtype too."""
+    if isinstance(value, Expression) and value.python_type:
+        return elementwise(T.tensor_cast, value, dtype=value.python_type)
     if isinstance(value, Expression | Column):
         return operand(value)
     array = np.asanyarray(value)

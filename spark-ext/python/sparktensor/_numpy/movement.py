@@ -7,6 +7,7 @@ import numpy as np
 from pyspark.sql import Column
 
 from sparktensor import functions as T
+from sparktensor._arguments import Wrapper
 from sparktensor._numpy.expression import (
     Expression,
     apply,
@@ -154,12 +155,12 @@ def _rot90(m: Expression, k: int = 1, axes: object = (0, 1)) -> Expression:
 
 @implements("roll")
 def _roll(a: Expression, shift: object, axis: object = None) -> Expression:
-    shifts = integers("shift", shift)
+    shifts = [extent("shift", each) for each in entries(shift)]
     if axis is None:
         rolled = T.tensor_roll(flat(a).column, sum(shifts), 0)
         return elementwise(lambda _, shape: T.tensor_reshape(rolled, shape), a, shape=a.shape())
-    for each, rolled_axis in np.broadcast(shifts, integers("axis", axis)):
-        a = elementwise(T.tensor_roll, a, shift=each, axis=rolled_axis)
+    for at, rolled_axis in np.broadcast(range(len(shifts)), integers("axis", axis)):
+        a = elementwise(T.tensor_roll, a, shift=shifts[at], axis=rolled_axis)
     return a
 
 
@@ -186,6 +187,12 @@ def _tile(A: object, reps: object) -> Expression:
     return x
 
 
+def _differs_by_row(value: object) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return any(map(_differs_by_row, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, Expression | Column | Wrapper)
+
+
 @implements("pad")
 def _pad(
     array: Expression,
@@ -197,6 +204,11 @@ def _pad(
 ) -> Expression:
     if mode not in _PAD_MODES:
         raise lacking(f"mode={mode!r}")
+    if _differs_by_row(pad_width):
+        raise TypeError(
+            "pad_width must be the same for all rows; to pad each to a length,"
+            " use sparktensor.functions.tensor_pad_to"
+        )
     axes, widths = None, pad_width
     if isinstance(pad_width, Mapping):
         axes = integers("an axis", list(pad_width))

@@ -21,7 +21,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 _INSTEAD = {
     "argwhere": "tensor_nonzero",
     "bincount": "tensor_bincount",
-    "convolve": "tensor_correlate",
+    "convolve": "tensor_correlate, and flip the kernel with np.flip",
     "correlate": "tensor_correlate",
     "cov": "tensor_cov_agg",
     "fft.irfft": "tensor_irfft",
@@ -64,18 +64,25 @@ def lacking(what: str) -> TypeError:
 
 
 def integer(name: str, value: Any) -> int:
+    if isinstance(value, Expression | Column):
+        raise TypeError(
+            f"{name} must be one integer for all rows; for one that differs, give"
+            " tensor_item(n, 'int') to the matching function of sparktensor.functions"
+        )
     try:
         return operator.index(value)
     except TypeError:
-        kind = "a tensor" if isinstance(value, Expression) else type(value).__name__
-        raise TypeError(f"{name} must be one integer, not {kind}") from None
+        raise TypeError(f"{name} must be one integer, not {type(value).__name__}") from None
 
 
 def extent(name: str, value: object) -> int | Column:
     """An integer that may differ from row to row."""
-    if isinstance(value, Expression) and value.python_type is int:
-        return value.column
-    return value if isinstance(value, Column) else integer(name, value)
+    if not isinstance(value, Expression):
+        return value if isinstance(value, Column) else integer(name, value)
+    if value.python_type is not int:
+        kind = "a float" if value.python_type else "a tensor"
+        raise TypeError(f"{name} must be one integer, not {kind}; use tensor_item(n, 'int')")
+    return value.column
 
 
 def extents(each: Sequence[int | Column]) -> Sequence[int | Column] | Column:
