@@ -18,7 +18,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a graph into as few stages as its reductions allow. It looks at the structure alone. */
@@ -33,6 +32,10 @@ public final class Fusion {
   private final Set<Node> stored = new HashSet<>();
   private final Map<Node, Reduce> reductions = new HashMap<>();
   private final Map<Node, Region> regions = new HashMap<>();
+
+  // Of the nodes that are not in memory. The paths to one may be exponentially many.
+  private final Map<Node, List<Node>> reads = new HashMap<>();
+  private final Map<Node, Integer> readAxes = new HashMap<>();
 
   private final List<Stage> stages = new ArrayList<>();
 
@@ -67,6 +70,9 @@ public final class Fusion {
                 new Region(Region.Kind.SCRATCH, scratch + 1),
                 weight(node),
                 readAxis(node)));
+      } else {
+        reads.put(node, reads(node));
+        readAxes.put(node, readAxis(node));
       }
     }
   }
@@ -113,7 +119,7 @@ public final class Fusion {
   private List<Node> reads(Node node) {
     return node.sources().stream()
         .distinct()
-        .flatMap(source -> regions.containsKey(source) ? Stream.of(source) : reads(source).stream())
+        .flatMap(source -> reads.getOrDefault(source, List.of(source)).stream())
         .distinct()
         .toList();
   }
@@ -157,7 +163,7 @@ public final class Fusion {
     List<Integer> axes =
         node.sources().stream()
             .distinct()
-            .map(source -> regions.containsKey(source) ? source.rank() - 1 : readAxis(source))
+            .map(source -> readAxes.getOrDefault(source, source.rank() - 1))
             .toList();
     if (node instanceof Reindex view && !axes.isEmpty() && axes.get(0) >= 0) {
       return view.isFlat() ? last : highestAxis(view.terms().get(axes.get(0)));

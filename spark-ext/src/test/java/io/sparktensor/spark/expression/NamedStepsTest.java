@@ -27,6 +27,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -98,6 +99,7 @@ class NamedStepsTest {
   }
 
   @Test
+  @Timeout(60) // Planning that followed each path would take many minutes.
   void aStepMayReadEarlierOnesAndArrays() {
     Column rotated =
         repeated(

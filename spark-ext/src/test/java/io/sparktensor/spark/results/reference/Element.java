@@ -116,6 +116,9 @@ public record Element(DType dtype, boolean exact, long bits, double low, double 
       Undecided.unless(isOneValue() || !mayBeZero(), "it may or may not be zero");
       return ofTruth(!mayBeZero());
     }
+    if (dtype == DType.BOOL && bits > 1) {
+      return ofTruth(true).cast(target);
+    }
     if (!dtype.isFloat()) {
       return target.isFloat()
           ? ofFloat(target, target == DType.FLOAT64 ? low : (double) whole().floatValue())

@@ -38,6 +38,7 @@ final class NaiveColours {
 
   static NaiveTensor adjust(String step, NaiveTensor t, double factor) {
     requireImage(t);
+    Undecided.unless(t.count() > 0 || allows(step, factor), "no element reads the factor");
     Refusal.unless(allows(step, factor), "the factor is out of range");
     NaiveTensor grey = grey(t);
     Map<List<Integer>, Double> means = new HashMap<>();

@@ -10,6 +10,9 @@ import java.util.stream.IntStream;
 
 /** Filters and affine sampling of {@code scipy.ndimage}, as one weighted sum for each element. */
 final class Neighbourhoods {
+  /** A Gaussian's exponent reaches 8, and multiplies its own three roundings by that. */
+  private static final double GAUSSIAN_ERROR = 24 * 0x1p-53;
+
   private record Tap(Element element, double weight) {}
 
   private Neighbourhoods() {}
@@ -30,7 +33,8 @@ final class Neighbourhoods {
         axes,
         arguments.text("mode", "symmetric"),
         outside,
-        t.dtype().isFloat() ? t.dtype() : DType.FLOAT32);
+        t.dtype().isFloat() ? t.dtype() : DType.FLOAT32,
+        0);
   }
 
   static NaiveTensor blur(Arguments arguments) {
@@ -58,7 +62,8 @@ final class Neighbourhoods {
         axes,
         arguments.text("mode", "symmetric"),
         Element.ofBits(t.dtype(), 0),
-        t.dtype());
+        t.dtype(),
+        GAUSSIAN_ERROR);
   }
 
   private static double[] gaussian(double sigma) {
@@ -72,7 +77,13 @@ final class Neighbourhoods {
   }
 
   private static NaiveTensor filter(
-      NaiveTensor t, NaiveTensor kernel, int[] axes, String mode, Element outside, DType dtype) {
+      NaiveTensor t,
+      NaiveTensor kernel,
+      int[] axes,
+      String mode,
+      Element outside,
+      DType dtype,
+      double weightError) {
     Refusal.unless(
         Set.of("constant", "edge", "reflect", "symmetric", "wrap", "valid").contains(mode),
         "unknown mode");
@@ -98,7 +109,14 @@ final class Neighbourhoods {
             }
             taps.add(new Tap(at(t, source, outside), kernel.get(place).low()));
           }
-          return sum(t.dtype(), taps, dtype);
+          double drift =
+              taps.stream()
+                  .mapToDouble(
+                      tap ->
+                          weightError * Math.abs(tap.weight()) * tap.element().greatestMagnitude())
+                  .filter(Double::isFinite)
+                  .sum();
+          return sum(t.dtype(), taps, dtype, drift);
         });
   }
 
@@ -179,10 +197,6 @@ final class Neighbourhoods {
     return IntStream.range(0, t.rank()).allMatch(k -> 0 <= index[k] && index[k] < t.size(k))
         ? t.get(index)
         : outside;
-  }
-
-  private static Element sum(DType input, List<Tap> taps, DType dtype) {
-    return sum(input, taps, dtype, 0);
   }
 
   private static Element sum(DType input, List<Tap> taps, DType dtype, double drift) {
