@@ -50,6 +50,8 @@ final class OclgrindRun {
           "TwoPass[along=false",
           "ScanLanes[width=1]",
           "ScanLanes[width=256]",
+          "FourierLanes[keepsRoots=true]",
+          "FourierLanes[keepsRoots=false]",
           "HEAP",
           "ROUNDS",
           "SortInPasses[radix=null, merges=0",

@@ -40,14 +40,14 @@ public record Complex(Term real, Term imaginary) {
 
   /**
    * Returns frequencies k and n - k of a real signal of 2n samples. {@code own} and {@code
-   * mirrored} are those of its even samples plus i times its odd ones.
+   * mirrored} are those of its even samples plus i times its odd ones. {@code root} is the {@link
+   * #turn} by k of 2n.
    */
-  public static List<Complex> untangle(Complex own, Complex mirrored, Term k, Term n) {
-    Scalar type = own.real.type();
-    Term half = Term.real(type, 0.5);
+  public static List<Complex> untangle(Complex own, Complex mirrored, Complex root) {
+    Term half = Term.real(own.real.type(), 0.5);
     Complex even = own.plus(mirrored.conjugate()).times(half);
     Complex odd = own.minus(mirrored.conjugate()).times(half).timesMinusI();
-    Complex turned = odd.times(turn(k, n.times(Term.index(2)), type));
+    Complex turned = odd.times(root);
     return List.of(even.plus(turned), even.conjugate().minus(turned.conjugate()).plusZero());
   }
 

@@ -59,11 +59,11 @@ public final class Spectra {
     Term end = Term.parameter(half);
     Term own = PLACE.less(end).select(PLACE, Term.index(0));
     Term mirror = PLACE.isNonZero().select(end.minus(PLACE), Term.index(0));
+    Complex root = Complex.turn(PLACE, Term.parameter(samples), mixed.type());
     ComplexLanes untangled =
         mixed
             .view(half + 1L, own)
-            .combine(
-                mixed.view(half + 1L, mirror), (x, y) -> Complex.untangle(x, y, PLACE, end).get(0));
+            .combine(mixed.view(half + 1L, mirror), (x, y) -> Complex.untangle(x, y, root).get(0));
     return LeadingAxes.split(untangled.pairs(), lanes);
   }
 

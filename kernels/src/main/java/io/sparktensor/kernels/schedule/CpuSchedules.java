@@ -43,7 +43,7 @@ public final class CpuSchedules {
           : new BlockedProduct(ProductTiles.of(TILE_LINES, width, stage, sizes));
     }
     if (root instanceof Fourier) {
-      return new FourierLanes();
+      return FourierLanes.of(stage, sizes);
     }
     if (root instanceof Scan) {
       return new SerialItems(new ScanLanes(1));

@@ -38,8 +38,19 @@ record FourierEnds(KernelScope walk, Term lane) {
     return walk.row().pointer(walk.stage().target()).offset(offset);
   }
 
+  /** Returns what untangles frequency {@code k} of a real signal. */
+  static Complex root(Fourier fourier, Term k) {
+    return Complex.turn(k, Term.index(2L * fourier.length()), Scalar.holding(fourier.dtype()));
+  }
+
   /** Writes frequencies {@code first}, {@code first + step} and so on. */
-  void write(Code code, Term target, Term first, int step, Function<Term, Complex> transformed) {
+  void write(
+      Code code,
+      Term target,
+      Term first,
+      int step,
+      Function<Term, Complex> roots,
+      Function<Term, Complex> transformed) {
     DType dtype = fourier().dtype();
     Term n = Term.index(fourier().length());
     if (!fourier().ofReals()) {
@@ -54,7 +65,7 @@ record FourierEnds(KernelScope walk, Term lane) {
         k -> {
           Term mirror = k.isNonZero().select(n.minus(k), k);
           List<Complex> pair =
-              Complex.untangle(transformed.apply(k), transformed.apply(mirror), k, n);
+              Complex.untangle(transformed.apply(k), transformed.apply(mirror), roots.apply(k));
           store(code, dtype, target, k, pair.get(0));
           store(code, dtype, target, n.minus(k), pair.get(1));
         });

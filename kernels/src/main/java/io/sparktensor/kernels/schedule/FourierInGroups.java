@@ -65,7 +65,16 @@ record FourierInGroups(int length) implements Schedule {
       code.barrier();
     }
     Term live = code.evaluate(Scalar.BOOL, "id / " + width + " < items");
-    code.when(live, () -> ends.write(code, ends.target(), own, width, shared::get));
+    code.when(
+        live,
+        () ->
+            ends.write(
+                code,
+                ends.target(),
+                own,
+                width,
+                k -> FourierEnds.root(ends.fourier(), k),
+                shared::get));
   }
 
   /** Reads a butterfly's inputs now, and returns what writes its outputs, if there is one. */
@@ -79,7 +88,8 @@ record FourierInGroups(int length) implements Schedule {
     Term clamped = ragged ? number.min(last) : number;
     Term transform = clamped.over(Term.index(pass.done()));
     Term k = clamped.remainder(Term.index(pass.done()));
-    List<Complex> outputs = pass.butterfly(transform, k, read);
+    List<Complex> outputs =
+        pass.butterfly(transform, k, pass.roots(k, shared.parts().type()), read);
     Runnable write =
         () -> {
           for (int i = 0; i < outputs.size(); i++) {

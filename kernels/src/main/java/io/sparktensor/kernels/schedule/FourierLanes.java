@@ -9,12 +9,22 @@ import io.sparktensor.kernels.ir.Fourier;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Term;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * An FFT for a CPU, whose passes go back and forth between two buffers in the cache. All lanes of a
  * row share those, and take turns.
+ *
+ * @param keepsRoots whether the roots are computed once for all lanes. They then follow the
+ *     buffers: a lane's length of them for the passes, and after those the ones that untangle.
  */
-record FourierLanes() implements Schedule {
+record FourierLanes(boolean keepsRoots) implements Schedule {
+  private static final int MIN_SHARING_LANES = 3;
+
+  static FourierLanes of(Stage stage, Sizes sizes) {
+    return new FourierLanes(FourierEnds.lanes(stage, sizes).number() >= MIN_SHARING_LANES);
+  }
+
   @Override
   public Term items(int pass, Stage stage, Sizes sizes) {
     return Term.index(1);
@@ -27,55 +37,116 @@ record FourierLanes() implements Schedule {
 
   @Override
   public long partialBytes(Stage stage, Sizes sizes) {
-    return 2 * laneBytes(stage);
+    return (keepsRoots ? 4 : 2) * laneBytes((Fourier) stage.root());
   }
 
-  private static long laneBytes(Stage stage) {
-    return 2L * ((Fourier) stage.root()).length() * stage.root().dtype().bytes();
+  private static long laneBytes(Fourier fourier) {
+    return 2L * fourier.length() * fourier.dtype().bytes();
+  }
+
+  /** Returns the place so many lanes after a pointer. */
+  private static Term after(Term pointer, int lanes, Fourier fourier) {
+    return pointer.offset(Term.integer(Scalar.LONG, lanes * laneBytes(fourier)));
   }
 
   @Override
   public void emit(int pass, KernelScope walk, Term item) {
-    walk.code().loop(FourierEnds.lanes(walk.stage(), walk.sizes()), lane -> transform(walk, lane));
+    Fourier fourier = (Fourier) walk.stage().root();
+    Term buffers = walk.row().pointer(walk.stage().partials());
+    if (keepsRoots) {
+      walk.code()
+          .call(
+              buffers,
+              after(buffers, 2, fourier),
+              (code, unused, to) -> storeRoots(code, fourier, to));
+    }
+    walk.code()
+        .loop(
+            FourierEnds.lanes(walk.stage(), walk.sizes()),
+            lane -> transform(new FourierEnds(walk, lane), buffers));
   }
 
-  private static void transform(KernelScope walk, Term lane) {
-    FourierEnds ends = new FourierEnds(walk, lane);
-    Code code = walk.code();
-    DType dtype = ends.fourier().dtype();
-    int length = ends.fourier().length();
-    Term bytes = Term.integer(Scalar.LONG, laneBytes(walk.stage()));
-    List<Term> buffers =
-        List.of(walk.partials(Term.index(0), bytes), walk.partials(Term.index(1), bytes));
-    code.loop(
-        Term.index(length), i -> FourierEnds.store(code, dtype, buffers.get(0), i, ends.read(i)));
-    int turn = 0;
-    for (FourierPass each : FourierPass.all(length)) {
-      code.call(buffers.get(turn), buffers.get(1 - turn), butterflies(each, dtype));
-      turn = 1 - turn;
+  private static void storeRoots(Code code, Fourier fourier, Term table) {
+    DType dtype = fourier.dtype();
+    for (FourierPass pass : FourierPass.all(fourier.length())) {
+      code.loop(
+          Term.index(pass.done()),
+          k -> {
+            List<Complex> roots = pass.roots(k, Scalar.holding(dtype));
+            for (int i = 0; i < roots.size(); i++) {
+              FourierEnds.store(code, dtype, table, rootPlace(pass, k, i), roots.get(i));
+            }
+          });
     }
+    if (fourier.ofReals()) {
+      code.loop(
+          Term.index(fourier.length() / 2 + 1L),
+          k ->
+              FourierEnds.store(
+                  code, dtype, after(table, 1, fourier), k, FourierEnds.root(fourier, k)));
+    }
+  }
+
+  /** The passes before have fewer than {@code done} roots in all. */
+  private static Term rootPlace(FourierPass pass, Term k, int i) {
+    return k.times(Term.index(pass.radix() - 1L)).plus(Term.index((long) pass.done() + i));
+  }
+
+  private void transform(FourierEnds ends, Term buffers) {
+    Code code = ends.walk().code();
+    Fourier fourier = ends.fourier();
+    DType dtype = fourier.dtype();
+    code.loop(
+        Term.index(fourier.length()),
+        i -> FourierEnds.store(code, dtype, buffers, i, ends.read(i)));
+    List<FourierPass> passes = FourierPass.all(fourier.length());
+    for (int i = 0; i < passes.size(); i++) {
+      code.call(
+          after(buffers, i % 2, fourier),
+          after(buffers, 1 - i % 2, fourier),
+          butterflies(fourier, passes.get(i), 2 - i % 2));
+    }
+    int last = passes.size() % 2;
     code.call(
-        buffers.get(turn),
+        after(buffers, last, fourier),
         ends.target(),
         (inner, from, to) ->
-            ends.write(inner, to, Term.index(0), 1, k -> FourierEnds.load(dtype, from, k)));
+            ends.write(
+                inner,
+                to,
+                Term.index(0),
+                1,
+                k ->
+                    keepsRoots
+                        ? FourierEnds.load(dtype, after(from, 3 - last, fourier), k)
+                        : FourierEnds.root(fourier, k),
+                k -> FourierEnds.load(dtype, from, k)));
   }
 
   /** The frequency is the outer loop, so that the inner one shares its roots. */
-  private static Code.Procedure butterflies(FourierPass pass, DType dtype) {
+  private Code.Procedure butterflies(Fourier fourier, FourierPass pass, int lanesToRoots) {
+    DType dtype = fourier.dtype();
     return (code, from, to) ->
         code.loop(
             Term.index(pass.done()),
-            k ->
-                code.loop(
-                    Term.index(pass.butterflies() / pass.done()),
-                    transform -> {
-                      List<Complex> outputs =
-                          pass.butterfly(transform, k, i -> FourierEnds.load(dtype, from, i));
-                      for (int i = 0; i < outputs.size(); i++) {
-                        FourierEnds.store(
-                            code, dtype, to, pass.place(transform, k, i), outputs.get(i));
-                      }
-                    }));
+            k -> {
+              Term table = after(from, lanesToRoots, fourier);
+              List<Complex> roots =
+                  keepsRoots
+                      ? IntStream.range(0, pass.radix() - 1)
+                          .mapToObj(i -> FourierEnds.load(dtype, table, rootPlace(pass, k, i)))
+                          .toList()
+                      : pass.roots(k, Scalar.holding(dtype));
+              code.loop(
+                  Term.index(pass.butterflies() / pass.done()),
+                  transform -> {
+                    List<Complex> outputs =
+                        pass.butterfly(transform, k, roots, i -> FourierEnds.load(dtype, from, i));
+                    for (int i = 0; i < outputs.size(); i++) {
+                      FourierEnds.store(
+                          code, dtype, to, pass.place(transform, k, i), outputs.get(i));
+                    }
+                  });
+            });
   }
 }

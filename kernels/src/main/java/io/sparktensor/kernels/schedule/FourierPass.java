@@ -31,26 +31,29 @@ record FourierPass(int length, int radix, int done) {
     return length / radix;
   }
 
+  /** Returns what a butterfly for frequency {@code k} multiplies its inputs after the first by. */
+  List<Complex> roots(Term k, Scalar type) {
+    Term order = Term.index((long) done * radix);
+    List<Complex> powers = new ArrayList<>();
+    for (int i = 1; done > 1 && i < radix; i++) {
+      // Products are cheaper than a series, but their errors add up.
+      int last = i > FRESH_POWER ? FRESH_POWER : i - 1;
+      powers.add(
+          i == 1 || i == FRESH_POWER
+              ? Complex.turn(k.times(Term.index(i)), order, type)
+              : powers.get(last - 1).times(powers.get(i - last - 1)));
+    }
+    return powers;
+  }
+
   /** Returns the outputs of the butterfly for frequency {@code k} of one longer transform. */
-  List<Complex> butterfly(Term transform, Term k, Function<Term, Complex> read) {
+  List<Complex> butterfly(
+      Term transform, Term k, List<Complex> roots, Function<Term, Complex> read) {
     Term first = transform.times(Term.index(done)).plus(k);
     List<Complex> inputs = new ArrayList<>();
     for (int i = 0; i < radix; i++) {
-      inputs.add(read.apply(first.plus(Term.index((long) i * butterflies()))));
-    }
-    if (done > 1) {
-      Term order = Term.index((long) done * radix);
-      Scalar type = inputs.get(0).real().type();
-      Complex[] powers = new Complex[radix];
-      for (int i = 1; i < radix; i++) {
-        // Products are cheaper than a series, but their errors add up.
-        int last = i > FRESH_POWER ? FRESH_POWER : i - 1;
-        powers[i] =
-            i == 1 || i == FRESH_POWER
-                ? Complex.turn(k.times(Term.index(i)), order, type)
-                : powers[last].times(powers[i - last]);
-        inputs.set(i, inputs.get(i).times(powers[i]));
-      }
+      Complex input = read.apply(first.plus(Term.index((long) i * butterflies())));
+      inputs.add(i == 0 || done == 1 ? input : input.times(roots.get(i - 1)));
     }
     return transform(inputs);
   }
