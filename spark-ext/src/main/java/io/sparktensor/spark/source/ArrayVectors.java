@@ -81,11 +81,12 @@ final class ArrayVectors implements Closeable {
   /** Gives these fields of each row's tensor. */
   ColumnVector tensors(long first, int count, StructType fields) {
     // Spark can skip a damaged file only if the failure comes from this reader's own call.
-    return scan.options().ignoreCorruptFiles()
-            && fields.getFieldIndex(TensorSchema.DATA).isDefined()
-        ? new TensorColumnVector(column(first, count), fields)
-        : TensorColumnVector.deferred(
-            row -> rows.type(), count, () -> column(first, count), fields);
+    TensorColumnVector vector =
+        scan.options().ignoreCorruptFiles() && fields.getFieldIndex(TensorSchema.DATA).isDefined()
+            ? new TensorColumnVector(column(first, count), fields)
+            : TensorColumnVector.deferred(
+                row -> rows.type(), count, () -> column(first, count), fields);
+    return vector.from(subject, first);
   }
 
   /** Gives rows of rank 0 as {@link ArrayNumbers}. */

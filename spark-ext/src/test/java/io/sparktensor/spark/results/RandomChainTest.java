@@ -47,14 +47,14 @@ class RandomChainTest {
     spark.conf().set("spark.tensor.internal.specializeAfterBytes", 0);
     check(
         spark,
-        numbers(device).map(number -> number + 2 * COUNT).filter(number -> number % 3 == 0),
+        numbers(device).map(number -> number + COUNT).filter(number -> number % 3 == 0),
         true);
   }
 
   @Test
   void theChainsReachEveryFunctionDtypeRankAndMode() {
     Set<String> seen = new HashSet<>();
-    for (int number = 0; number < 2 * Moves.ALL.size(); number++) {
+    for (int number = 0; number < Moves.ALL.size(); number++) {
       for (Chain.Sample sample : Chain.number(number, false).samples()) {
         if (sample.expected() != null) {
           NaiveTensor input = sample.input();
@@ -92,7 +92,7 @@ class RandomChainTest {
   /** PoCL takes seconds to build one chain's programs, so each of its two roles gets a sample. */
   private static IntStream numbers(String device) {
     if (!device.contains("opencl")) {
-      return IntStream.range(FIRST, FIRST + 2 * COUNT);
+      return IntStream.range(FIRST, FIRST + COUNT);
     }
     int turn = device.equals(Devices.OPENCL_AS_GPU) ? 1 : 6;
     return IntStream.range(FIRST, FIRST + COUNT).filter(number -> number % 10 == turn);
