@@ -2,12 +2,12 @@ package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
 import static io.sparktensor.kernels.functions.Parameters.AXES;
+import static io.sparktensor.kernels.functions.Parameters.IMAGE_AXES;
 import static io.sparktensor.kernels.functions.Parameters.T;
 import static io.sparktensor.kernels.functions.Parameters.VALUE;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Filters;
 import io.sparktensor.kernels.ops.Operand;
 import io.sparktensor.kernels.ops.Pads;
@@ -25,7 +25,6 @@ final class FilterFunctions {
       Parameters.choice("mode", Pads.Mode.class).or("symmetric");
   private static final Parameter<Parameters.Reals> SIGMA =
       Parameters.reals("sigma", FilterFunctions::checkSigma);
-  private static final Parameter<Axes> IMAGE_AXES = AXES.or(List.of(0L, 1L));
   private static final Parameter<Operand> MATRIX = Parameters.operand("matrix");
   private static final Parameter<long[]> SIZE =
       Parameters.integers("size", FilterFunctions::checkSize).orAbsent();

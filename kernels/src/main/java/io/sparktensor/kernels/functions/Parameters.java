@@ -25,6 +25,7 @@ final class Parameters {
   static final Parameter<Operand> B = operand("b");
   static final Parameter<Axes> AXES =
       new Parameter<>("axes", Kind.INTEGERS, value -> Axes.of(integers("axes", value))).orAbsent();
+  static final Parameter<Axes> IMAGE_AXES = AXES.or(List.of(0L, 1L));
   static final Parameter<Long> AXIS = integer("axis", axis -> Axes.of(axis));
   static final Parameter<Long> FIRST_AXIS = AXIS.or(0L);
   static final Parameter<Long> LAST_AXIS = AXIS.or(-1L);

@@ -1,13 +1,13 @@
 package io.sparktensor.kernels.functions;
 
 import static io.sparktensor.kernels.functions.Declaration.function;
+import static io.sparktensor.kernels.functions.Parameters.IMAGE_AXES;
 import static io.sparktensor.kernels.functions.Parameters.KEY;
 import static io.sparktensor.kernels.functions.Parameters.SEED;
 import static io.sparktensor.kernels.functions.Parameters.T;
 
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
-import io.sparktensor.kernels.ops.Axes;
 import io.sparktensor.kernels.ops.Interpolation;
 import io.sparktensor.kernels.ops.RandomBox;
 import io.sparktensor.kernels.ops.Resizes;
@@ -22,7 +22,6 @@ final class ResizeFunctions {
       Parameters.integers("size", ResizeFunctions::checkCropSize);
   private static final Parameter<Interpolation> METHOD =
       Parameters.choice("method", Interpolation.class).or("bilinear");
-  private static final Parameter<Axes> IMAGE_AXES = Parameters.AXES.or(List.of(0L, 1L));
   private static final Parameter<Boolean> ANTIALIAS = Parameters.flag("antialias", true);
   private static final Parameter<Parameters.Reals> SCALE = bounds("scale", true, 0.08, 1.0);
   private static final Parameter<Parameters.Reals> RATIO = bounds("ratio", false, 0.75, 4.0 / 3);

@@ -27,15 +27,12 @@ public record Complex(Term real, Term imaginary) {
   /** Returns cos(x) if {@code first} is 0, and sin(x) / x if it is 1, up to an eighth of a turn. */
   private static Term series(Term square, int first) {
     double[] coefficients = new double[square.type() == Scalar.FLOAT ? 6 - first : 9];
-    coefficients[0] = 1;
-    for (int i = 1; i < coefficients.length; i++) {
-      coefficients[i] = -coefficients[i - 1] / ((2.0 * i + first - 1) * (2.0 * i + first));
+    double coefficient = 1;
+    for (int i = 1; i <= coefficients.length; i++) {
+      coefficients[coefficients.length - i] = coefficient;
+      coefficient = -coefficient / ((2.0 * i + first - 1) * (2.0 * i + first));
     }
-    Term sum = Term.real(square.type(), coefficients[coefficients.length - 1]);
-    for (int i = coefficients.length - 2; i >= 0; i--) {
-      sum = sum.times(square).plus(Term.real(square.type(), coefficients[i]));
-    }
-    return sum;
+    return square.polynomial(coefficients);
   }
 
   /**

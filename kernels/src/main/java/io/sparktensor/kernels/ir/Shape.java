@@ -70,6 +70,11 @@ public final class Shape implements Serializable {
     return lengths[axis];
   }
 
+  /** Returns the shape of the first so many axes. */
+  public Shape leading(int axes) {
+    return of(Arrays.copyOf(lengths, axes));
+  }
+
   /** Returns this shape with further axes at its end. */
   public Shape followedBy(long... more) {
     long[] all = Arrays.copyOf(toLongs(), lengths.length + more.length);

@@ -165,6 +165,15 @@ public final class Term {
     return minus(like(1)).over(other).plus(like(1));
   }
 
+  /** Returns a polynomial of this float, by Horner's rule. Seeded noise depends on that order. */
+  public Term polynomial(double... highestFirst) {
+    Term value = real(type, highestFirst[0]);
+    for (int i = 1; i < highestFirst.length; i++) {
+      value = value.times(this).plus(real(type, highestFirst[i]));
+    }
+    return value;
+  }
+
   public Term negate() {
     return of(Op.NEGATE, type, this);
   }

@@ -77,7 +77,7 @@ public final class Bitwise {
     return dtype;
   }
 
-  private static void requireIntegers(Node t) {
+  static void requireIntegers(Node t) {
     if (t.dtype().isFloat()) {
       throw new TensorException("t must be integers, not " + t.dtype() + "; cast it first");
     }

@@ -12,7 +12,6 @@ import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -77,7 +76,7 @@ public final class Colours {
 
   /** May be called once. */
   public Colours contrast(Factor factor) {
-    Shape pixels = Shape.ofLongs(Arrays.copyOf(image.shape().toLongs(), bandAxis));
+    Shape pixels = image.shape().leading(bandAxis);
     AxisSet plane = new AxisSet(pixels, 0b11 << (bandAxis - 2));
     Node mean = Sums.mean(new Reduction(grey(pixels), plane, false, false));
     means.add(Reindex.repeating(Casts.cast(mean, levels.working()), image.shape(), Term::axis));

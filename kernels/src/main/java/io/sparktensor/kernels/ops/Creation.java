@@ -77,8 +77,8 @@ public final class Creation {
   /** Refuses an index that has no place, as PyTorch does. */
   public static Node oneHot(Operand indices, long length) {
     Node t = indices.tensor();
-    if (t.dtype().isFloat() && !t.isEmpty()) {
-      throw new TensorException("t must be integers, not " + t.dtype() + "; cast it first");
+    if (!t.isEmpty()) {
+      Bitwise.requireIntegers(t);
     }
     Term place = Term.axis(t.rank()).to(Scalar.INT);
     // The low 32 bits decide, since a row with any wider index is refused.

@@ -122,8 +122,7 @@ public final class Filters {
     Shape result = Shape.ofLongs(lengths);
     int taps = kernel.shape().size();
     if (result.size() == 0) {
-      return new Elementwise(
-          t.dtype(), result, List.of(), none -> Term.integer(Scalar.holding(t.dtype()), 0));
+      return Arithmetic.filled(t.dtype(), result, 0);
     }
     if ((long) taps * result.size() > MAX_PRODUCTS) {
       throw new TensorException(

@@ -34,16 +34,8 @@ public enum Interpolation {
     }
     // PyTorch takes Pillow's slope with antialiasing, and OpenCV's without.
     double slope = antialias ? -0.5 : -0.75;
-    Term near = polynomial(x, slope + 2, -(slope + 3), 0, 1);
-    Term far = polynomial(x, slope, -5 * slope, 8 * slope, -4 * slope);
+    Term near = x.polynomial(slope + 2, -(slope + 3), 0, 1);
+    Term far = x.polynomial(slope, -5 * slope, 8 * slope, -4 * slope);
     return x.less(one).select(near, x.less(x.like(2)).select(far, zero));
-  }
-
-  private static Term polynomial(Term x, double... highestFirst) {
-    Term value = Term.real(x.type(), highestFirst[0]);
-    for (int i = 1; i < highestFirst.length; i++) {
-      value = value.times(x).plus(Term.real(x.type(), highestFirst[i]));
-    }
-    return value;
   }
 }

@@ -1,5 +1,6 @@
 package io.sparktensor.kernels.ops;
 
+import io.sparktensor.kernels.fusion.Position;
 import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Shape;
@@ -7,6 +8,7 @@ import io.sparktensor.kernels.ir.Term;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /**
  * Reshapes between some leading axes and one. Unlike a general reshape, it leaves the other axes
@@ -35,23 +37,17 @@ final class LeadingAxes {
 
   /** Returns the coordinates of a row-major position. */
   static List<Term> coordinates(Term position, Shape shape) {
-    Term[] coordinates = new Term[shape.rank()];
-    Term rest = position;
-    for (int axis = shape.rank() - 1; axis >= 0; axis--) {
-      Term length = Term.parameter(shape.length(axis));
-      coordinates[axis] = axis == 0 ? rest : rest.remainder(length);
-      rest = rest.over(length);
-    }
-    return List.of(coordinates);
+    return Position.ofFlat(lengths(shape), position).coordinates();
   }
 
   /** Returns the row-major position of some coordinates. */
   static Term position(Shape shape, IntFunction<Term> coordinate) {
-    Term position = Term.index(0);
-    for (int axis = 0; axis < shape.rank(); axis++) {
-      position = position.times(Term.parameter(shape.length(axis))).plus(coordinate.apply(axis));
-    }
-    return position;
+    List<Term> coordinates = IntStream.range(0, shape.rank()).mapToObj(coordinate).toList();
+    return Position.ofCoordinates(lengths(shape), coordinates).flat();
+  }
+
+  private static List<Term> lengths(Shape shape) {
+    return Arrays.stream(shape.toLongs()).mapToObj(Term::parameter).toList();
   }
 
   private static long[] after(Node t, int count) {

@@ -8,7 +8,6 @@ import io.sparktensor.kernels.ir.Product;
 import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -132,6 +131,6 @@ public final class Matrices {
 
   /** Returns the axes before a matrix's own two. */
   private static Shape stack(Shape shape) {
-    return Shape.of(Arrays.copyOf(shape.toInts(), Math.max(shape.rank() - 2, 0)));
+    return shape.leading(Math.max(shape.rank() - 2, 0));
   }
 }

@@ -6,6 +6,7 @@ import io.sparktensor.kernels.ir.Node;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -53,12 +54,9 @@ public final class Noise {
 
   /** Sums x, x^3, x^5 and so on, each over its divisor, by Horner's rule. */
   private static Term oddSeries(Term x, int... divisors) {
-    Term square = x.times(x);
-    Term sum = real(1.0 / divisors[divisors.length - 1]);
-    for (int i = divisors.length - 2; i >= 0; i--) {
-      sum = sum.times(square).plus(real(1.0 / divisors[i]));
-    }
-    return sum.times(x);
+    double[] highestFirst = new double[divisors.length];
+    Arrays.setAll(highestFirst, i -> 1.0 / divisors[divisors.length - 1 - i]);
+    return x.times(x).polynomial(highestFirst).times(x);
   }
 
   private static Term real(double value) {

@@ -13,7 +13,6 @@ import io.sparktensor.kernels.ir.Reindex;
 import io.sparktensor.kernels.ir.Scalar;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.Term;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,7 @@ public final class Spectra {
     Node signal =
         Pads.along(
             inFloats(t), axis, 0, Math.max(samples - length, 0), Pads.Mode.CONSTANT, Pads.ZERO);
-    Shape lanes = leading(t.shape(), axis);
+    Shape lanes = t.shape().leading(axis);
     return spectrum(LeadingAxes.merged(signal, lanes), samples, lanes, onGpu);
   }
 
@@ -82,7 +81,7 @@ public final class Spectra {
               .formatted(shape));
     }
     int samples = samples(n == null ? 2L * (shape.length(axis) - 1) : n, shape);
-    Shape lanes = leading(shape, axis);
+    Shape lanes = shape.leading(axis);
     long missing = Math.max(samples / 2 + 1L - shape.length(axis), 0);
     Node spectrum = Pads.along(inFloats(t), axis, 0, missing, Pads.Mode.CONSTANT, Pads.ZERO);
     if (lanes.size() == 0) {
@@ -115,7 +114,7 @@ public final class Spectra {
               .formatted(t.shape(), size, margin + 1));
     }
     long frames = (length + 2L * margin - size) / hop + 1;
-    Shape signals = leading(t.shape(), axis);
+    Shape signals = t.shape().leading(axis);
     Shape framed = Shape.ofLongs(signals.size() * frames, size);
     Node padded =
         Pads.along(
@@ -135,7 +134,7 @@ public final class Spectra {
             Reindex.repeating(hann(padded.dtype(), size), framed, any -> PLACE),
             Term::times);
     Node powers =
-        powers(ComplexLanes.of(spectrum(windowed, size, leading(framed, 1), onGpu)), power);
+        powers(ComplexLanes.of(spectrum(windowed, size, framed.leading(1), onGpu)), power);
     Term frame = Term.axis(0).times(count).plus(Term.axis(2));
     return LeadingAxes.split(
         Reindex.selecting(
@@ -191,9 +190,5 @@ public final class Spectra {
 
   private static Node inFloats(Node t) {
     return t.dtype() == DType.FLOAT64 ? t : Casts.cast(t, DType.FLOAT32);
-  }
-
-  private static Shape leading(Shape shape, int axes) {
-    return Shape.of(Arrays.copyOf(shape.toInts(), axes));
   }
 }
