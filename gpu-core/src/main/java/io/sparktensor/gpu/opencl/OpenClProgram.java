@@ -115,37 +115,28 @@ final class OpenClProgram implements Backend.Executable {
     handles.clean();
   }
 
-  /**
-   * Enqueueing copies the arguments, so tasks can share a kernel object by taking turns. A turn is
-   * all of a job's launches, so that a long chain does not wait again before each. Holding it also
-   * keeps this program from being collected meanwhile.
-   */
-  synchronized List<cl_event> enqueue(
-      Queues.Loan loan, List<Job.Launch> launches, List<cl_mem> buffers) {
+  void enqueue(cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers, cl_event event) {
     // The queue may be of a context that has replaced this program's.
     driver.checkNotLost();
-    return launches.stream()
-        .map(launch -> loan.record(event -> enqueue(loan.queue, launch, buffers, event)))
-        .toList();
-  }
-
-  private void enqueue(
-      cl_command_queue queue, Job.Launch launch, List<cl_mem> buffers, cl_event event) {
     Program.Kernel shape = program.kernels().get(launch.kernel());
     cl_kernel kernel = kernels.get(launch.kernel());
-    int index = 0;
-    set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(launch.table())));
-    for (int number : new int[] {launch.base(), launch.rows(), launch.items()}) {
-      set(kernel, index++, Sizeof.cl_int, Pointer.to(new int[] {number}));
+    // Enqueueing copies the arguments, so tasks can share a kernel object by taking turns.
+    // Holding the lock also keeps this program from being collected meanwhile.
+    synchronized (this) {
+      int index = 0;
+      set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(launch.table())));
+      for (int number : new int[] {launch.base(), launch.rows(), launch.items()}) {
+        set(kernel, index++, Sizeof.cl_int, Pointer.to(new int[] {number}));
+      }
+      for (int buffer : launch.buffers()) {
+        set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(buffer)));
+      }
+      long[] global = {shape.workItems(launch.items())};
+      long[] local = {shape.groupSize()};
+      driver.check(
+          "clEnqueueNDRangeKernel",
+          () -> CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, event));
     }
-    for (int buffer : launch.buffers()) {
-      set(kernel, index++, Sizeof.cl_mem, Pointer.to(buffers.get(buffer)));
-    }
-    long[] global = {shape.workItems(launch.items())};
-    long[] local = {shape.groupSize()};
-    driver.check(
-        "clEnqueueNDRangeKernel",
-        () -> CL.clEnqueueNDRangeKernel(queue, kernel, 1, null, global, local, 0, null, event));
   }
 
   private void set(cl_kernel kernel, int index, long size, Pointer value) {

@@ -53,7 +53,7 @@ public final class Probe {
       }
       loan.unmap(buffer, inputs);
       Job.Launch launch = new Job.Launch(program, 0, 0, 0, 1, ELEMENTS, List.of());
-      program.enqueue(loan, List.of(launch), List.of(buffer));
+      loan.record(event -> program.enqueue(loan.queue, launch, List.of(buffer), event));
       ByteBuffer results = loan.map(buffer, CL.CL_MAP_READ, bytes).order(ByteOrder.LITTLE_ENDIAN);
       double[] values = new double[ELEMENTS];
       results.asDoubleBuffer().get(values);

@@ -68,13 +68,9 @@ final class SubmittedJob implements Backend.Running {
         uploadBytes += read.bytes();
       }
     }
-    List<Job.Launch> launches = job.launches();
-    for (int from = 0, to = 0; from < launches.size(); from = to) {
-      OpenClProgram program = (OpenClProgram) launches.get(from).executable();
-      while (to < launches.size() && launches.get(to).executable().equals(program)) {
-        to++;
-      }
-      kernels.addAll(program.enqueue(on, launches.subList(from, to), buffers));
+    for (Job.Launch launch : job.launches()) {
+      OpenClProgram program = (OpenClProgram) launch.executable();
+      kernels.add(on.record(event -> program.enqueue(on.queue, launch, buffers, event)));
     }
     for (int i = 0; i < buffers.size(); i++) {
       cl_mem buffer = buffers.get(i);
