@@ -1,6 +1,7 @@
 package io.sparktensor.gpu.npy;
 
 import io.sparktensor.gpu.batch.Batch;
+import io.sparktensor.gpu.bytes.ByteOrders;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
@@ -87,18 +88,7 @@ public final class ArrayRows implements Closeable {
       array.elements().read(first * type.bytes(), target.duplicate());
     }
     if (array.byteOrder().equals(ByteOrder.BIG_ENDIAN)) {
-      reverseEachElement(target);
-    }
-  }
-
-  private void reverseEachElement(ByteBuffer bytes) {
-    int width = type.dtype().bytes();
-    for (int at = 0; width > 1 && at < bytes.limit(); at += width) {
-      switch (width) {
-        case Short.BYTES -> bytes.putShort(at, Short.reverseBytes(bytes.getShort(at)));
-        case Integer.BYTES -> bytes.putInt(at, Integer.reverseBytes(bytes.getInt(at)));
-        default -> bytes.putLong(at, Long.reverseBytes(bytes.getLong(at)));
-      }
+      ByteOrders.swap(target, type.dtype().bytes());
     }
   }
 

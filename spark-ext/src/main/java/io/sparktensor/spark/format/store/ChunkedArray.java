@@ -1,0 +1,23 @@
+package io.sparktensor.spark.format.store;
+
+import io.sparktensor.kernels.ir.TensorType;
+import java.io.Closeable;
+import java.io.IOException;
+
+/** An array on a regular grid of chunks. Not thread-safe. */
+public interface ChunkedArray extends Closeable {
+  /** Returns the dtype and the shape of every chunk, also of those that reach past a far edge. */
+  TensorType chunkType();
+
+  /**
+   * Unpacks a chunk, row-major and little-endian. One that was never written gets the fill value.
+   * What lies past the array's edge may be left as it was.
+   *
+   * @param position the chunk's place in the grid, counted in chunks
+   * @param target exactly as long as {@link #chunkType} says
+   */
+  void read(long[] position, byte[] target) throws IOException;
+
+  @Override
+  default void close() throws IOException {}
+}
