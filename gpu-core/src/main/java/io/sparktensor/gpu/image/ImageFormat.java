@@ -73,30 +73,34 @@ enum ImageFormat {
     } catch (TensorException e) {
       throw e;
     } catch (IOException | RuntimeException e) {
-      // The readers meet damage with exceptions of every kind, and no real I/O is involved.
-      Throwable cause = e;
-      while (cause.getCause() != null) {
-        cause = cause.getCause();
-      }
-      throw cause instanceof EOFException
-          ? cutShort()
-          : new TensorException(
-              "the %s image is damaged or of an unsupported kind: %s"
-                  .formatted(this, Objects.requireNonNullElse(cause.getMessage(), cause)),
-              e);
+      throw damaged(e);
     }
   }
 
-  TensorException cutShort() {
-    return new TensorException("the " + this + " image ends early; is the file cut short?");
+  /** Readers of bytes in memory meet damage with exceptions of every kind. */
+  TensorException damaged(Exception thrown) {
+    Throwable cause = thrown;
+    while (cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    return cause instanceof EOFException
+        ? cutShort()
+        : new TensorException(
+            "the %s image is damaged or of an unsupported kind: %s"
+                .formatted(this, Objects.requireNonNullElse(cause.getMessage(), cause)),
+            thrown);
   }
 
   TensorException damaged(String cause) {
     return new TensorException("the " + this + " image is damaged: " + cause);
   }
 
+  TensorException cutShort() {
+    return new TensorException("the " + this + " image ends early; is the file cut short?");
+  }
+
   TensorException unsupported(String feature) {
-    return new TensorException("a " + this + " image with " + feature + " cannot be read");
+    return UnsupportedImage.of("a " + this + " image with " + feature + " cannot be read");
   }
 
   TensorException tooFewBytes(long width, long height, long bytes) {

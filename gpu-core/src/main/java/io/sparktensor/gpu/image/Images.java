@@ -24,7 +24,8 @@ public final class Images {
 
   /** Reads the whole of a file, which it borrows. */
   public static byte[] bytesOf(ByteSource file) throws IOException {
-    ImageLimits.checkFile(file.size());
+    UnsupportedImage.unless(
+        () -> ImageLimits.checkFile(file.size()), TiffTags.recognizes(file) ? Tiff.USE_TILE : "");
     return file.read(0, (int) file.size()).array();
   }
 

@@ -15,17 +15,18 @@ final class Lzw {
 
   /** Fills {@code output} as far as the codes reach, and returns how far that is. */
   int decodeGif(byte[] input, int symbolBits, byte[] output) throws IOException {
-    return decode(input, symbolBits, /* asInGif= */ true, output);
+    return decode(input, input.length, symbolBits, /* asInGif= */ true, output, output.length);
   }
 
   /** Like {@link #decodeGif}. Before TIFF 5 the codes were GIF's, which shows in the first one. */
-  int decodeTiff(byte[] input, byte[] output) throws IOException {
-    boolean asInGif = input.length > 1 && input[0] == 0 && (input[1] & 1) != 0;
-    return decode(input, Byte.SIZE, asInGif, output);
+  int decodeTiff(byte[] input, int inputBytes, byte[] output, int outputBytes) throws IOException {
+    boolean asInGif = inputBytes > 1 && input[0] == 0 && (input[1] & 1) != 0;
+    return decode(input, inputBytes, Byte.SIZE, asInGif, output, outputBytes);
   }
 
   /** GIF's codes start at a byte's lowest bit. TIFF's start at its highest, and widen one early. */
-  private int decode(byte[] input, int symbolBits, boolean asInGif, byte[] output)
+  private int decode(
+      byte[] input, int inputBytes, int symbolBits, boolean asInGif, byte[] output, int outputBytes)
       throws IOException {
     int clear = 1 << symbolBits;
     int end = clear + 1;
@@ -37,9 +38,9 @@ final class Lzw {
     int buffered = 0;
     int from = 0;
     int to = 0;
-    while (to < output.length) {
+    while (to < outputBytes) {
       for (; buffered < width; buffered += Byte.SIZE) {
-        if (from == input.length) {
+        if (from == inputBytes) {
           return to;
         }
         int octet = input[from++] & 255;
@@ -68,7 +69,7 @@ final class Lzw {
         output[to] = (byte) code;
         previousLength = 1;
       } else {
-        previousLength = Math.min(lengths[code], output.length - to);
+        previousLength = Math.min(lengths[code], outputBytes - to);
         // The newest string ends with the first byte that is written here.
         int last = previousLength - 1;
         System.arraycopy(output, starts[code], output, to, last);

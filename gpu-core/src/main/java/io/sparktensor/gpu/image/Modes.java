@@ -28,7 +28,7 @@ final class Modes {
     boolean canIndex = stored.dtype() == DType.UINT8 || stored.dtype() == DType.UINT16;
     if (colors == Colors.OTHER || (picture.isIndexed() && !canIndex)) {
       throw new TensorException(
-          "the image's samples, %s, are not colours that convert to %s; use mode 'unchanged'"
+          "the image's samples, %s, are not colours that convert to %s; use mode 'unchanged', or for a TIFF file the option tile"
               .formatted(stored, mode));
     }
     Shape shape = stored.shape();

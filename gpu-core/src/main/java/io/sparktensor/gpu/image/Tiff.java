@@ -1,28 +1,26 @@
 package io.sparktensor.gpu.image;
 
-import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_BITS_PER_SAMPLE;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_COLOR_MAP;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_EXTRA_SAMPLES;
-import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_SAMPLE_FORMAT;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_TILE_HEIGTH;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_TILE_WIDTH;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_XMP;
 import static io.sparktensor.gpu.image.ImageFormat.TIFF;
 
 import com.twelvemonkeys.imageio.plugins.tiff.TIFFImageReaderSpi;
+import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.bytes.HeapSource;
 import io.sparktensor.gpu.image.DecodedImage.Colors;
 import io.sparktensor.kernels.DType;
+import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import java.awt.image.Raster;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
-import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import javax.imageio.ImageReadParam;
@@ -30,101 +28,107 @@ import javax.imageio.ImageReader;
 import javax.imageio.spi.ImageReaderSpi;
 
 /** Reads the first page of a TIFF, and says what its samples mean. */
-final class Tiff {
+public final class Tiff {
   static final int WHITE_IS_ZERO = 0;
   static final int BLACK_IS_ZERO = 1;
   static final int RGB = 2;
+  static final int PALETTE = 3;
   static final int YCBCR = 6;
   static final int UNSIGNED = 1;
   static final int SIGNED = 2;
   static final int FLOAT = 3;
   static final int UNCOMPRESSED = 1;
   static final int STRAIGHT_ALPHA = 2;
+  static final String USE_TILE =
+      "; option tile, such as 512,512, reads a TIFF of any size and bands in pieces";
 
-  private static final int PALETTE = 3;
   private static final int INKS = 5;
   private static final int PREMULTIPLIED_ALPHA = 1;
-  private static final int TAG_GDAL_NODATA = 42113;
-  private static final int MAX_NODATA_CHARACTERS = 100;
   private static final ImageReaderSpi PLUGIN = new TIFFImageReaderSpi();
 
   private final byte[] file;
+  private final TiffPage page;
   private final TiffTags tags;
-  private final long bands;
+  private final int bands;
   private final int bits;
   private final int photometric;
 
-  private Tiff(byte[] file, TiffTags tags) {
+  private Tiff(byte[] file, TiffPage page) {
     this.file = file;
-    this.tags = tags;
-    this.bands = tags.bands();
-    this.bits = tags.bits();
-    this.photometric = tags.photometric();
+    this.page = page;
+    this.tags = page.tags;
+    this.bands = page.bands;
+    this.bits = page.bits;
+    this.photometric = page.photometric;
   }
 
   static DecodedImage read(byte[] file, ImageLimits limits) throws IOException {
-    return new Tiff(file, TiffTags.read(file)).decode(limits);
+    return new Tiff(file, new TiffPage(TiffTags.read(new HeapSource(file)))).decode(limits);
+  }
+
+  /** Returns the type that {@link #readWhole} gives, or refuses a page that is too large. */
+  public static TensorType wholeType(TiffPage page) throws IOException {
+    return checkedType(page, ImageLimits.DEFAULT, "");
+  }
+
+  /**
+   * Returns the samples of a page that {@link TiffPage#needsImageIo}.
+   *
+   * @param number counts the file's pages from 0
+   */
+  public static HeapTensor readWhole(ByteSource file, TiffPage page, int number)
+      throws IOException {
+    UnsupportedImage.unless(() -> ImageLimits.checkFile(file.size()), "");
+    Tiff tiff = new Tiff(file.read(0, (int) file.size()).array(), page);
+    try {
+      return tiff.readWithImageIo(wholeType(page), number);
+    } catch (TensorException e) {
+      throw e;
+    } catch (IOException | RuntimeException e) {
+      throw TIFF.damaged(e);
+    }
   }
 
   private DecodedImage decode(ImageLimits limits) throws IOException {
-    if (bands < 1 || bands > 0xffff || bits < 1) {
-      throw TIFF.damaged("it declares " + bands + " bands of " + bits + " bits");
+    if (page.needsImageIo()) {
+      return picture(readWithImageIo(checkedType(page, limits, ""), 0), /* isStretched= */ true);
     }
-    DType dtype = dtype();
-    long pixelBytes = bands * (dtype == DType.FLOAT16 ? Float.BYTES : dtype.bytes());
-    limits.check(tags.width(), tags.height(), pixelBytes);
-    limits.check(tags.number(TAG_TILE_WIDTH, 1), tags.number(TAG_TILE_HEIGTH, 1), pixelBytes);
-    TensorType type = new TensorType(dtype, Shape.ofLongs(tags.height(), tags.width(), bands));
-    if (needsImageIo()) {
-      return picture(readWithImageIo(type), /* isStretched= */ true);
-    }
-    HeapTensor samples = new TiffTiles(file, tags, type, limits).read(noData(dtype));
-    return picture(dtype == DType.FLOAT16 ? toFloat32(samples) : samples, /* isStretched= */ false);
+    TensorType type = checkedType(page, limits, USE_TILE);
+    // Tiles are decoded in their whole width, though they stick out of the image.
+    limits.check(page.tileWidth, page.height, (long) bands * type.dtype().bytes());
+    HeapTensor samples = new TiffBlocks(new HeapSource(file), page, limits).readAll(type);
+    return picture(
+        type.dtype() == DType.FLOAT16 ? toFloat32(samples) : samples, /* isStretched= */ false);
   }
 
-  private DType dtype() {
-    long format = tags.number(TAG_SAMPLE_FORMAT, UNSIGNED);
-    if (tags.differsByBand(TAG_SAMPLE_FORMAT)) {
-      throw TIFF.unsupported("bands of different sample formats");
+  private static TensorType checkedType(TiffPage page, ImageLimits limits, String wayOut)
+      throws IOException {
+    DType dtype = page.dtype();
+    long pixelBytes = (long) page.bands * (dtype == DType.FLOAT16 ? Float.BYTES : dtype.bytes());
+    TensorType type;
+    try {
+      limits.check(page.width, page.height, pixelBytes);
+      type = new TensorType(dtype, Shape.ofLongs(page.height, page.width, page.bands));
+    } catch (TensorException e) {
+      throw UnsupportedImage.of(e.getMessage() + wayOut);
     }
-    if (format == UNSIGNED && bits == 1 && photometric != PALETTE) {
-      return DType.BOOL;
-    }
-    if (format == UNSIGNED && bits <= 32) {
-      return bits <= 8 ? DType.UINT8 : bits <= 16 ? DType.UINT16 : DType.UINT32;
-    }
-    boolean isWord = bits == 16 || bits == 32 || bits == 64;
-    if (format == FLOAT && isWord) {
-      return DType.of("float" + bits);
-    }
-    if ((format == SIGNED || format == UNSIGNED) && (isWord || bits == 8)) {
-      return DType.of((format == SIGNED ? "int" : "uint") + bits);
-    }
-    throw TIFF.unsupported(
-        format == 5 || format == 6 ? "complex numbers" : bits + " bits of sample format " + format);
+    limits.check(
+        page.tags.number(TAG_TILE_WIDTH, 1), page.tags.number(TAG_TILE_HEIGTH, 1), pixelBytes);
+    return type;
   }
 
-  /** Tells whether the file is of a kind whose tiles are not plain rows of samples, or images. */
-  private boolean needsImageIo() {
-    TiffCompression compression = tags.compression();
-    return compression == TiffCompression.CCITT
-        || compression == TiffCompression.OLD_JPEG
-        || (photometric == YCBCR && bands > 1 && (!compression.holdsImages() || tags.isPlanar()))
-        || tags.differsByBand(TAG_BITS_PER_SAMPLE);
-  }
-
-  private HeapTensor readWithImageIo(TensorType type) throws IOException {
-    TiffCompression compression = tags.compression();
+  private HeapTensor readWithImageIo(TensorType type, int number) throws IOException {
+    TiffCompression compression = page.compression();
     if (compression == TiffCompression.ZSTD || compression == TiffCompression.LZMA) {
       throw TIFF.unsupported("YCbCr colours or bands of different depths under " + compression);
     }
     // Chroma may be subsampled, so only the first band is certain to be there.
     if (compression == TiffCompression.NONE
-        && tags.width() * tags.height() * bits / Byte.SIZE > file.length) {
-      throw TIFF.tooFewBytes(tags.width(), tags.height(), file.length);
+        && page.width * page.height * bits / Byte.SIZE > file.length) {
+      throw TIFF.tooFewBytes(page.width, page.height, file.length);
     }
-    long[] starts = tags.starts();
-    long[] lengths = tags.lengths();
+    long[] starts = page.starts();
+    long[] lengths = page.lengths();
     for (int part = 0; part < starts.length; part++) {
       if (starts[part] == 0) {
         throw TIFF.unsupported("CCITT or YCbCr strips or tiles left out");
@@ -139,12 +143,12 @@ final class Tiff {
       ImageReadParam inFileOrder = reader.getDefaultReadParam();
       Shape shape = type.shape();
       inFileOrder.setDestination(
-          reader.getRawImageType(0).createBufferedImage(shape.length(1), shape.length(0)));
+          reader.getRawImageType(number).createBufferedImage(shape.length(1), shape.length(0)));
       // read() changes samples, so it serves only where colours must be converted.
       raster =
           photometric == YCBCR
-              ? reader.read(0, inFileOrder).getRaster()
-              : reader.readRaster(0, inFileOrder);
+              ? reader.read(number, inFileOrder).getRaster()
+              : reader.readRaster(number, inFileOrder);
       reading.requireWholeJpeg(TIFF);
     }
     if (raster.getNumBands() != bands) {
@@ -153,45 +157,6 @@ final class Tiff {
     return photometric == PALETTE
         ? Rasters.samples(raster, type.dtype())
         : Rasters.intensities(raster, type.dtype());
-  }
-
-  /** Returns the sample that GDAL's tag says stands for no data, or else zero. */
-  private byte[] noData(DType dtype) {
-    String text = new String(tags.bytes(TAG_GDAL_NODATA), StandardCharsets.ISO_8859_1).trim();
-    byte[] sample = new byte[dtype.bytes()];
-    try {
-      Bytes.putLittleEndian(sample, 0, sample.length, bitsOf(text, dtype));
-    } catch (NumberFormatException | ArithmeticException notOfThisType) {
-      // Zero stays, as in tifffile.
-    }
-    return sample;
-  }
-
-  private long bitsOf(String text, DType dtype) {
-    if (text.isEmpty() || text.length() > MAX_NODATA_CHARACTERS) {
-      return 0;
-    }
-    if (dtype.isFloat()) {
-      double value =
-          switch (text.toLowerCase(Locale.ROOT)) {
-            case "nan", "-nan" -> Double.NaN;
-            case "inf" -> Double.POSITIVE_INFINITY;
-            case "-inf" -> Double.NEGATIVE_INFINITY;
-            default -> Double.parseDouble(text.replace(',', '.'));
-          };
-      return switch (dtype) {
-        case FLOAT16 -> Elements.floatToHalf((float) value);
-        case FLOAT32 -> Float.floatToIntBits((float) value);
-        default -> Double.doubleToLongBits(value);
-      };
-    }
-    if (dtype == DType.UINT64) {
-      return Long.parseUnsignedLong(text);
-    }
-    long value = new BigDecimal(text).longValueExact();
-    long above =
-        dtype.isSignedInteger() ? (value < 0 ? ~value : value) >> (bits - 1) : value >> bits;
-    return above == 0 ? value : 0;
   }
 
   private static HeapTensor toFloat32(HeapTensor halves) {
@@ -205,7 +170,7 @@ final class Tiff {
   }
 
   /** {@code isStretched} tells whether samples of fewer than 8 bits already reach 255. */
-  private DecodedImage picture(HeapTensor stored, boolean isStretched) {
+  private DecodedImage picture(HeapTensor stored, boolean isStretched) throws IOException {
     byte[] xmp = tags.bytes(TAG_XMP);
     int orientation =
         Orientation.of(
@@ -230,14 +195,14 @@ final class Tiff {
     // Nor does Pillow invert deeper samples.
     if (photometric == WHITE_IS_ZERO && bits <= Byte.SIZE && colors != Colors.OTHER) {
       byte[] data = samples.data();
-      for (int at = 0; at < data.length; at += (int) bands) {
+      for (int at = 0; at < data.length; at += bands) {
         data[at] = (byte) (data[at] ^ white);
       }
     }
     return new DecodedImage(samples, colors, orientation).withWhite(white);
   }
 
-  private Colors colors() {
+  private Colors colors() throws IOException {
     if (photometric == WHITE_IS_ZERO || photometric == BLACK_IS_ZERO) {
       return bands == 1
           ? Colors.GREY
@@ -255,14 +220,16 @@ final class Tiff {
     return photometric == INKS && bands >= 4 ? Colors.CMYK : Colors.OTHER;
   }
 
-  private boolean hasAlphaAfter(int colorBands) {
+  private boolean hasAlphaAfter(int colorBands) throws IOException {
     return bands > colorBands && tags.number(TAG_EXTRA_SAMPLES, STRAIGHT_ALPHA) == STRAIGHT_ALPHA;
   }
 
   /** The map holds all reds, then all greens, then all blues, in 16 bits. */
-  private int[] colorTable() {
+  private int[] colorTable() throws IOException {
     int[] map =
-        LongStream.of(tags.numbers(TAG_COLOR_MAP)).mapToInt(c -> (int) (c >> 8) & 255).toArray();
+        LongStream.of(tags.numbers(TAG_COLOR_MAP, 3 << Short.SIZE))
+            .mapToInt(c -> (int) (c >> 8) & 255)
+            .toArray();
     int size = map.length / 3;
     if (size == 0) {
       throw TIFF.damaged("its palette is missing");

@@ -12,6 +12,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
+import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 import org.tukaani.xz.BasicArrayCache;
 import org.tukaani.xz.SingleXZInputStream;
@@ -53,6 +54,8 @@ enum TiffCompression {
   /** The dictionary of the highest preset takes 64 MiB. */
   private static final int MAX_LZMA_KIB = 65 << 10;
 
+  private static final int INFLATER_BYTES = 32 << 10;
+
   static TiffCompression of(long code) {
     return switch ((int) code) {
       case Tiff.UNCOMPRESSED -> NONE;
@@ -78,22 +81,20 @@ enum TiffCompression {
     return this == JPEG || this == WEBP;
   }
 
-  /** Returns the first {@code length} bytes of what was compressed. */
-  byte[] decompress(byte[] stored, int length) throws IOException {
-    if (this == NONE) {
-      return stored;
-    }
-    byte[] plain = new byte[length];
-    int found = this == LZW ? new Lzw().decodeTiff(stored, plain) : readStream(stored, plain);
+  /** Puts the first {@code length} bytes of what was compressed in {@code plain}. */
+  void decompress(byte[] stored, int storedBytes, byte[] plain, int length) throws IOException {
+    int found =
+        this == LZW
+            ? new Lzw().decodeTiff(stored, storedBytes, plain, length)
+            : readStream(new ByteArrayInputStream(stored, 0, storedBytes), plain, length);
     if (found < length) {
       throw TIFF.damaged("a strip or tile holds %s of its %s bytes".formatted(found, length));
     }
-    return plain;
   }
 
-  private int readStream(byte[] stored, byte[] plain) throws IOException {
-    try (InputStream stream = open(new ByteArrayInputStream(stored))) {
-      int found = stream.readNBytes(plain, 0, plain.length);
+  private int readStream(InputStream stored, byte[] plain, int length) throws IOException {
+    try (InputStream stream = open(stored)) {
+      int found = stream.readNBytes(plain, 0, length);
       try {
         stream.read(); // so that it reaches its checksum
       } catch (EOFException unfinished) {
@@ -105,11 +106,22 @@ enum TiffCompression {
 
   private InputStream open(InputStream stored) throws IOException {
     return switch (this) {
-      case DEFLATE -> new InflaterInputStream(stored);
+      case DEFLATE -> inflating(stored);
       case PACKBITS -> new DecoderStream(stored, new PackBitsDecoder());
       case ZSTD -> new ZstdInputStreamNoFinalizer(stored, RecyclingBufferPool.INSTANCE);
       case LZMA -> new SingleXZInputStream(stored, MAX_LZMA_KIB, BasicArrayCache.getInstance());
       default -> throw new IllegalStateException(this + " is not a stream of bytes");
+    };
+  }
+
+  /** The JDK's own buffer is too short for zlib's fast loop. */
+  private static InputStream inflating(InputStream stored) throws IOException {
+    int buffer = Math.max(1, Math.min(stored.available(), INFLATER_BYTES));
+    return new InflaterInputStream(stored, new Inflater(), buffer) {
+      @Override
+      public void close() {
+        inf.end();
+      }
     };
   }
 }

@@ -2,6 +2,10 @@ package io.sparktensor.gpu.image;
 
 import static io.sparktensor.gpu.image.ImageFormat.TIFF;
 
+import io.sparktensor.gpu.bytes.ByteOrders;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
 /**
  * How the rows of a strip or tile are stored, once they are decompressed.
  *
@@ -29,31 +33,38 @@ record TiffRows(
     return (int) (((long) samples * bits + 7) / Byte.SIZE);
   }
 
-  /** Takes whole rows, and gives their samples, little-endian. */
-  byte[] unpack(byte[] stored) {
-    if (predictor == FLOAT_DIFFERENCES) {
-      return sumFloatDifferences(stored);
-    }
-    if (bigEndian && bits % Byte.SIZE == 0) {
-      Bytes.reverseEach(stored, bits / Byte.SIZE);
-    }
-    byte[] data = bits == sampleBytes * Byte.SIZE ? stored : widen(stored);
-    if (predictor == DIFFERENCES) {
-      sumDifferences(data);
-    }
-    return data;
+  boolean unpacksInPlace() {
+    return bits == sampleBytes * Byte.SIZE && predictor != FLOAT_DIFFERENCES;
   }
 
-  /** Samples that are not whole bytes have their highest bit first, in either byte order. */
-  private byte[] widen(byte[] stored) {
-    int rows = stored.length / storedBytes();
-    byte[] data = new byte[rows * samples * sampleBytes];
+  /**
+   * Puts the samples of whole rows in {@code data}, little-endian. That is {@code stored} itself if
+   * this {@link #unpacksInPlace}.
+   */
+  void unpack(byte[] stored, int rows, byte[] data) {
+    if (predictor == FLOAT_DIFFERENCES) {
+      sumFloatDifferences(stored, rows, data);
+      return;
+    }
+    if (!unpacksInPlace()) {
+      widen(stored, rows, data);
+    } else if (bigEndian) {
+      ByteOrders.swap(ByteBuffer.wrap(data, 0, rows * storedBytes()), sampleBytes);
+    }
+    if (predictor == DIFFERENCES) {
+      sumDifferences(data, rows);
+    }
+  }
+
+  /** Samples have their highest bit first, unless they are whole bytes in a little-endian file. */
+  private void widen(byte[] stored, int rows, byte[] data) {
     for (int row = 0, from = 0, to = 0; row < rows; row++) {
       long buffer = 0;
       int buffered = 0;
       for (int sample = 0; sample < samples; sample++, to += sampleBytes) {
-        if (bits % Byte.SIZE == 0) {
-          System.arraycopy(stored, from, data, to, bits / Byte.SIZE);
+        if (bits % Byte.SIZE == 0 && !bigEndian) {
+          long value = Bytes.littleEndian(stored, from, bits / Byte.SIZE);
+          Bytes.putLittleEndian(data, to, sampleBytes, value);
           from += bits / Byte.SIZE;
           continue;
         }
@@ -64,45 +75,62 @@ record TiffRows(
         Bytes.putLittleEndian(data, to, sampleBytes, (buffer >>> buffered) & largest());
       }
     }
-    return data;
   }
 
   /** A sample is stored less that of the pixel to its left, and wraps around. */
-  private void sumDifferences(byte[] data) {
-    int pixelBytes = bands * sampleBytes;
+  private void sumDifferences(byte[] data, int rows) {
     int rowBytes = samples * sampleBytes;
-    for (int row = 0; row < data.length; row += rowBytes) {
-      if (bits == Byte.SIZE) {
-        sumBytes(data, row, rowBytes);
-        continue;
-      }
-      for (int at = row + pixelBytes; at < row + rowBytes; at += sampleBytes) {
-        long sum =
-            Bytes.littleEndian(data, at, sampleBytes)
-                + Bytes.littleEndian(data, at - pixelBytes, sampleBytes);
-        Bytes.putLittleEndian(data, at, sampleBytes, sum & largest());
-      }
+    for (int row = 0; row < rows * rowBytes; row += rowBytes) {
+      sum(data, row, rowBytes, sampleBytes, largest());
     }
   }
 
   /** A row holds its samples' highest bytes, then their next, and so on, all as differences. */
-  private byte[] sumFloatDifferences(byte[] stored) {
+  private void sumFloatDifferences(byte[] stored, int rows, byte[] data) {
     int rowBytes = storedBytes();
-    byte[] data = new byte[stored.length];
-    for (int row = 0; row < stored.length; row += rowBytes) {
-      sumBytes(stored, row, rowBytes);
+    for (int row = 0; row < rows * rowBytes; row += rowBytes) {
+      sum(stored, row, rowBytes, Byte.BYTES, -1);
       for (int place = sampleBytes - 1, from = row; place >= 0; place--) {
         for (int to = row + place; to < row + rowBytes; to += sampleBytes) {
           data[to] = stored[from++];
         }
       }
     }
-    return data;
   }
 
-  private void sumBytes(byte[] data, int start, int length) {
-    for (int at = start + bands; at < start + length; at++) {
-      data[at] = (byte) (data[at] + data[at - bands]);
+  /** Gives each band of a row its running sums, as numbers of {@code width} bytes. */
+  private void sum(byte[] data, int start, int length, int width, long mask) {
+    ByteBuffer row = ByteBuffer.wrap(data).order(ByteOrder.LITTLE_ENDIAN);
+    int step = bands * width;
+    int end = start + length;
+    for (int first = start; first < start + step; first += width) {
+      long sum = 0;
+      switch (width) {
+        case Byte.BYTES -> {
+          for (int at = first; at < end; at += step) {
+            sum += data[at];
+            data[at] = (byte) (sum & mask);
+          }
+        }
+        case Short.BYTES -> {
+          for (int at = first; at < end; at += step) {
+            sum += row.getShort(at);
+            row.putShort(at, (short) (sum & mask));
+          }
+        }
+        case Integer.BYTES -> {
+          for (int at = first; at < end; at += step) {
+            sum += row.getInt(at);
+            row.putInt(at, (int) (sum & mask));
+          }
+        }
+        default -> {
+          for (int at = first; at < end; at += step) {
+            sum += row.getLong(at);
+            row.putLong(at, sum);
+          }
+        }
+      }
     }
   }
 

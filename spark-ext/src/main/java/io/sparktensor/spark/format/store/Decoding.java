@@ -4,12 +4,14 @@ import static io.sparktensor.kernels.ir.Elements.floatBits;
 import static io.sparktensor.kernels.ir.Elements.toDouble;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.UnsupportedFile;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * mask_and_scale}: an element is converted, then masked, scaled and offset.
  */
 public final class Decoding {
+  private static final String SCALE = "scale_factor";
+  private static final String OFFSET = "add_offset";
+
   /** The stored dtype, after {@code _Unsigned}. */
   private final DType source;
 
@@ -38,9 +43,9 @@ public final class Decoding {
     if (!header.holdsNumbers()) {
       return stored;
     }
-    Decoding decoding;
+    List<Decoding> bands;
     try {
-      decoding = new Decoding(header.dtype(), header.attributes());
+      bands = byBand(header);
     } catch (TensorException e) {
       return new ArrayStore.Entry(
           header,
@@ -48,6 +53,7 @@ public final class Decoding {
             throw e;
           });
     }
+    Decoding decoding = bands.get(0);
     if (decoding.keepsBits() && decoding.result == header.dtype()) {
       return stored;
     }
@@ -58,13 +64,42 @@ public final class Decoding {
             header.chunks(),
             header.dimensions(),
             header.attributes()),
-        tile -> DecodingArray.of(stored.opener().open(tile), decoding));
+        tile -> DecodingArray.of(stored.opener().open(tile), bands));
+  }
+
+  /**
+   * Returns one for the whole array, or one for each band. A GeoTIFF's bands may each have their
+   * own scale and offset, as rioxarray reads them.
+   */
+  private static List<Decoding> byBand(ArrayHeader header) {
+    ObjectNode attributes = header.attributes();
+    List<@Nullable String> dimensions = header.dimensions();
+    int last = header.shape().size() - 1;
+    boolean hasBands = dimensions != null && last >= 0 && "band".equals(dimensions.get(last));
+    long count = hasBands ? header.shape().get(last) : 0;
+    List<String> lists =
+        Stream.of(SCALE, OFFSET)
+            .filter(name -> attributes.path(name).isArray())
+            .filter(name -> count > 1 && attributes.get(name).size() == count)
+            .toList();
+    List<Decoding> bands = new ArrayList<>();
+    for (int band = 0; band < (lists.isEmpty() ? 1 : count); band++) {
+      ObjectNode ofBand = attributes.objectNode().setAll(attributes);
+      for (String name : lists) {
+        ofBand.set(name, attributes.get(name).get(band));
+      }
+      bands.add(new Decoding(header.dtype(), ofBand));
+      if (bands.get(band).result != bands.get(0).result) {
+        throw refusal(lists.get(0), attributes.path(lists.get(0)), "numbers of one type");
+      }
+    }
+    return bands;
   }
 
   private Decoding(DType stored, JsonNode attributes) {
     source = withSign(stored, attributes.path("_Unsigned").textValue());
-    scale = number(attributes, "scale_factor");
-    offset = number(attributes, "add_offset");
+    scale = number(attributes, SCALE);
+    offset = number(attributes, OFFSET);
     List<JsonNode> fills = marks(attributes, "_FillValue");
     List<JsonNode> others = marks(attributes, "missing_value");
     // xarray would turn masked booleans into Python objects.

@@ -4,6 +4,7 @@ import static io.sparktensor.kernels.ir.Elements.bits;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 
 /** Applies a {@link Decoding} to each chunk of an array. */
 final class DecodingArray implements ChunkedArray {
@@ -25,7 +27,7 @@ final class DecodingArray implements ChunkedArray {
 
   private interface Step {
     /** The two are one array if the elements keep their width. */
-    void apply(byte[] from, byte[] to);
+    void apply(long[] position, byte[] from, byte[] to);
   }
 
   private final ChunkedArray stored;
@@ -35,23 +37,35 @@ final class DecodingArray implements ChunkedArray {
   /** Holds the stored chunk, unless that is decoded where it lies. */
   private final byte[] buffer;
 
-  /** Takes {@code stored}. */
-  static ChunkedArray of(ChunkedArray stored, Decoding decoding) throws IOException {
+  /** Takes {@code stored}. There is one decoding, or one for each entry of the last axis. */
+  static ChunkedArray of(ChunkedArray stored, List<Decoding> bands) throws IOException {
     try {
-      return new DecodingArray(stored, decoding);
+      return new DecodingArray(stored, bands);
     } catch (TensorException e) {
       stored.close();
       throw UnsupportedFile.of(e);
     }
   }
 
-  private DecodingArray(ChunkedArray stored, Decoding decoding) {
+  private DecodingArray(ChunkedArray stored, List<Decoding> bands) {
     this.stored = stored;
-    this.chunk = new TensorType(decoding.result(), stored.chunkType().shape());
+    this.chunk = new TensorType(bands.get(0).result(), stored.chunkType().shape());
     int storedBytes = stored.chunkType().bytes();
     UnsupportedFile.requireRoom(Math.max(storedBytes, chunk.bytes()), "a chunk");
     this.buffer = new byte[storedBytes == chunk.bytes() ? 0 : storedBytes];
-    this.step = step(decoding, chunk.shape().size());
+    this.step =
+        bands.size() == 1 ? step(bands.get(0), chunk.shape().size()) : byBand(bands, chunk.shape());
+  }
+
+  private static Step byBand(List<Decoding> bands, Shape chunk) {
+    int last = chunk.rank() - 1;
+    int length = chunk.length(last);
+    return (position, from, to) -> {
+      int first = (int) position[last] * length;
+      for (int band = 0; band < Math.min(length, bands.size() - first); band++) {
+        decode(bands.get(first + band), from, to, band, length, chunk.size());
+      }
+    };
   }
 
   private static VarHandle view(Class<?> array) {
@@ -63,14 +77,14 @@ final class DecodingArray implements ChunkedArray {
     int width = decoding.result().bytes();
     double[] missing = decoding.missing();
     if (decoding.keepsBits()) {
-      return (from, to) -> {};
+      return (position, from, to) -> {};
     }
     if (source.bytes() <= Short.BYTES) {
       byte[] table = table(decoding);
-      return (from, to) -> lookUp(table, from, source.bytes(), to, width, count);
+      return (position, from, to) -> lookUp(table, from, source.bytes(), to, width, count);
     }
     if (decoding.onlyMasks() && missing.length <= MAX_PASSES) {
-      return (from, to) -> {
+      return (position, from, to) -> {
         for (double value : missing) {
           if (source == DType.FLOAT64) {
             maskDoubles(to, value);
@@ -80,7 +94,7 @@ final class DecodingArray implements ChunkedArray {
         }
       };
     }
-    return (from, to) -> decode(decoding, from, to, count);
+    return (position, from, to) -> decode(decoding, from, to, 0, 1, count);
   }
 
   /** Decodes every element that one or two bytes can hold. */
@@ -92,14 +106,15 @@ final class DecodingArray implements ChunkedArray {
       put(all, width, i, i);
     }
     byte[] table = new byte[count * decoding.result().bytes()];
-    decode(decoding, all, table, count);
+    decode(decoding, all, table, 0, 1, count);
     return table;
   }
 
-  private static void decode(Decoding decoding, byte[] from, byte[] to, int count) {
+  private static void decode(
+      Decoding decoding, byte[] from, byte[] to, int first, int step, int end) {
     ByteBuffer elements = Elements.wrap(from);
     int width = decoding.result().bytes();
-    for (int i = 0; i < count; i++) {
+    for (int i = first; i < end; i += step) {
       put(to, width, i, decoding.apply(bits(decoding.source(), elements, i)));
     }
   }
@@ -161,7 +176,7 @@ final class DecodingArray implements ChunkedArray {
   public void read(long[] position, byte[] target) throws IOException {
     byte[] from = buffer.length == 0 ? target : buffer;
     stored.read(position, from);
-    step.apply(from, target);
+    step.apply(position, from, target);
   }
 
   @Override
