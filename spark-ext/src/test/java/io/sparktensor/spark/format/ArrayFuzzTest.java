@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Damaged files of arrays give a TensorException or some arrays, and take little memory. */
-class ArrayFuzzTest {
+public class ArrayFuzzTest {
   private static final int TRIALS = 4000;
   private static final byte[] LIKELY =
       "0123456789-,()[]{}'\": e.TF<>|\0".getBytes(StandardCharsets.US_ASCII);
@@ -60,7 +60,7 @@ class ArrayFuzzTest {
     assertThat(refused).isGreaterThan(TRIALS / 2);
   }
 
-  private static byte[] mutated(byte[] sample, Random random) {
+  public static byte[] mutated(byte[] sample, Random random) {
     byte[] file =
         Arrays.copyOf(
             sample, random.nextInt(8) == 0 ? 1 + random.nextInt(sample.length + 8) : sample.length);

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A file in memory. */
-record MemorySource(ByteBuffer bytes) implements ByteSource {
+public record MemorySource(ByteBuffer bytes) implements ByteSource {
   /** Returns each array's name, type and data, as the data source would read them. */
   static List<String> readAll(byte[] file) throws IOException {
     List<String> arrays = new ArrayList<>();
