@@ -128,6 +128,10 @@
                   <pattern>org.brotli</pattern>
                   <shadedPattern>io.sparktensor.shaded.brotli</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>io.jhdf</pattern>
+                  <shadedPattern>io.sparktensor.shaded.jhdf</shadedPattern>
+                </relocation>
               </relocations>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
@@ -148,6 +152,13 @@
                     <exclude>META-INF/LICENSE</exclude>
                     <exclude>META-INF/LGPL2.1</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>io.jhdf:jhdf</artifact>
+                  <!-- Its root holds a logger's settings, and a licence that NOTICE repeats. -->
+                  <includes>
+                    <include>io/jhdf/**</include>
+                  </includes>
                 </filter>
               </filters>
             </configuration>

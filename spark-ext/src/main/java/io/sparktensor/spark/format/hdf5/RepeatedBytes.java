@@ -1,0 +1,23 @@
+package io.sparktensor.spark.format.hdf5;
+
+import io.sparktensor.gpu.bytes.ByteSource;
+import java.nio.ByteBuffer;
+
+/** Some bytes over and over, up to {@code size}. */
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+record RepeatedBytes(byte[] pattern, long size) implements ByteSource {
+  @Override
+  public void read(long position, ByteBuffer target) {
+    for (long next = position; target.hasRemaining(); ) {
+      int offset = (int) (next % pattern.length);
+      int count = Math.min(target.remaining(), pattern.length - offset);
+      target.put(pattern, offset, count);
+      next += count;
+    }
+  }
+
+  @Override
+  public long shortestRead() {
+    return 1;
+  }
+}
