@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import org.apache.arrow.memory.ArrowBuf;
 import org.jspecify.annotations.Nullable;
 
@@ -68,10 +69,16 @@ public final class TensorColumnBuilder implements AutoCloseable {
 
   /** Adds {@code count} rows end to end, and returns their memory, good until the next append. */
   public ByteBuffer appendMany(TensorType type, int count) {
-    long bytes = (long) type.bytes() * count;
-    int start = reserve(bytes, type.dtype().bytes());
-    for (int row = 0; row < count; row++) {
-      add(type, start + row * type.bytes());
+    return appendMany(row -> type, count, (long) type.bytes() * count);
+  }
+
+  /** As above, for rows of one dtype that have {@code bytes} together. */
+  public ByteBuffer appendMany(IntFunction<TensorType> types, int count, long bytes) {
+    int start = reserve(bytes, types.apply(0).dtype().bytes());
+    for (int row = 0, offset = start; row < count; row++) {
+      TensorType type = types.apply(row);
+      add(type, offset);
+      offset += type.bytes();
     }
     return Objects.requireNonNull(data)
         .nioBuffer(start, (int) bytes)

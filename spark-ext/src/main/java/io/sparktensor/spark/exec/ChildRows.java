@@ -5,6 +5,7 @@ import io.sparktensor.spark.row.TensorColumnVector;
 import io.sparktensor.spark.row.input.InputRow;
 import io.sparktensor.spark.shim.Internals;
 import java.util.Objects;
+import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -66,7 +67,7 @@ abstract class ChildRows {
     return new ChildRows() {
       private @Nullable SelectedRows current;
       private int next;
-      private long firstIndex;
+      private IntToLongFunction indices = row -> row;
 
       /** What the filter threw. Under a limit, the query may never need that row. */
       private @Nullable Exception failure;
@@ -98,7 +99,7 @@ abstract class ChildRows {
               batch.column(column) instanceof TensorColumnVector tensors ? tensors.origin() : null;
           if (origin != null) {
             array = origin.array();
-            firstIndex = origin.first();
+            indices = origin.indices();
           }
         }
       }
@@ -122,7 +123,7 @@ abstract class ChildRows {
       void advance() {
         ColumnarBatch batch = Objects.requireNonNull(current).batch();
         int index = current.rows()[next++];
-        arrayIndex = firstIndex + index;
+        arrayIndex = indices.applyAsLong(index);
         row.pointTo(batch, index, withCopies.apply(batch.getRow(index)));
       }
 

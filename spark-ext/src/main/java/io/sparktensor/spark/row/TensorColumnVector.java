@@ -8,6 +8,7 @@ import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.shim.FreedByReader;
 import java.nio.charset.StandardCharsets;
 import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.ArrayType;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows a {@link TensorColumn} to Spark as a struct vector, without a copy. */
 public final class TensorColumnVector extends ReadOnlyVector implements FreedByReader {
-  /** The array that some rows were cut from, as errors name it, and the index of the first. */
-  public record Origin(String array, long first) {}
+  /** The array that some rows were cut from, as errors name it, and each row's index in it. */
+  public record Origin(String array, IntToLongFunction indices) {}
 
   private final int rows;
   private final IntFunction<@Nullable TensorType> types;
@@ -84,8 +85,8 @@ public final class TensorColumnVector extends ReadOnlyVector implements FreedByR
   }
 
   /** Notes the rows' {@link Origin}, and returns this vector. */
-  public TensorColumnVector from(String array, long first) {
-    origin = new Origin(array, first);
+  public TensorColumnVector from(String array, IntToLongFunction indices) {
+    origin = new Origin(array, indices);
     return this;
   }
 

@@ -5,6 +5,7 @@ import io.sparktensor.spark.expression.RowByRow;
 import io.sparktensor.spark.expression.TensorCall;
 import io.sparktensor.spark.expression.TryTensor;
 import io.sparktensor.spark.expression.TryTensorBuilder;
+import io.sparktensor.spark.source.PushOriginFilters;
 import io.sparktensor.spark.widerows.WideRows;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -35,7 +36,8 @@ public final class TensorRule extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan moveCalls(LogicalPlan original) {
-    LogicalPlan plan = WideRows.fitParquet(rewriteUp(original, TensorRule::inSubquery));
+    LogicalPlan plan =
+        PushOriginFilters.apply(WideRows.fitParquet(rewriteUp(original, TensorRule::inSubquery)));
     boolean done =
         plan.exists(
             node -> node instanceof TensorProject || Expressions.holds(node, RowByRow.class));

@@ -33,8 +33,11 @@ final class ArrayBatches implements SplitReader {
       owned.own(array);
     }
     owned.own(vectors);
-    this.next = rowsBefore(split.start(), entry);
-    this.end = rowsBefore(split.start() + split.length(), entry);
+    ArrayRows rows = vectors.rows();
+    Share share =
+        Share.of(split).within(entry.start(), entry.length()).of(rows.count(), rows.isSplittable());
+    this.next = share.start();
+    this.end = share.end();
     vectors.limitTo(next, end);
   }
 
@@ -45,12 +48,6 @@ final class ArrayBatches implements SplitReader {
     } catch (TensorException e) {
       throw e.in(subject);
     }
-  }
-
-  private long rowsBefore(long position, ArrayFile.Entry entry) {
-    ArrayRows rows = vectors.rows();
-    return ArrayVectors.rowsBefore(
-        position - entry.start(), entry.length(), rows.count(), rows.isSplittable());
   }
 
   @Override

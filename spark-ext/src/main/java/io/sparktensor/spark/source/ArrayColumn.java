@@ -1,6 +1,6 @@
 package io.sparktensor.spark.source;
 
-import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.row.TensorSchema;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,27 +19,52 @@ import org.apache.spark.sql.types.StructType;
 
 /** The columns that a file of arrays gives. */
 enum ArrayColumn {
-  PATH,
-  NAME,
-  INDEX,
-  TENSOR;
-
-  static final StructType SCHEMA =
-      new StructType()
-          .add("path", DataTypes.StringType)
-          .add("name", DataTypes.StringType)
-          .add("index", DataTypes.LongType)
-          .add("tensor", TensorSchema.TYPE);
+  PATH(DataTypes.StringType),
+  NAME(DataTypes.StringType),
+  INDEX(DataTypes.LongType),
+  ORIGIN(DataTypes.createArrayType(DataTypes.LongType)),
+  TENSOR(TensorSchema.TYPE),
+  DTYPE(DataTypes.StringType),
+  SHAPE(DataTypes.createArrayType(DataTypes.LongType)),
+  CHUNKS(DataTypes.createArrayType(DataTypes.LongType)),
+  DIMENSIONS(DataTypes.createArrayType(DataTypes.StringType)),
+  ATTRIBUTES(DataTypes.StringType);
 
   /** Put before a column's name, this gives another name for the same column. */
   private static final String PREFIX = "array_";
+
+  @SuppressWarnings("ImmutableEnumChecker") // Spark's types are immutable.
+  private final DataType type;
+
+  ArrayColumn(DataType type) {
+    this.type = type;
+  }
+
+  static List<ArrayColumn> givenBy(ReadOptions options) {
+    if (options.describe()) {
+      return List.of(PATH, NAME, DTYPE, SHAPE, CHUNKS, DIMENSIONS, ATTRIBUTES);
+    }
+    return options.tile() == null
+        ? List.of(PATH, NAME, INDEX, TENSOR)
+        : List.of(PATH, NAME, INDEX, ORIGIN, TENSOR);
+  }
+
+  static StructType schema(ReadOptions options) {
+    return DataTypes.createStructType(
+        givenBy(options).stream()
+            .map(
+                column ->
+                    DataTypes.createStructField(
+                        column.name().toLowerCase(Locale.ROOT), column.type, true))
+            .toList());
+  }
 
   /**
    * Returns the columns of some files. Spark lets a partition folder replace the column of its
    * name, so that column is listed again under another. Which folders are partitions depends on the
    * path that was loaded, and Spark does not tell a format that.
    */
-  static StructType schema(List<FileStatus> files, boolean caseSensitive) {
+  static StructType schema(ReadOptions options, List<FileStatus> files, boolean caseSensitive) {
     TreeSet<String> folders =
         caseSensitive ? new TreeSet<>() : new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (Path parent :
@@ -50,10 +75,11 @@ enum ArrayColumn {
         }
       }
     }
-    List<StructField> fields = new ArrayList<>(List.of(SCHEMA.fields()));
-    for (int ordinal = 0; ordinal < SCHEMA.size(); ordinal++) {
-      String name = SCHEMA.apply(ordinal).name();
-      DataType type = SCHEMA.apply(ordinal).dataType();
+    StructType own = schema(options);
+    List<StructField> fields = new ArrayList<>(List.of(own.fields()));
+    for (int ordinal = 0; ordinal < own.size(); ordinal++) {
+      String name = own.apply(ordinal).name();
+      DataType type = own.apply(ordinal).dataType();
       if (folders.contains(name)) {
         // Spark 3.5 mixes the two columns up unless they are spelt alike.
         fields.set(ordinal, DataTypes.createStructField(folders.floor(name), type, true));
@@ -76,25 +102,35 @@ enum ArrayColumn {
     return Arrays.stream(values()).filter(column -> column.name().equalsIgnoreCase(bare)).findAny();
   }
 
+  /** Tells whether a field, which may be from the user's own schema, stands for this column. */
+  private boolean is(StructField field) {
+    return named(field.name()).orElse(null) == this
+        && (this == TENSOR
+            ? TensorSchema.isPartOfTensor(field.dataType())
+            : type.sameType(field.dataType()));
+  }
+
   static boolean isOne(StructField field) {
-    return named(field.name()).filter(column -> column.accepts(field.dataType())).isPresent();
+    return Arrays.stream(values()).anyMatch(column -> column.is(field));
   }
 
-  /** Finds the column that a field stands for. The field may be from the user's own schema. */
-  static ArrayColumn of(StructField field) {
-    if (isOne(field)) {
-      return named(field.name()).orElseThrow();
+  static boolean isOne(StructField field, ReadOptions options) {
+    return givenBy(options).stream().anyMatch(column -> column.is(field));
+  }
+
+  /** Refuses a schema with a column that arrays and images lack. */
+  static void check(StructType schema, ReadOptions options) {
+    for (StructField field : schema.fields()) {
+      if (!isOne(field, options)) {
+        throw UnsupportedFile.of(
+            "a file of arrays or an image has no column %s; its schema is %s. If the columns came from another kind of file, option pathGlobFilter picks files"
+                .formatted(field.toDDL(), schema(options).toDDL()));
+      }
     }
-    throw new TensorException(
-        "a file of arrays or an image has no column %s; its schema is %s. If the columns came from another kind of file, option pathGlobFilter picks files"
-            .formatted(field.toDDL(), SCHEMA.toDDL()));
   }
 
-  private boolean accepts(DataType type) {
-    return switch (this) {
-      case PATH, NAME -> type.equals(DataTypes.StringType);
-      case INDEX -> type.equals(DataTypes.LongType);
-      case TENSOR -> TensorSchema.isPartOfTensor(type);
-    };
+  /** Finds the column of a field that has been checked. */
+  static ArrayColumn of(StructField field) {
+    return named(field.name()).orElseThrow();
   }
 }

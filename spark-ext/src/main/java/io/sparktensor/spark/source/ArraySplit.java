@@ -29,7 +29,11 @@ final class ArraySplit implements SplitReader {
   @Override
   public @Nullable Vectors next() throws IOException {
     if (entries == null) {
-      entries = open().stream().filter(this::reachesIntoSplit).iterator();
+      entries =
+          open().stream()
+              .filter(this::reachesIntoSplit)
+              .filter(entry -> scan.rowFilter().mayWant(entry.name()))
+              .iterator();
     }
     while (array != null || entries.hasNext()) {
       if (array == null) {

@@ -93,8 +93,9 @@ final class ArrayTableSplit implements SplitReader {
     }
     openColumns(table, rows);
     boolean shared = columns.values().stream().allMatch(column -> column.rows().isSplittable());
-    next = ArrayVectors.rowsBefore(split.start(), file.size(), rows, shared);
-    end = ArrayVectors.rowsBefore(split.start() + split.length(), file.size(), rows, shared);
+    Share share = Share.of(split).of(rows, shared);
+    next = share.start();
+    end = share.end();
     columns.values().forEach(column -> column.limitTo(next, end));
   }
 

@@ -6,12 +6,8 @@ import io.sparktensor.gpu.npy.ArrayRows;
 import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.row.TensorColumnVector;
-import io.sparktensor.spark.row.TensorSchema;
 import java.io.Closeable;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -47,25 +43,8 @@ final class ArrayVectors implements Closeable {
     }
   }
 
-  private static Path localFolder() {
+  static Path localFolder() {
     return Path.of(Utils.getLocalDir(SparkEnv.get().conf()));
-  }
-
-  /**
-   * Shares rows out in proportion to {@code length} bytes, so that the splits of a file agree
-   * without talking. Rows that cannot be shared go to the split with the first of those bytes.
-   */
-  static long rowsBefore(long position, long length, long count, boolean isSplittable) {
-    if (position <= 0) {
-      return 0;
-    }
-    if (position >= length || !isSplittable) {
-      return count;
-    }
-    return BigDecimal.valueOf(count)
-        .multiply(BigDecimal.valueOf(position))
-        .divide(BigDecimal.valueOf(length), RoundingMode.CEILING)
-        .longValueExact();
   }
 
   ArrayRows rows() {
@@ -80,13 +59,8 @@ final class ArrayVectors implements Closeable {
 
   /** Gives these fields of each row's tensor. */
   ColumnVector tensors(long first, int count, StructType fields) {
-    // Spark can skip a damaged file only if the failure comes from this reader's own call.
-    TensorColumnVector vector =
-        scan.options().ignoreCorruptFiles() && fields.getFieldIndex(TensorSchema.DATA).isDefined()
-            ? new TensorColumnVector(column(first, count), fields)
-            : TensorColumnVector.deferred(
-                row -> rows.type(), count, () -> column(first, count), fields);
-    return vector.from(subject, first);
+    return scan.tensors(count, row -> rows.type(), () -> column(first, count), fields)
+        .from(subject, row -> first + row);
   }
 
   /** Gives rows of rank 0 as {@link ArrayNumbers}. */

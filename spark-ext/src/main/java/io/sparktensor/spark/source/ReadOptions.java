@@ -6,14 +6,19 @@ import io.sparktensor.kernels.functions.ImageMode;
 import io.sparktensor.spark.format.ArrayFile;
 import io.sparktensor.spark.format.FormatVersion;
 import io.sparktensor.spark.format.UnsupportedFile;
+import io.sparktensor.spark.format.store.Tiling;
 import io.sparktensor.spark.shim.Scala;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.function.FailablePredicate;
+import org.apache.commons.lang3.function.FailableSupplier;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.execution.datasources.FileFormat;
@@ -26,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name the arrays to read, or null for all
  * @param columns whether each array of a file is a column
+ * @param tile the shape of a row, or null for entries of axis 0 or whole arrays
  * @param mode how images are decoded, or null if the user did not say
  * @param mergeSchema whether the option asks for the columns of all files
  * @param returningBatch whether Spark wants batches, not rows
@@ -34,6 +40,9 @@ record ReadOptions(
     boolean split,
     @Nullable String name,
     boolean columns,
+    @Nullable List<Long> tile,
+    boolean decode,
+    boolean describe,
     @Nullable ImageMode mode,
     boolean verifyChecksum,
     boolean mergeSchema,
@@ -48,6 +57,13 @@ record ReadOptions(
       throw new TensorException("it gives a row for each entry of axis 0, so split cannot be false")
           .in("option columns");
     }
+    if (columns && (tile != null || describe)) {
+      throw new TensorException("it cannot go with tile or describe").in("option columns");
+    }
+    if (tile != null && !split) {
+      throw new TensorException("it gives a row for each tile, so split cannot be false")
+          .in("option tile");
+    }
   }
 
   static ReadOptions of(scala.collection.immutable.Map<String, String> given) {
@@ -56,11 +72,34 @@ record ReadOptions(
         flag(options, "split", true),
         options.get("name"),
         flag(options, "columns", false),
+        options.containsKey("tile") ? tile(options.get("tile")) : null,
+        flag(options, "decode", true),
+        flag(options, "describe", false),
         options.containsKey("mode") ? mode(options.get("mode")) : null,
         flag(options, "verifyChecksum", true),
         flag(options, "mergeSchema", false),
         new FileSourceOptions(given).ignoreCorruptFiles(),
         flag(options, FileFormat.OPTION_RETURNING_BATCH(), false));
+  }
+
+  /** Python's lists and tuples arrive with their brackets. */
+  private static List<Long> tile(String text) {
+    List<Long> lengths =
+        Arrays.stream(StringUtils.strip(text, "()[], ").split(",", -1))
+            .map(length -> NumberUtils.toLong(length.strip(), 0))
+            .toList();
+    if (lengths.stream().anyMatch(length -> length < 1 && length != Tiling.WHOLE)) {
+      throw new TensorException(
+              "'%s' is not valid; give each axis a length, or -1 for all of it, such as -1,64,64"
+                  .formatted(text))
+          .in("option tile");
+    }
+    return lengths;
+  }
+
+  /** Tells whether the options ask for what only a {@link Store} can do. */
+  boolean needsStore() {
+    return tile != null || describe;
   }
 
   private static ImageMode mode(String text) {
@@ -98,28 +137,35 @@ record ReadOptions(
   }
 
   /** Returns the arrays that {@link #name} asks for, in the file's order. Each must be there. */
-  List<ArrayFile.Entry> pick(ArrayFile file) {
+  List<ArrayFile.Entry> pick(ArrayFile file) throws IOException {
     List<ArrayFile.Entry> entries = file.entries();
     try {
       FormatVersion.requireKnown(file.version());
-      return named(entries);
+      List<String> all = entries.stream().map(ArrayFile.Entry::name).toList();
+      Set<String> names = Set.copyOf(pick(Set.copyOf(all)::contains, () -> all));
+      return entries.stream().filter(entry -> names.contains(entry.name())).toList();
     } catch (TensorException e) {
       throw UnsupportedFile.of(e);
     }
   }
 
-  private List<ArrayFile.Entry> named(List<ArrayFile.Entry> entries) {
+  /**
+   * As above, for a store. With names to look for, {@code all} is called only if one is missing.
+   */
+  List<String> pick(
+      FailablePredicate<String, IOException> has, FailableSupplier<List<String>, IOException> all)
+      throws IOException {
     if (name == null) {
-      return entries;
+      return all.get();
     }
-    Set<String> present = new LinkedHashSet<>(entries.stream().map(ArrayFile.Entry::name).toList());
     List<String> wanted =
-        present.contains(name)
+        has.test(name)
             ? List.of(name)
-            : Arrays.stream(name.split(",", -1)).map(String::strip).toList();
+            : Arrays.stream(name.split(",", -1)).map(String::strip).distinct().toList();
     for (String one : wanted) {
-      if (!present.contains(one)) {
-        throw new TensorException(
+      if (!has.test(one)) {
+        List<String> present = all.get();
+        throw UnsupportedFile.of(
             "option name asks for '%s', but the file holds %s%s; to pick from files that differ, %s"
                 .formatted(
                     one,
@@ -130,6 +176,6 @@ record ReadOptions(
                         : "filter on the column name instead"));
       }
     }
-    return entries.stream().filter(entry -> wanted.contains(entry.name())).toList();
+    return wanted;
   }
 }

@@ -66,13 +66,22 @@ final class ReadWarnings {
     checkOptions(options, kind -> alike ? kind == first : kind.isTable() == first.isTable());
   }
 
-  void scanned(Map<String, String> options, StructType data, StructType partitions) {
-    boolean mayBeArrays = Arrays.stream(data.fields()).allMatch(ArrayColumn::isOne);
+  void ofStores(Map<String, String> options) {
+    checkOptions(options, FileKind.STORE::equals);
+  }
+
+  void scanned(
+      Map<String, String> options, ReadOptions checked, StructType data, StructType partitions) {
+    boolean mayBeArrays =
+        Arrays.stream(data.fields()).allMatch(field -> ArrayColumn.isOne(field, checked));
     if (!sawFiles) {
       checkOptions(options, kind -> mayBeArrays || kind.isTable());
     }
     for (StructField partition : partitions.fields()) {
-      if (mayBeArrays && ArrayColumn.named(partition.name()).isPresent()) {
+      if (mayBeArrays
+          && ArrayColumn.named(partition.name())
+              .filter(ArrayColumn.givenBy(checked)::contains)
+              .isPresent()) {
         warn(
             options,
             "column " + partition.name(),

@@ -56,7 +56,7 @@ final class SchemaInference {
       inference.add(inference.distinct(sorted.subList(first, sorted.size())));
     }
     return inference.columns == null
-        ? new FileColumns(FileKind.ARRAYS, ArrayColumn.SCHEMA)
+        ? new FileColumns(FileKind.ARRAYS, ArrayColumn.schema(options))
         : inference.columns;
   }
 

@@ -1,6 +1,5 @@
 package io.sparktensor.spark.source;
 
-import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.UnsupportedFile;
@@ -13,9 +12,10 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkException;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
 import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.types.DataType;
@@ -26,12 +26,19 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.AbstractIterator;
 
 /**
- * Opens a split's file, and hands its reader's vectors to Spark, with the partition columns, as
- * batches or as rows.
+ * Opens a task's part of a file or a store, and hands its reader's vectors to Spark, with the
+ * partition columns, as batches or as rows.
  */
 final class SplitIterator extends AbstractIterator<Object> implements Closeable {
+  /** Opens the reader, and gives {@code owned} what it borrows. */
+  interface Opener {
+    SplitReader open(Scope owned) throws IOException;
+  }
+
   private final TensorFileScan scan;
-  private final PartitionedFile split;
+  private final Path path;
+  private final InternalRow partitionValues;
+  private final Opener opener;
   private final Scope owned = new Scope();
   private final @Nullable UnsafeProjection toRow;
   private @Nullable SplitReader reader;
@@ -39,9 +46,11 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   private int given;
   private boolean closed;
 
-  SplitIterator(TensorFileScan scan, PartitionedFile split) {
+  SplitIterator(TensorFileScan scan, Path path, InternalRow partitionValues, Opener opener) {
     this.scan = scan;
-    this.split = split;
+    this.path = path;
+    this.partitionValues = partitionValues;
+    this.opener = opener;
     this.toRow =
         scan.options().returningBatch()
             ? null
@@ -79,12 +88,11 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     SplitReader.Vectors vectors;
     try {
       if (reader == null) {
-        ByteSource file = owned.own(TaskFile.open(split.toPath(), split.fileSize(), scan.conf()));
-        reader = owned.own(FileKind.of(file, scan.options()).reader(scan, split, file));
+        reader = owned.own(opener.open(owned));
       }
       vectors = reader.next();
     } catch (TensorException e) {
-      TensorException named = e.in(split.toPath().toString());
+      TensorException named = e.in(path.toString());
       // With ignoreCorruptFiles, Spark takes any unchecked exception for damage.
       throw UnsupportedFile.caused(e)
           ? ExceptionUtils.asRuntimeException(new SparkException(named.getMessage(), named))
@@ -101,7 +109,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     for (int ordinal = 0; ordinal < partitions.length; ordinal++) {
       ConstantColumnVector constant =
           new ConstantColumnVector(vectors.rows(), partitions[ordinal].dataType());
-      ColumnVectorUtils.populate(constant, split.partitionValues(), ordinal);
+      ColumnVectorUtils.populate(constant, partitionValues, ordinal);
       columns.add(constant);
     }
     return new ColumnarBatch(columns.toArray(ColumnVector[]::new), vectors.rows());

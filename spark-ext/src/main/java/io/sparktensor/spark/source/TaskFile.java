@@ -40,6 +40,13 @@ final class TaskFile implements ByteSource {
         FileSystem.getStatistics("file", RawLocalFileSystem.class));
   }
 
+  static void checkNotKilled() throws InterruptedIOException {
+    TaskContext task = TaskContext.get();
+    if (task != null && task.isInterrupted()) {
+      throw new InterruptedIOException("the task was killed");
+    }
+  }
+
   @Override
   public long size() {
     return file.size();
@@ -52,10 +59,7 @@ final class TaskFile implements ByteSource {
 
   @Override
   public void read(long position, ByteBuffer target) throws IOException {
-    TaskContext task = TaskContext.get();
-    if (task != null && task.isInterrupted()) {
-      throw new InterruptedIOException("the task was killed");
-    }
+    checkNotKilled();
     if (statistics != null) {
       statistics.incrementBytesRead(target.remaining());
     }

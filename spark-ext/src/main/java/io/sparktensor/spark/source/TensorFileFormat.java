@@ -1,7 +1,6 @@
 package io.sparktensor.spark.source;
 
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.spark.settings.TaskSettings;
 import io.sparktensor.spark.shim.Bases;
 import io.sparktensor.spark.shim.Scala;
 import io.sparktensor.spark.shim.SparkVersion;
@@ -14,8 +13,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
-import org.apache.spark.SerializableWritable;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -33,10 +30,30 @@ import scala.collection.Iterator;
 import scala.collection.immutable.Map;
 
 /**
- * {@code format("tensor")}. Spark makes one for each read, and lists, splits and packs the files.
+ * {@link TensorSource} for files. Spark makes one for each read, and lists, splits and packs them.
  */
 public final class TensorFileFormat extends Bases.ForFileFormat implements DataSourceRegister {
-  private final ReadWarnings warnings = new ReadWarnings();
+  private final ReadWarnings warnings;
+
+  /** What {@link PushOriginFilters} found. */
+  private final RowFilter filter;
+
+  public TensorFileFormat() {
+    this(new ReadWarnings(), RowFilter.ALL);
+  }
+
+  private TensorFileFormat(ReadWarnings warnings, RowFilter filter) {
+    this.warnings = warnings;
+    this.filter = filter;
+  }
+
+  RowFilter filter() {
+    return filter;
+  }
+
+  TensorFileFormat withFilter(RowFilter rows) {
+    return new TensorFileFormat(warnings, rows);
+  }
 
   @Override
   public String shortName() {
@@ -62,14 +79,15 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
     return Option.apply(
         columns.kind().isTable()
             ? columns.finalSchema()
-            : ArrayColumn.schema(files, session.sessionState().conf().caseSensitiveAnalysis()));
+            : ArrayColumn.schema(
+                checked, files, session.sessionState().conf().caseSensitiveAnalysis()));
   }
 
   /** The error that Spark raises for any source, which programs catch, with the likely cause. */
   private RuntimeException noFiles() {
     TensorException cause =
         new TensorException(
-            "no file was found; files in subfolders need the option recursiveFileLookup");
+            "no file was found; files in subfolders need the option recursiveFileLookup, and a Zarr store must be a path of load()");
     return ExceptionUtils.asRuntimeException(
         new AnalysisException(
             "UNABLE_TO_INFER_SCHEMA",
@@ -78,7 +96,7 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
   }
 
   /** The keys keep the user's spelling, which Spark's own map of any case gives up. */
-  private static java.util.Map<String, String> inAnyCase(Map<String, String> options) {
+  static java.util.Map<String, String> inAnyCase(Map<String, String> options) {
     java.util.Map<String, String> copy = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     copy.putAll(
         Scala.javaMap(
@@ -118,17 +136,18 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
       List<Filter> filters,
       Map<String, String> options,
       Configuration hadoopConf) {
-    warnings.scanned(inAnyCase(options), dataSchema, partitionSchema);
+    ReadOptions checked = ReadOptions.of(options);
+    warnings.scanned(inAnyCase(options), checked, dataSchema, partitionSchema);
     ParquetSettings.configure(session.sessionState().conf(), inAnyCase(options), hadoopConf);
-    return new TensorFileScan(
+    return TensorFileScan.of(
+        session,
         requiredSchema,
         dataSchema,
         partitionSchema,
         filters,
-        ReadOptions.of(options),
-        TaskSettings.of(session.sessionState().conf()),
-        JavaSparkContext.fromSparkContext(session.sparkContext())
-            .broadcast(new SerializableWritable<>(new HadoopSettings(hadoopConf))));
+        new RowFilter.And(List.of(filter, RowFilters.ofSources(filters, dataSchema))),
+        checked,
+        hadoopConf);
   }
 
   /** Spark asks this before an overwrite deletes the old files, and prepares the write after. */
@@ -148,7 +167,7 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
   /** Spark compares formats when it reuses an exchange or looks a plan up in its cache. */
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof TensorFileFormat;
+    return other instanceof TensorFileFormat format && filter.equals(format.filter);
   }
 
   @Override

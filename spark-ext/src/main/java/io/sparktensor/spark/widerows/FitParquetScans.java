@@ -4,11 +4,11 @@ import io.sparktensor.spark.expression.DeclaredAggregate;
 import io.sparktensor.spark.expression.DeclaredCall;
 import io.sparktensor.spark.expression.Expressions;
 import io.sparktensor.spark.row.TensorSchema;
+import io.sparktensor.spark.shim.Relations;
 import io.sparktensor.spark.shim.Scala;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -78,7 +78,9 @@ final class FitParquetScans {
     long most = SQLConf.get().parquetVectorizedReaderBatchSize();
     long rows = Math.min(most, Math.max(1, BATCH_BYTES / Math.max(1, rowBytes)));
     boolean offHeap = rowBytes >= OFF_HEAP_ROW_BYTES;
-    return rows == most && !offHeap ? top : withTable(top, withBatches(table, rows, offHeap));
+    return rows == most && !offHeap
+        ? top
+        : Relations.withTable(top, withBatches(table, rows, offHeap));
   }
 
   private static StructType columnsRead(LogicalPlan top, LogicalPlan below, LogicalPlan scan) {
@@ -113,18 +115,6 @@ final class FitParquetScans {
         node ->
             Expressions.holds(node, DeclaredCall.class)
                 || Expressions.holds(node, DeclaredAggregate.class));
-  }
-
-  private static LogicalPlan withTable(LogicalPlan node, HadoopFsRelation table) {
-    if (!(node instanceof LogicalRelation)) {
-      return node.mapChildren(child -> withTable(child, table));
-    }
-    // The scan's other fields differ between Spark's versions.
-    return node.makeCopy(
-        IntStream.range(0, node.productArity())
-            .mapToObj(node::productElement)
-            .map(field -> field instanceof HadoopFsRelation ? table : field)
-            .toArray());
   }
 
   /** The reader takes its settings from the relation's session, and from nowhere else. */

@@ -11,9 +11,12 @@ import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.TypedImperativeAggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.StructType;
 import scala.Function1;
@@ -156,6 +159,23 @@ public final class Bases {
           Scala.list(filters),
           options,
           hadoopConf);
+    }
+  }
+
+  /** A scan that looks at the conditions on its rows, and leaves it to Spark to check them. */
+  public abstract static class ForScanBuilder
+      implements ScanBuilder, SupportsPushDownCatalystFilters {
+    protected abstract void consider(List<Expression> conditions);
+
+    @Override
+    public final Seq<Expression> pushFilters(Seq<Expression> conditions) {
+      consider(Scala.list(conditions));
+      return conditions;
+    }
+
+    @Override
+    public final Predicate[] pushedFilters() {
+      return new Predicate[0];
     }
   }
 }

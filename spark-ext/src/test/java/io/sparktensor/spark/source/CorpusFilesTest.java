@@ -45,6 +45,11 @@ class CorpusFilesTest {
     return tests(files.resolveSibling("ordinary"), 46);
   }
 
+  @TestFactory
+  Stream<DynamicTest> storesReadAsExpectedOrAreRefusedByName() throws IOException {
+    return tests(files.resolveSibling("stores"), 45);
+  }
+
   /** A function follows the reader, so that a GPU decodes the JPEGs. */
   @TestFactory
   Stream<DynamicTest> shardsReadAsExpectedOrAreRefusedByName() throws IOException {
@@ -95,10 +100,11 @@ class CorpusFilesTest {
   private void check(
       SparkSession spark, Path folder, String name, JsonNode expected, String identity) {
     String file = folder.resolve(name).toString();
+    boolean isFolderOfFiles = Files.isDirectory(folder.resolve(name)) && !name.endsWith(".zarr");
     if (expected.has("error")) {
       String message = Failures.messageOf(() -> reader.load(file).collect());
-      if (Files.isRegularFile(folder.resolve(name))) {
-        assertThat(message).contains(name + ": ");
+      if (!isFolderOfFiles) {
+        assertThat(message).containsAnyOf(name + ": ", name + ", array '");
       }
       if (expected.has("names")) {
         assertThat(message.replace(file, "")).contains(expected.get("names").asText());
@@ -118,7 +124,7 @@ class CorpusFilesTest {
     String tested = expected.get("column").asText();
     List<Row> rows =
         table.withColumn(tested, functions.expr(identity.formatted(tested))).collectAsList();
-    if (Files.isDirectory(folder.resolve(name))) {
+    if (isFolderOfFiles) {
       // Spark reads the largest file first.
       rows =
           table.selectExpr("*", "_metadata.file_name AS shard").collectAsList().stream()
@@ -131,6 +137,10 @@ class CorpusFilesTest {
       Row row = want.has("name") ? find(rows, want) : rows.get(position);
       if (want.has("index")) {
         assertThat(row.<Long>getAs("index")).as(name).isEqualTo(want.get("index").asLong());
+      }
+      if (want.has("origin")) {
+        assertThat(row.getList(row.fieldIndex("origin")).toString().replace(" ", ""))
+            .isEqualTo(want.get("origin").toString());
       }
       if (want.has("name")) {
         assertThat(row.<String>getAs("path")).isEqualTo("file:" + file);

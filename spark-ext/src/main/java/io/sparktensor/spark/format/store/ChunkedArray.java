@@ -18,6 +18,14 @@ public interface ChunkedArray extends Closeable {
    */
   void read(long[] position, byte[] target) throws IOException;
 
+  /** Tells whether a task can read some chunks without paying for the others. */
+  default boolean isSplittable() {
+    return true;
+  }
+
+  /** Checks the checksum of the whole array, if it has one. */
+  default void verify() throws IOException {}
+
   @Override
   default void close() throws IOException {}
 }
