@@ -1,7 +1,9 @@
 package io.sparktensor.spark.exec;
 
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.row.ByteArrays;
 import io.sparktensor.spark.row.TaskError;
+import io.sparktensor.spark.row.Turns;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

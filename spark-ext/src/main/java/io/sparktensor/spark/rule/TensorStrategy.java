@@ -1,9 +1,12 @@
 package io.sparktensor.spark.rule;
 
 import io.sparktensor.spark.exec.TensorWriteExec;
+import io.sparktensor.spark.exec.ZarrWriteExec;
 import io.sparktensor.spark.shim.Internals;
 import io.sparktensor.spark.shim.Scala;
+import io.sparktensor.spark.sink.OverwriteCheck;
 import io.sparktensor.spark.sink.TensorSink;
+import io.sparktensor.spark.sink.ZarrWrite;
 import io.sparktensor.spark.source.TensorFileFormat;
 import io.sparktensor.spark.widerows.WideRows;
 import java.util.List;
@@ -20,10 +23,8 @@ import scala.collection.immutable.Seq;
 public final class TensorStrategy extends SparkStrategy {
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
-    if (!Internals.ASKS_BEFORE_OVERWRITE
-        && plan instanceof InsertIntoHadoopFsRelationCommand write
-        && write.fileFormat() instanceof TensorFileFormat) {
-      TensorSink.check(write);
+    if (plan instanceof InsertIntoHadoopFsRelationCommand write) {
+      return Scala.seq(planWrite(write));
     }
     if (plan instanceof WriteFiles write && write.fileFormat() instanceof TensorFileFormat) {
       return Scala.seq(
@@ -47,5 +48,21 @@ public final class TensorStrategy extends SparkStrategy {
         plan instanceof TensorProject project
             ? List.of(project.operator(planLater(project.child())))
             : List.of());
+  }
+
+  /** Checks any write, and leaves all but that of a Zarr store to Spark. */
+  private List<SparkPlan> planWrite(InsertIntoHadoopFsRelationCommand write) {
+    OverwriteCheck.apply(write);
+    if (!(write.fileFormat() instanceof TensorFileFormat)) {
+      return List.of();
+    }
+    if (ZarrWrite.isZarr(write)) {
+      LogicalPlan rows = write.query() instanceof WriteFiles files ? files.child() : write.query();
+      return List.of(new ZarrWriteExec(new ZarrWrite(write), planLater(rows)));
+    }
+    if (!Internals.ASKS_BEFORE_OVERWRITE) {
+      TensorSink.check(write);
+    }
+    return List.of();
   }
 }

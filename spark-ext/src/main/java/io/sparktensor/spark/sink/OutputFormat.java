@@ -29,7 +29,8 @@ enum OutputFormat {
   PNG,
   JPEG,
   BMP,
-  TIFF;
+  TIFF,
+  ZARR;
 
   static OutputFormat of(@Nullable String text) {
     for (OutputFormat format : values()) {
@@ -43,10 +44,12 @@ enum OutputFormat {
         .in("option format");
   }
 
+  /** The first is the default. */
   List<Compression> compressions() {
     return switch (this) {
       case ARROW -> List.of(Compression.NONE, Compression.LZ4, Compression.ZSTD);
       case NPZ -> List.of(Compression.NONE, Compression.DEFLATE);
+      case ZARR -> List.of(Compression.ZSTD, Compression.GZIP, Compression.NONE);
       case NPY, SAFETENSORS, WEBDATASET, PNG, JPEG, BMP, TIFF -> List.of(Compression.NONE);
     };
   }
@@ -65,7 +68,12 @@ enum OutputFormat {
     return EnumUtils.isValidEnum(ImageEncoding.class, name());
   }
 
+  /** Checks a write that Spark runs, file by file. */
   void check(StructType schema) {
+    if (this == ZARR) {
+      throw new TensorException(
+          "format zarr needs a session with spark.sql.extensions=io.sparktensor.spark.TensorExtensions, or one given to install, and a write that is no stream; in a stream, use foreachBatch");
+    }
     if (this == NPY && schema.size() != 1) {
       throw new TensorException(
           "an npy file holds one column, but there are %s: %s; select one, or use format npz"
@@ -92,7 +100,7 @@ enum OutputFormat {
             checkArrayType(column.dataType());
             SafetensorsEncoding.checkName(column.name());
           }
-          case WEBDATASET, PNG, JPEG, BMP, TIFF -> {}
+          case WEBDATASET, PNG, JPEG, BMP, TIFF, ZARR -> {}
         }
       } catch (TensorException e) {
         throw e.in("column " + column.name());

@@ -70,6 +70,7 @@ public final class TensorSink extends OutputWriterFactory {
   public static void checkRunningWrite() {
     if (running(SQLExecution.EXECUTION_ID_KEY())
         instanceof InsertIntoHadoopFsRelationCommand write) {
+      OverwriteCheck.apply(write);
       check(write);
     }
   }
@@ -79,7 +80,16 @@ public final class TensorSink extends OutputWriterFactory {
         && !(running(SQLExecution.EXECUTION_ID_KEY()) instanceof InsertIntoHadoopFsRelationCommand);
   }
 
-  private static boolean isWritingTable() {
+  /** Returns a write as it was before the optimiser ran, if this thread is running it. */
+  static InsertIntoHadoopFsRelationCommand asAnalyzed(InsertIntoHadoopFsRelationCommand write) {
+    return running(SQLExecution.EXECUTION_ID_KEY())
+                instanceof InsertIntoHadoopFsRelationCommand analyzed
+            && analyzed.outputPath().equals(write.outputPath())
+        ? analyzed
+        : write;
+  }
+
+  static boolean isWritingTable() {
     return running(SQLExecution.EXECUTION_ROOT_ID_KEY())
             instanceof CreateDataSourceTableAsSelectCommand
         || (running(SQLExecution.EXECUTION_ID_KEY())
@@ -124,6 +134,7 @@ public final class TensorSink extends OutputWriterFactory {
           case NPY, NPZ, SAFETENSORS -> new ArrayContent(options, schema, file, spills);
           case WEBDATASET -> new ShardContent(schema, options, file);
           case PNG, JPEG, BMP, TIFF -> new ImageContent(schema, options, file);
+          case ZARR -> throw new IllegalStateException("a store is not written file by file");
         };
     return new TensorWriter(path, file, content, spills);
   }

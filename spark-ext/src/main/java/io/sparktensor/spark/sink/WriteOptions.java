@@ -5,6 +5,7 @@ import io.sparktensor.kernels.functions.CodecFunctions;
 import io.sparktensor.spark.format.write.Compression;
 import io.sparktensor.spark.settings.UnusedOptions;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -48,7 +49,7 @@ record WriteOptions(OutputFormat format, Compression compression, long quality, 
     String text = new CaseInsensitiveStringMap(given).get(COMPRESSION);
     return new WriteOptions(
         format,
-        text == null ? Compression.NONE : compression(format, text),
+        text == null ? format.compressions().get(0) : compression(format, text),
         quality(given),
         timeZone);
   }
@@ -89,16 +90,19 @@ record WriteOptions(OutputFormat format, Compression compression, long quality, 
 
   /** Warns of each option that neither this format, Spark nor Hadoop looks at. */
   void warnOfUnused(Set<String> keys) {
-    boolean hasJpegs = format == OutputFormat.JPEG || format == OutputFormat.WEBDATASET;
-    List<String> own =
-        hasJpegs ? List.of(FORMAT, COMPRESSION, QUALITY) : List.of(FORMAT, COMPRESSION);
+    List<String> own = new ArrayList<>(List.of(FORMAT, COMPRESSION));
+    switch (format) {
+      case JPEG, WEBDATASET -> own.add(QUALITY);
+      case ZARR -> own.addAll(ZarrOptions.NAMES);
+      default -> {}
+    }
     List<String> unused = UnusedOptions.among(keys, own, SPARK_OPTIONS);
     if (!unused.isEmpty()) {
       warnOnce(UnusedOptions.warning(unused, "a write", own));
     }
   }
 
-  private static void warnOnce(String message) {
+  static void warnOnce(String message) {
     if (WARNINGS_GIVEN.add(message)) {
       LoggerFactory.getLogger(WriteOptions.class).warn(message);
     }

@@ -348,7 +348,7 @@ class TensorSinkTest {
       quoteCharacter = '"',
       textBlock =
           """
-          npzz | id | option format: 'npzz' cannot be written; use one of [arrow, npz, npy, safetensors, webdataset, png, jpeg, bmp, tiff]
+          npzz | id | option format: 'npzz' cannot be written; use one of [arrow, npz, npy, safetensors, webdataset, png, jpeg, bmp, tiff, zarr]
           npz | 'cat' AS label | column label: npz holds tensors, integers, floats and booleans, not STRING
           safetensors | 1.5 AS x | not DECIMAL(2,1); cast it to DOUBLE or BIGINT, or use format arrow
           npy | inline(array(struct(id AS a, id AS b))) | one column, but there are 2: [a, b]; select one

@@ -37,7 +37,7 @@ final class ArrowBody implements AutoCloseable {
           case NONE -> NoCompressionCodec.COMPRESSION_TYPE;
           case LZ4 -> CompressionType.LZ4_FRAME;
           case ZSTD -> CompressionType.ZSTD;
-          case DEFLATE -> throw new IllegalStateException("Arrow has no deflate");
+          case DEFLATE, GZIP -> throw new IllegalStateException("Arrow has no " + compression);
         };
     return new ArrowBodyCompression(codec, BodyCompressionMethod.BUFFER);
   }

@@ -7,7 +7,8 @@ public enum Compression {
   NONE,
   LZ4,
   ZSTD,
-  DEFLATE;
+  DEFLATE,
+  GZIP;
 
   @Override
   public String toString() {

@@ -1,4 +1,4 @@
-package io.sparktensor.spark.exec;
+package io.sparktensor.spark.row;
 
 import java.util.Collections;
 import java.util.Iterator;
@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  * The results of reading a source in turns, each of which takes as much of it as it needs. Unlike a
  * stream's {@code flatMap}, it never holds more than one turn.
  */
-final class Turns<T> implements Iterator<T> {
+public final class Turns<T> implements Iterator<T> {
   private final Iterator<?> source;
   private final Supplier<Iterator<T>> turn;
   private Iterator<T> current = Collections.emptyIterator();
@@ -19,7 +19,7 @@ final class Turns<T> implements Iterator<T> {
     this.turn = turn;
   }
 
-  static <T> Iterator<T> of(Iterator<?> source, Supplier<Iterator<T>> turn) {
+  public static <T> Iterator<T> of(Iterator<?> source, Supplier<Iterator<T>> turn) {
     return new Turns<>(source, turn);
   }
 

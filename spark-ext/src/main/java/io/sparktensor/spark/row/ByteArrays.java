@@ -1,4 +1,4 @@
-package io.sparktensor.spark.exec;
+package io.sparktensor.spark.row;
 
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaPairRDD;
@@ -11,7 +11,7 @@ import scala.reflect.ClassTag;
  * of each stream. It takes Kryo, which holds none, for an RDD that is marked as one of primitives
  * or their arrays, and Java's RDDs lack that mark.
  */
-final class ByteArrays {
+public final class ByteArrays {
   /** Spark weighs a block in memory only at every 16th array, so each task needs room to spare. */
   private static final long ROOMY_TASK_BYTES = 1 << 30;
 
@@ -21,7 +21,7 @@ final class ByteArrays {
    * Keeps them on disk, or in memory while a local Spark has room. An executor would send a block
    * from memory to another by serializing all of it in its heap.
    */
-  static JavaRDD<byte[]> stored(JavaRDD<byte[]> arrays) {
+  public static JavaRDD<byte[]> stored(JavaRDD<byte[]> arrays) {
     SparkContext spark = arrays.context();
     int tasks = Math.max(spark.defaultParallelism(), Runtime.getRuntime().availableProcessors());
     boolean inMemory =
@@ -34,7 +34,7 @@ final class ByteArrays {
   }
 
   @SuppressWarnings("unchecked") // the keys are boxed either way
-  static JavaPairRDD<Long, byte[]> toShuffle(JavaPairRDD<Long, byte[]> arrays) {
+  public static JavaPairRDD<Long, byte[]> toShuffle(JavaPairRDD<Long, byte[]> arrays) {
     ClassTag<?> key = ClassTag.Long();
     return JavaPairRDD.fromRDD(arrays.rdd(), (ClassTag<Long>) key, ClassTag.apply(byte[].class));
   }
