@@ -55,7 +55,7 @@ public final class ZarrStore implements ArrayStore {
     if (files.isConsolidated()) {
       for (String key : files.keys()) {
         String path = key.substring(0, Math.max(0, key.lastIndexOf('/')));
-        if (key.equals(key(path, isVersion3 ? NODE : ARRAY)) && array(path) != null) {
+        if (key.equals(arrayKey(path)) && isArray(path, files.read(key))) {
           names.add(path);
         }
       }
@@ -75,9 +75,10 @@ public final class ZarrStore implements ArrayStore {
 
   /** Lists only groups, since an array's folder may hold a million chunks. */
   private void collect(String path, int depth, List<String> names) throws IOException {
-    if (array(path) != null) {
+    JsonNode node = files.read(arrayKey(path));
+    if (isArray(path, node)) {
       names.add(path);
-    } else if (files.read(key(path, isVersion3 ? NODE : GROUP)) != null) {
+    } else if (isVersion3 ? node != null : files.read(key(path, GROUP)) != null) {
       if (depth > MAX_DEPTH) {
         throw UnsupportedFile.of(
             "group %s lies more than %s groups deep".formatted(Fields.shown(path), MAX_DEPTH));
@@ -90,8 +91,8 @@ public final class ZarrStore implements ArrayStore {
 
   @Override
   public @Nullable Entry find(String name) throws IOException {
-    JsonNode array = isInside(name) ? array(name) : null;
-    if (array == null) {
+    JsonNode array = isInside(name) ? files.read(arrayKey(name)) : null;
+    if (array == null || !isArray(name, array)) {
       return null;
     }
     ArrayMetadata metadata =
@@ -101,13 +102,16 @@ public final class ZarrStore implements ArrayStore {
     return new Entry(metadata.header(), tile -> new ZarrArray(folder, key(name, ""), metadata));
   }
 
-  private @Nullable JsonNode array(String path) throws IOException {
-    JsonNode node = files.read(key(path, isVersion3 ? NODE : ARRAY));
+  private String arrayKey(String path) {
+    return key(path, isVersion3 ? NODE : ARRAY);
+  }
+
+  private boolean isArray(String path, @Nullable JsonNode node) {
     if (node == null || !isVersion3) {
-      return node;
+      return node != null;
     }
     try {
-      return Fields.choice(node, "node_type", "array", "group").equals("array") ? node : null;
+      return Fields.choice(node, "node_type", "array", "group").equals("array");
     } catch (TensorException e) {
       throw new TensorException(key(path, NODE) + ": " + e.getMessage(), e);
     }
