@@ -10,8 +10,10 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.UnsupportedFile;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -77,29 +79,31 @@ public final class Decoding {
     int last = header.shape().size() - 1;
     boolean hasBands = dimensions != null && last >= 0 && "band".equals(dimensions.get(last));
     long count = hasBands ? header.shape().get(last) : 0;
-    List<String> lists =
-        Stream.of(SCALE, OFFSET)
-            .filter(name -> attributes.path(name).isArray())
-            .filter(name -> count > 1 && attributes.get(name).size() == count)
-            .toList();
+    List<JsonNode> scales = perBand(attributes.path(SCALE), count);
+    List<JsonNode> offsets = perBand(attributes.path(OFFSET), count);
+    Map<List<JsonNode>, Decoding> distinct = new HashMap<>();
     List<Decoding> bands = new ArrayList<>();
-    for (int band = 0; band < (lists.isEmpty() ? 1 : count); band++) {
-      ObjectNode ofBand = attributes.objectNode().setAll(attributes);
-      for (String name : lists) {
-        ofBand.set(name, attributes.get(name).get(band));
-      }
-      bands.add(new Decoding(header.dtype(), ofBand));
+    for (int band = 0; band < Math.max(scales.size(), offsets.size()); band++) {
+      bands.add(
+          distinct.computeIfAbsent(
+              List.of(scales.get(band % scales.size()), offsets.get(band % offsets.size())),
+              pair -> new Decoding(header.dtype(), attributes, pair.get(0), pair.get(1))));
       if (bands.get(band).result != bands.get(0).result) {
-        throw refusal(lists.get(0), attributes.path(lists.get(0)), "numbers of one type");
+        throw refusal(SCALE, attributes.path(SCALE), "numbers of one type");
       }
     }
     return bands;
   }
 
-  private Decoding(DType stored, JsonNode attributes) {
+  private static List<JsonNode> perBand(JsonNode given, long bands) {
+    boolean isList = given.isArray() && bands > 1 && given.size() == bands;
+    return isList ? IntStream.range(0, given.size()).mapToObj(given::get).toList() : List.of(given);
+  }
+
+  private Decoding(DType stored, JsonNode attributes, JsonNode scaleFactor, JsonNode addOffset) {
     source = withSign(stored, attributes.path("_Unsigned").textValue());
-    scale = number(attributes, SCALE);
-    offset = number(attributes, OFFSET);
+    scale = number(SCALE, scaleFactor);
+    offset = number(OFFSET, addOffset);
     List<JsonNode> fills = marks(attributes, "_FillValue");
     List<JsonNode> others = marks(attributes, "missing_value");
     // xarray would turn masked booleans into Python objects.
@@ -125,11 +129,10 @@ public final class Decoding {
     return stored;
   }
 
-  private static @Nullable JsonNode number(JsonNode attributes, String name) {
-    if (!attributes.hasNonNull(name)) {
+  private static @Nullable JsonNode number(String name, JsonNode given) {
+    if (given.isMissingNode() || given.isNull()) {
       return null;
     }
-    JsonNode given = attributes.get(name);
     JsonNode value = given.isArray() && given.size() == 1 ? given.get(0) : given;
     if (!value.isNumber()) {
       throw refusal(name, given, "one number");
