@@ -7,8 +7,6 @@ import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_TILE_WIDTH;
 import static com.twelvemonkeys.imageio.metadata.tiff.TIFF.TAG_XMP;
 import static io.sparktensor.gpu.image.ImageFormat.TIFF;
 
-import com.twelvemonkeys.imageio.plugins.tiff.TIFFImageReaderSpi;
-import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.bytes.HeapSource;
 import io.sparktensor.gpu.image.DecodedImage.Colors;
 import io.sparktensor.kernels.DType;
@@ -17,18 +15,14 @@ import io.sparktensor.kernels.ir.Elements;
 import io.sparktensor.kernels.ir.HeapTensor;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import java.awt.image.Raster;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import javax.imageio.ImageReadParam;
-import javax.imageio.ImageReader;
-import javax.imageio.spi.ImageReaderSpi;
 
 /** Reads the first page of a TIFF, and says what its samples mean. */
-public final class Tiff {
+final class Tiff {
   static final int WHITE_IS_ZERO = 0;
   static final int BLACK_IS_ZERO = 1;
   static final int RGB = 2;
@@ -44,7 +38,6 @@ public final class Tiff {
 
   private static final int INKS = 5;
   private static final int PREMULTIPLIED_ALPHA = 1;
-  private static final ImageReaderSpi PLUGIN = new TIFFImageReaderSpi();
 
   private final byte[] file;
   private final TiffPage page;
@@ -66,32 +59,10 @@ public final class Tiff {
     return new Tiff(file, new TiffPage(TiffTags.read(new HeapSource(file)))).decode(limits);
   }
 
-  /** Returns the type that {@link #readWhole} gives, or refuses a page that is too large. */
-  public static TensorType wholeType(TiffPage page) throws IOException {
-    return checkedType(page, ImageLimits.DEFAULT, "");
-  }
-
-  /**
-   * Returns the samples of a page that {@link TiffPage#needsImageIo}.
-   *
-   * @param number counts the file's pages from 0
-   */
-  public static HeapTensor readWhole(ByteSource file, TiffPage page, int number)
-      throws IOException {
-    UnsupportedImage.unless(() -> ImageLimits.checkFile(file.size()), "");
-    Tiff tiff = new Tiff(file.read(0, (int) file.size()).array(), page);
-    try {
-      return tiff.readWithImageIo(wholeType(page), number);
-    } catch (TensorException e) {
-      throw e;
-    } catch (IOException | RuntimeException e) {
-      throw TIFF.damaged(e);
-    }
-  }
-
   private DecodedImage decode(ImageLimits limits) throws IOException {
     if (page.needsImageIo()) {
-      return picture(readWithImageIo(checkedType(page, limits, ""), 0), /* isStretched= */ true);
+      return picture(
+          TiffImageIo.read(file, page, checkedType(page, limits, ""), 0), /* isStretched= */ true);
     }
     TensorType type = checkedType(page, limits, USE_TILE);
     // Tiles are decoded in their whole width, though they stick out of the image.
@@ -101,7 +72,7 @@ public final class Tiff {
         type.dtype() == DType.FLOAT16 ? toFloat32(samples) : samples, /* isStretched= */ false);
   }
 
-  private static TensorType checkedType(TiffPage page, ImageLimits limits, String wayOut)
+  static TensorType checkedType(TiffPage page, ImageLimits limits, String wayOut)
       throws IOException {
     DType dtype = page.dtype();
     long pixelBytes = (long) page.bands * (dtype == DType.FLOAT16 ? Float.BYTES : dtype.bytes());
@@ -115,48 +86,6 @@ public final class Tiff {
     limits.check(
         page.tags.number(TAG_TILE_WIDTH, 1), page.tags.number(TAG_TILE_HEIGTH, 1), pixelBytes);
     return type;
-  }
-
-  private HeapTensor readWithImageIo(TensorType type, int number) throws IOException {
-    TiffCompression compression = page.compression();
-    if (compression == TiffCompression.ZSTD || compression == TiffCompression.LZMA) {
-      throw TIFF.unsupported("YCbCr colours or bands of different depths under " + compression);
-    }
-    // Chroma may be subsampled, so only the first band is certain to be there.
-    if (compression == TiffCompression.NONE
-        && page.width * page.height * bits / Byte.SIZE > file.length) {
-      throw TIFF.tooFewBytes(page.width, page.height, file.length);
-    }
-    long[] starts = page.starts();
-    long[] lengths = page.lengths();
-    for (int part = 0; part < starts.length; part++) {
-      if (starts[part] == 0) {
-        throw TIFF.unsupported("CCITT or YCbCr strips or tiles left out");
-      }
-      if (starts[part] + (part < lengths.length ? lengths[part] : 0) > file.length) {
-        throw TIFF.cutShort();
-      }
-    }
-    Raster raster;
-    try (Plugins.Reading reading = Plugins.open(PLUGIN, file)) {
-      ImageReader reader = reading.reader();
-      ImageReadParam inFileOrder = reader.getDefaultReadParam();
-      Shape shape = type.shape();
-      inFileOrder.setDestination(
-          reader.getRawImageType(number).createBufferedImage(shape.length(1), shape.length(0)));
-      // read() changes samples, so it serves only where colours must be converted.
-      raster =
-          photometric == YCBCR
-              ? reader.read(number, inFileOrder).getRaster()
-              : reader.readRaster(number, inFileOrder);
-      reading.requireWholeJpeg(TIFF);
-    }
-    if (raster.getNumBands() != bands) {
-      throw TIFF.unsupported(bands + " bands in colour space " + photometric);
-    }
-    return photometric == PALETTE
-        ? Rasters.samples(raster, type.dtype())
-        : Rasters.intensities(raster, type.dtype());
   }
 
   private static HeapTensor toFloat32(HeapTensor halves) {

@@ -5,8 +5,6 @@ import static java.util.Map.entry;
 
 import com.github.luben.zstd.RecyclingBufferPool;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
-import com.twelvemonkeys.io.enc.DecoderStream;
-import com.twelvemonkeys.io.enc.PackBitsDecoder;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -107,7 +105,7 @@ enum TiffCompression {
   private InputStream open(InputStream stored) throws IOException {
     return switch (this) {
       case DEFLATE -> inflating(stored);
-      case PACKBITS -> new DecoderStream(stored, new PackBitsDecoder());
+      case PACKBITS -> TiffImageIo.packBits(stored);
       case ZSTD -> new ZstdInputStreamNoFinalizer(stored, RecyclingBufferPool.INSTANCE);
       case LZMA -> new SingleXZInputStream(stored, MAX_LZMA_KIB, BasicArrayCache.getInstance());
       default -> throw new IllegalStateException(this + " is not a stream of bytes");

@@ -152,8 +152,8 @@ public final class TiffPage {
   }
 
   /**
-   * Tells whether the page can only be read whole, by {@link Tiff#readWhole}: its tiles are neither
-   * plain rows of samples nor images.
+   * Tells whether the page can only be read whole, by {@link TiffImageIo#readWhole}: its tiles are
+   * neither plain rows of samples nor images.
    */
   public boolean needsImageIo() {
     TiffCompression kind = compression();

@@ -1,8 +1,8 @@
 package io.sparktensor.spark.format.geotiff;
 
 import io.sparktensor.gpu.bytes.ByteSource;
-import io.sparktensor.gpu.image.Tiff;
 import io.sparktensor.gpu.image.TiffBlocks;
+import io.sparktensor.gpu.image.TiffImageIo;
 import io.sparktensor.gpu.image.TiffPage;
 import io.sparktensor.gpu.image.TiffTags;
 import io.sparktensor.gpu.image.UnsupportedImage;
@@ -51,11 +51,12 @@ record PageArray(TensorType chunkType, Reader reader) implements ChunkedArray {
   }
 
   private static PageArray whole(ByteSource file, TiffPage page, int number) throws IOException {
-    TensorType type = Tiff.wholeType(page);
+    TensorType type = TiffImageIo.wholeType(page);
     return new PageArray(
         type,
         (position, target) -> {
-          System.arraycopy(Tiff.readWhole(file, page, number).data(), 0, target, 0, target.length);
+          System.arraycopy(
+              TiffImageIo.readWhole(file, page, number).data(), 0, target, 0, target.length);
         });
   }
 

@@ -10,6 +10,7 @@ import io.sparktensor.gpu.bytes.HeapSource;
 import io.sparktensor.gpu.image.Images;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.functions.ImageMode;
+import io.sparktensor.spark.format.ArrayFuzzTest;
 import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.store.ArrayStore;
 import io.sparktensor.spark.format.store.ChunkedArray;
@@ -44,7 +45,7 @@ class GeoTiffStoreTest {
   private static final int PACKBITS = 32773;
 
   /** Where the samples start, behind the tags. */
-  private static final int DATA = 800;
+  private static final int DATA = 450;
 
   private static final long[] TILE = {512, 512, 1};
 
@@ -150,12 +151,7 @@ class GeoTiffStoreTest {
     }
     Random random = new Random(0);
     for (int round = 0; round < ROUNDS; round++) {
-      byte[] file = files.get(round % files.size()).clone();
-      for (int changes = 1 + random.nextInt(3); changes > 0; changes--) {
-        int at = random.nextInt(random.nextBoolean() ? file.length : 200);
-        int value = new int[] {0, 0x7f, 0xff, random.nextInt(), file[at] + 1}[random.nextInt(5)];
-        Arrays.fill(file, at, Math.min(file.length, at + (1 << random.nextInt(3))), (byte) value);
-      }
+      byte[] file = ArrayFuzzTest.mutated(files.get(round % files.size()), random);
       long before = THREADS.getCurrentThreadAllocatedBytes();
       try {
         readAll(file);
