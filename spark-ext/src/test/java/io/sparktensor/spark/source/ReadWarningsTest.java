@@ -64,7 +64,7 @@ class ReadWarningsTest {
     assertThat(warnings)
         .containsExactly(
             "options mode, verifyCheksum have no effect on a read of arrays; beside Spark's options"
-                + " for files, it takes name, split, verifyChecksum, columns");
+                + " for files, it takes name, split, verifyChecksum, columns, tile, describe");
 
     reader().option("split", false).load(Tables.resource("tables/nan.parquet")).count();
     reader().option("splt", false).schema("index bigint").load(folder.toString()).count();

@@ -1,6 +1,5 @@
 package io.sparktensor.spark.format.store;
 
-import io.sparktensor.gpu.memory.Heap;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -42,7 +41,7 @@ final class HeldChunks implements AutoCloseable {
         return null;
       }
       taken += cost;
-      free.push(Heap.allocate(chunkBytes, "a chunk"));
+      free.push(new byte[chunkBytes]);
     }
     return free.pop();
   }

@@ -1,7 +1,7 @@
 package io.sparktensor.spark.format.store;
 
 import io.sparktensor.gpu.bytes.ChannelSource;
-import io.sparktensor.gpu.memory.Heap;
+import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.store.Elements.Layout;
 import java.io.Closeable;
 import java.io.IOException;
@@ -74,7 +74,11 @@ public final class TileReader implements Closeable {
   }
 
   private static byte[] atLeast(long bytes, byte[] buffer, String what) {
-    return buffer.length >= bytes ? buffer : Heap.allocate(Math.toIntExact(bytes), what);
+    if (buffer.length >= bytes) {
+      return buffer;
+    }
+    UnsupportedFile.requireRoom(bytes, what);
+    return new byte[Math.toIntExact(bytes)];
   }
 
   /** Row-major elements at an offset of a buffer. */
