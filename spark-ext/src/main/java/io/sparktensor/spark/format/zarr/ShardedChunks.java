@@ -44,7 +44,7 @@ final class ShardedChunks implements PackedChunks {
           "a shard has %s chunks along its axes; the limit is %s in all"
               .formatted(sharding.counts(), MAX_CHUNKS));
     }
-    this.indexBytes = (int) count * ENTRY_BYTES;
+    this.indexBytes = (int) (count * ENTRY_BYTES);
     UnsupportedFile.requireRoom(indexBytes, "a shard's index");
     int[] shape =
         Stream.concat(sharding.counts().stream(), Stream.of(2L)).mapToInt(Long::intValue).toArray();

@@ -116,7 +116,8 @@ class CodecsTest {
   }
 
   private static byte[] blosc(BlockFormat format, int flags) throws IOException {
-    ByteBuffer out = Elements.wrap(new byte[2 * PLAIN.length]);
+    byte[] bytes = new byte[2 * PLAIN.length];
+    ByteBuffer out = Elements.wrap(bytes);
     out.put(new byte[] {2, 1, (byte) flags, WIDTH}).putInt(PLAIN.length).putInt(BLOCK_BYTES);
     out.position(16 + 3 * Integer.BYTES);
     for (int block = 0; block < 3; block++) {
@@ -131,7 +132,8 @@ class CodecsTest {
         out.putInt(Math.min(packed.length, size)).put(packed.length < size ? packed : stream);
       }
     }
-    return Arrays.copyOf(out.putInt(12, out.position()).array(), out.position());
+    out.putInt(12, out.position());
+    return Arrays.copyOf(bytes, out.position());
   }
 
   private static byte[] compressed(BlockFormat format, byte[] plain) throws IOException {

@@ -215,9 +215,11 @@ class ZarrStoreTest {
   void readsEachByteOfAShardOnceAndKeepsFewOpen() throws IOException {
     MemoryFolder folder = new MemoryFolder().with("zarr.json", version3(sharded(2)));
     for (int shard = 0; shard < 10; shard++) {
-      ByteBuffer file = Elements.wrap(new byte[2 + 32]);
+      byte[] bytes = new byte[2 + 32];
+      ByteBuffer file = Elements.wrap(bytes);
       file.put((byte) (2 * shard + 1)).put((byte) (2 * shard));
-      folder.files.put("c/" + shard, file.putLong(1).putLong(1).putLong(0).putLong(1).array());
+      file.putLong(1).putLong(1).putLong(0).putLong(1);
+      folder.files.put("c/" + shard, bytes);
     }
     try (ChunkedArray array = only(folder).opener().open(new long[] {1})) {
       folder.bytesRead = 0;
