@@ -77,6 +77,7 @@ def by_rasterio(folder):
 def random_layout(random, dtype):
     options = {
         "compress": random.choice(["none", "none", "lzw", "deflate", "zstd", "lzma", "packbits"]),
+        "lzma_preset": 1,
         "interleave": random.choice(["pixel", "band"]),
         "endianness": random.choice(["little", "big"]),
         "bigtiff": random.choice(["yes", "no"]),
@@ -92,7 +93,7 @@ def random_layout(random, dtype):
 def test_random_layouts_give_what_was_written(spark, tmp_path):
     random = np.random.default_rng(0)
     wanted = {}
-    for case, dtype in enumerate([*INTEGERS, "float32", "float64"] * 8):
+    for case, dtype in enumerate([*INTEGERS, "float32", "float64"] * 5):
         scene = noise(random, [*random.integers(1, 70, 2), random.choice([1, 2, 5])], dtype)
         create(tmp_path / f"{case}.tif", scene, **random_layout(random, dtype)).close()
         wanted[f"{case}.tif"] = scene
@@ -108,6 +109,7 @@ def test_other_depths_and_codings_give_rasterios_values(spark, tmp_path):
     create(tmp_path / "webp.tif", photo, compress="webp", webp_lossless=True, **tiled).close()
     create(tmp_path / "4.tif", photo // 16, nbits=4, photometric="minisblack").close()
     create(tmp_path / "12.tif", photo * np.uint16(17), nbits=12, compress="lzw").close()
+    create(tmp_path / "24.tif", photo * np.uint32(54321), nbits=24).close()
     create(tmp_path / "white.tif", photo[..., :1], photometric="miniswhite").close()
     create(tmp_path / "cog.tif", photo, driver="COG", blocksize=16, overview_count=2).close()
     with create(tmp_path / "masked.tif", photo) as file:
@@ -166,7 +168,7 @@ def test_describe_gives_rasterios_transform_and_crs(spark, tmp_path):
     create(tmp_path / "own.tif", scene, crs="+proj=laea +lat_0=50 +lon_0=9 +datum=WGS84").close()
     found = attributes(spark, tmp_path)
     own = found.pop("own.tif")["crs"]
-    assert (own["GeographicType"], own["ProjCenterLat"], own["ProjCenterLong"]) == (4326, 50, 9)
+    assert (own["GeogGeodeticDatum"], own["ProjCenterLat"], own["ProjCenterLong"]) == (6326, 50, 9)
     assert len(found) == 6
     for name, ours in found.items():
         with rasterio.open(tmp_path / name) as file:

@@ -67,7 +67,8 @@ final class Tiff {
     TensorType type = checkedType(page, limits, USE_TILE);
     // Tiles are decoded in their whole width, though they stick out of the image.
     limits.check(page.tileWidth, page.height, (long) bands * type.dtype().bytes());
-    HeapTensor samples = new TiffBlocks(new HeapSource(file), page, limits).readAll(type);
+    HeapTensor samples =
+        new TiffBlocks(new HeapSource(file), page, limits, /* isReversed= */ false).readAll(type);
     return picture(
         type.dtype() == DType.FLOAT16 ? toFloat32(samples) : samples, /* isStretched= */ false);
   }

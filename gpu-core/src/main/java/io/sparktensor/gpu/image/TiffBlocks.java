@@ -50,12 +50,13 @@ public final class TiffBlocks {
   private byte[] compressed = new byte[0];
   private byte[] plain = new byte[0];
 
-  /** Borrows {@code file}. */
+  /** Borrows {@code file}, and reads it as GDAL does, which reverses samples of three bytes. */
   public TiffBlocks(ByteSource file, TiffPage page) throws IOException {
-    this(file, page, ImageLimits.DEFAULT);
+    this(file, page, ImageLimits.DEFAULT, /* isReversed= */ page.bits == 24);
   }
 
-  TiffBlocks(ByteSource file, TiffPage page, ImageLimits limits) throws IOException {
+  TiffBlocks(ByteSource file, TiffPage page, ImageLimits limits, boolean isReversed)
+      throws IOException {
     this.file = file;
     this.page = page;
     this.limits = limits;
@@ -77,7 +78,7 @@ public final class TiffBlocks {
             type.shape().length(2),
             page.bits,
             absent.length,
-            page.tags.order().equals(ByteOrder.BIG_ENDIAN),
+            page.tags.order().equals(ByteOrder.BIG_ENDIAN) != isReversed,
             predicts
                 ? page.tags.number(TAG_PREDICTOR, TiffRows.NO_PREDICTOR)
                 : TiffRows.NO_PREDICTOR);

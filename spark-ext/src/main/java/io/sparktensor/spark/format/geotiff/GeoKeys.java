@@ -25,6 +25,7 @@ final class GeoKeys {
   private static final int GEOCENTRIC = 3;
   private static final int PIXEL_IS_POINT = 2;
   private static final int USER_DEFINED = 32767;
+  private static final int METRE = 9001;
 
   /** Keys count their values in 16 bits. GeoTIFF defines about 50 keys. */
   private static final int MAX_VALUES = 1 << 16;
@@ -63,7 +64,7 @@ final class GeoKeys {
     return List.of(text.strip().split("\\s+", -1));
   }
 
-  /** Adds {@code transform} or {@code tiepoints}, {@code crs} and {@code vertical_crs}. */
+  /** Adds {@code transform} or {@code tiepoints}, and {@code crs} with what qualifies it. */
   static void describe(TiffTags tags, ObjectNode attributes) throws IOException {
     ObjectNode keys = keys(tags);
     double[] tiepoints = tags.reals(TIEPOINTS, 6 * MAX_VALUES);
@@ -84,6 +85,11 @@ final class GeoKeys {
     int code = keys.path(codeKey(keys)).asInt();
     if (isEpsg(code)) {
       attributes.put("crs", "EPSG:" + code);
+      // Some files name a system in metres, and then count in feet.
+      int units = keys.path("ProjLinearUnits").asInt(METRE);
+      if (units != METRE && isEpsg(units)) {
+        attributes.put("linear_units", "EPSG:" + units);
+      }
     } else if (!keys.isEmpty()) {
       attributes.set("crs", keys);
     }
@@ -109,11 +115,12 @@ final class GeoKeys {
   /** Returns rasterio's six numbers, or none. */
   private static double[] transform(TiffTags tags, double[] tiepoints) throws IOException {
     double[] scale = tags.reals(PIXEL_SCALE, 2);
-    if (scale.length == 2 && scale[0] != 0 && scale[1] != 0 && tiepoints.length >= 6) {
+    if (scale.length == 2 && scale[0] != 0 && scale[1] != 0) {
+      double[] tie = tiepoints.length < 6 ? new double[6] : tiepoints;
       // GDAL takes north for up, even where a writer has given the scale a sign.
       double down = -Math.abs(scale[1]);
-      double left = tiepoints[3] - tiepoints[0] * scale[0];
-      return new double[] {scale[0], 0, left, 0, down, tiepoints[4] - tiepoints[1] * down};
+      double left = tie[3] - tie[0] * scale[0];
+      return new double[] {scale[0], 0, left, 0, down, tie[4] - tie[1] * down};
     }
     double[] matrix = tags.reals(MATRIX, 17);
     return matrix.length == 16

@@ -36,6 +36,11 @@ public final class Decoding {
   private final @Nullable JsonNode scale;
   private final @Nullable JsonNode offset;
 
+  /** Without an attribute these are 1 and -0, which change no number. */
+  private final double factor;
+
+  private final double summand;
+
   /**
    * Returns the array as xarray decodes it, with the same attributes. If they make no sense, it
    * keeps its header and refuses to open.
@@ -104,6 +109,8 @@ public final class Decoding {
     source = withSign(stored, attributes.path("_Unsigned").textValue());
     scale = number(SCALE, scaleFactor);
     offset = number(OFFSET, addOffset);
+    factor = scale == null ? 1 : scale.doubleValue();
+    summand = offset == null ? -0.0 : offset.doubleValue();
     List<JsonNode> fills = marks(attributes, "_FillValue");
     List<JsonNode> others = marks(attributes, "missing_value");
     // xarray would turn masked booleans into Python objects.
@@ -226,17 +233,20 @@ public final class Decoding {
       return result == DType.BOOL && value != 0 ? 1 : value;
     }
     double value = convert(bits);
-    if (Arrays.binarySearch(missing, value + 0.0) >= 0) {
-      value = Double.NaN;
-    }
     // A float32 operation gives what the float64 one does, rounded.
-    if (scale != null) {
-      value = round(value * scale.doubleValue());
-    }
-    if (offset != null) {
-      value = round(value + offset.doubleValue());
-    }
+    value = isMissing(value) ? Double.NaN : round(round(value * factor) + summand);
     return result == DType.BOOL ? (value == 0 ? 0 : 1) : floatBits(result, value);
+  }
+
+  /** As {@link #apply}, for a result of float64. */
+  double applyToDouble(double value) {
+    return isMissing(value) ? Double.NaN : value * factor + summand;
+  }
+
+  private boolean isMissing(double value) {
+    return missing.length == 1
+        ? value == missing[0]
+        : Arrays.binarySearch(missing, value + 0.0) >= 0;
   }
 
   private double convert(long bits) {

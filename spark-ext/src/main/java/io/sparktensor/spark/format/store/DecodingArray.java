@@ -94,6 +94,14 @@ final class DecodingArray implements ChunkedArray {
         }
       };
     }
+    if (source == DType.INT32 && decoding.result() == DType.FLOAT64) {
+      return (position, from, to) -> {
+        for (int i = 0; i < count; i++) {
+          int value = (int) INTS.get(from, i * Integer.BYTES);
+          DOUBLES.set(to, i * Double.BYTES, decoding.applyToDouble(value));
+        }
+      };
+    }
     return (position, from, to) -> decode(decoding, from, to, 0, 1, count);
   }
 
