@@ -138,7 +138,9 @@ final class Dataset {
         stored = run.getSize() < 0 ? bytes : run.getSize();
       }
       source =
-          address < 0 ? new RepeatedBytes(fill, bytes) : new ByteSlice(file.source, address, bytes);
+          address < 0
+              ? RepeatedBytes.ofElement(fill, bytes)
+              : new ByteSlice(file.source, address, bytes);
     } else {
       byte[] elements =
           bytesOf(((CompactDataLayoutMessage) Objects.requireNonNull(layout)).getDataBuffer());

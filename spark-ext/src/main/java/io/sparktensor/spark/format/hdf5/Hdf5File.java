@@ -10,7 +10,6 @@ import io.sparktensor.gpu.bytes.ByteSlice;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.UnsupportedFile;
-import io.sparktensor.spark.format.store.Elements;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -63,6 +62,12 @@ final class Hdf5File implements HdfBackingStorage {
     this.source = new ByteSlice(file, start, file.size() - start);
     ByteBuffer head = source.read(0, (int) Math.min(SUPERBLOCK_BYTES, source.size()));
     this.superblock = parse(() -> Superblock.readSuperblock(head));
+    // jHDF takes the one for the other.
+    if (superblock.getSizeOfOffsets() != superblock.getSizeOfLengths()) {
+      throw UnsupportedFile.of(
+          "its addresses have %s bytes and its lengths %s, which is not supported"
+              .formatted(superblock.getSizeOfOffsets(), superblock.getSizeOfLengths()));
+    }
     long declared = superblock.getEndOfFileAddress() - superblock.getBaseAddressByte();
     if (declared > source.size()) {
       throw new TensorException(
@@ -186,9 +191,8 @@ final class Hdf5File implements HdfBackingStorage {
     Range range = new Range(address, length, signature);
     ByteBuffer bytes = cache.get(range);
     if (bytes == null) {
-      bytes = map(address, length);
-      if (!new String(bytes.array(), 0, signature.length(), StandardCharsets.US_ASCII)
-          .equals(signature)) {
+      bytes = load(address, length);
+      if (!bytes.slice(0, signature.length()).equals(StandardCharsets.US_ASCII.encode(signature))) {
         throw damaged("the signature %s is missing".formatted(signature), address);
       }
       check.accept(bytes);
@@ -200,7 +204,7 @@ final class Hdf5File implements HdfBackingStorage {
       cache.put(range, bytes);
       cachedBytes += length + CACHE_ENTRY_BYTES;
     }
-    return Elements.wrap(bytes.array()).position(signature.length());
+    return bytes.duplicate().order(ByteOrder.LITTLE_ENDIAN).position(signature.length());
   }
 
   /** Takes an address from the buffer. One that is not set is -1. */
@@ -227,6 +231,10 @@ final class Hdf5File implements HdfBackingStorage {
 
   @Override
   public ByteBuffer map(long address, long length) {
+    return signed(address, length, "");
+  }
+
+  private ByteBuffer load(long address, long length) {
     requireRange(address, length);
     if (length > MAX_BLOCK_BYTES) {
       throw UnsupportedFile.of(
