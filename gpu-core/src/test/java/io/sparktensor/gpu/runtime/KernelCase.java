@@ -124,6 +124,7 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of("short folds", FLOAT32, "3x5x1 2x0x3 0x4x2 2x7x3 1x3x257 2x32x1", sum),
         of("softmax", FLOAT32, "3x33 2x5", call("tensor_softmax", T)),
         of("channels", UINT8, "5x7x3 1x1x3", call("tensor_var", T, List.of(0, 1))),
+        of("folds across", INT16, "2x17x241", sum).on(Target.OPENCL_CPU),
         of("folds in eights", FLOAT32, "2x39 33x33", call("tensor_argmax", T, 1)),
         of("folds in warps", FLOAT64, "1x513 2x515", call("tensor_var", T, 1)).onGpu(),
         of("folds in groups", INT16, "1x4097", sum).onGpu(),
@@ -146,8 +147,9 @@ record KernelCase(String name, List<Formula> formulas, List<Cell> rows, Set<Targ
         of(
             "quantiles",
             FLOAT32,
-            "9x2 1x1 21x1 65x1",
+            "9x2 1x1 21x1 65x1 25x2",
             call("tensor_quantile", T, List.of(0, 0.5, 1), 0)),
+        of("blocks of lanes", INT16, "25x33", call("tensor_median", T, 0)).on(Target.OPENCL_CPU),
         of("whole sorts", FLOAT64, "129x2 3x1", call("tensor_sort", T, 0)),
         of("medians", INT16, "4x2 1x1 3x0", call("tensor_median", T, 0, true)),
         of("bisection", INT16, "5 0 1 8", call("tensor_searchsorted", T, T)),

@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every schedule against plain loops, with sizes from the table and as constants. */
 class SchedulesTest {
@@ -30,6 +31,7 @@ class SchedulesTest {
           Shape.of(2, 7, 3),
           Shape.of(2, 601, 3),
           Shape.of(2, 19, 70),
+          Shape.of(2, 67, 70),
           Shape.of(1, 600_000, 2),
           Shape.of(0, 4, 2),
           Shape.of(1, 40, 1));
@@ -77,6 +79,30 @@ class SchedulesTest {
               .isCloseTo(variance, within(variance * 1e-7));
         }
       }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0b0001, 0b0011, 0b0101, 0b0110, 0b0111})
+  void foldsAcrossMemoryAddInOrderOverAnyLeadingAxes(int mask) {
+    int[] lengths = {17, 5, 7, 19};
+    Random random = new Random(2);
+    Cell cell = Cell.of(DType.FLOAT32, Shape.of(lengths), i -> Math.exp(9 * random.nextGaussian()));
+    List<Integer> axes = IntStream.range(0, 4).filter(a -> (mask >> a & 1) != 0).boxed().toList();
+    int[] kept = IntStream.range(0, 4).map(a -> axes.contains(a) ? 1 : lengths[a]).toArray();
+    double[] sums = new double[Shape.of(kept).size()];
+    for (int i = 0; i < cell.type().shape().size(); i++) {
+      int output = 0;
+      for (int axis = 0, stride = cell.type().shape().size(); axis < 4; axis++) {
+        stride /= lengths[axis];
+        output = output * kept[axis] + i / stride % kept[axis];
+      }
+      sums[output] += cell.get(i);
+    }
+    for (boolean keepdims : new boolean[] {false, true}) {
+      Expr flat = call("tensor_reshape", call("tensor_sum", T, axes, keepdims), -1);
+      assertThat(Runs.run(TestDevices.context("jvm"), flat, cell))
+          .isEqualTo(Cell.vector(DType.FLOAT32, sums));
     }
   }
 

@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -102,7 +103,7 @@ class SortsTest {
   @MethodSource("devices")
   void mediansAreTheMiddleOfWhatIsNotNan(String device) {
     List<Cell> cells =
-        IntStream.of(2, 20, 21, 64, 65, 1030)
+        IntStream.of(2, 20, 21, 24, 25, 64, 1030)
             .mapToObj(
                 length ->
                     Cell.of(
@@ -126,6 +127,41 @@ class SortsTest {
                             .toArray();
                     return (x[(x.length - 1) / 2] + x[x.length / 2]) / 2;
                   }));
+    }
+  }
+
+  /** Lanes of any bits, of a narrow range and of one value, in whole blocks and parts of one. */
+  @ParameterizedTest
+  @EnumSource(names = {"UINT8", "INT32", "INT64", "FLOAT32", "FLOAT64"})
+  void quantilesOfManyLanesAreTheirSortedElements(DType dtype) {
+    List<Double> fractions = List.of(0.75, 0.0, 1.0, 0.5, 0.625, 0.5);
+    List<Shape> shapes = List.of(Shape.of(17, 35), Shape.of(25, 70), Shape.of(3001, 33));
+    for (Shape shape : dtype == INT32 ? List.of(Shape.of((1 << 20) + 9, 1)) : shapes) {
+      int length = shape.length(0);
+      int width = shape.length(1);
+      Cell cell =
+          Cell.ofBits(
+              dtype,
+              shape,
+              i -> {
+                long bits = random.nextLong() >>> new int[] {0, 54, 63}[(int) (i % width % 3)];
+                // A float's exponent stays below that of an infinity.
+                return dtype.isFloat() ? bits & ~(1L << (8 * dtype.bytes() - 3)) : bits;
+              });
+      Cell found = run("jvm", call("tensor_quantile", T, fractions, 0), List.of(cell)).get(0);
+      for (int lane = 0; lane < width; lane++) {
+        int own = lane;
+        double[] sorted =
+            IntStream.range(0, length)
+                .mapToDouble(i -> cell.get(i * width + own))
+                .sorted()
+                .toArray();
+        for (int q = 0; q < fractions.size(); q++) {
+          assertThat(found.get(q * width + lane))
+              .as("%s of lane %s of %s", fractions.get(q), lane, shape)
+              .isEqualTo(sorted[(int) (fractions.get(q) * (length - 1))]);
+        }
+      }
     }
   }
 

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -128,6 +129,13 @@ public final class Code {
     return entries.map(entry -> "[" + entry + "]").collect(Collectors.joining());
   }
 
+  /** Loads here and now, which suits memory that the kernel also writes. */
+  public Term load(DType dtype, Term pointer, Term index) {
+    Term load = Term.load(dtype, pointer, index);
+    List<String> parts = List.of(text(pointer), text(addressing(index)));
+    return evaluate(load.type(), Objects.requireNonNull(dialect.special(load, parts)));
+  }
+
   public void store(DType dtype, Term pointer, Term index, Term value) {
     line(dialect.store(dtype, text(pointer), text(addressing(index)), text(value)));
   }
@@ -178,7 +186,7 @@ public final class Code {
 
   /**
    * Runs {@code body} as a procedure of its own, since the JIT leaves a long method to the
-   * interpreter. It knows only its two pointers, and must not load what it stores.
+   * interpreter. It knows only its two pointers, and reads what it stores by {@link #load} alone.
    */
   public void call(Term from, Term to, Procedure body) {
     Code inner = new Code(dialect, title + "_" + names++);

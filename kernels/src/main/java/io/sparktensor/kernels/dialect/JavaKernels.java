@@ -198,6 +198,14 @@ public abstract class JavaKernels {
     return exponent + Math.log(Math.scalb(x, -exponent)) / LN_2;
   }
 
+  public static int clz(int bits) {
+    return Integer.numberOfLeadingZeros(bits);
+  }
+
+  public static int clz(long bits) {
+    return Long.numberOfLeadingZeros(bits);
+  }
+
   public static int popcount(int bits) {
     return Integer.bitCount(bits);
   }

@@ -69,7 +69,8 @@ public final class Fusion {
                 target,
                 new Region(Region.Kind.SCRATCH, scratch + 1),
                 weight(node),
-                readAxis(node)));
+                readAxis(node),
+                foldsAcross(reductions.get(node))));
       } else {
         reads.put(node, reads(node));
         readAxes.put(node, readAxis(node));
@@ -169,6 +170,15 @@ public final class Fusion {
       return view.isFlat() ? last : highestAxis(view.terms().get(axes.get(0)));
     }
     return node instanceof Elementwise ? axes.stream().reduce(-1, Math::max) : -1;
+  }
+
+  private boolean foldsAcross(@Nullable Reduce reduce) {
+    if (reduce == null) {
+      return false;
+    }
+    Node source = reduce.sources().get(0);
+    int last = source.rank() - 1;
+    return last > 0 && !reduce.axes().has(last) && readAxes.getOrDefault(source, last) == last;
   }
 
   private static int highestAxis(Term term) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param partials where a schedule may keep states between passes
  * @param weight about how many terms one element takes
  * @param readAxis the root's axis along which its sources lie in memory, or -1
+ * @param foldsAcross whether its reduction keeps the last axis, and its source lies along that one
  */
 public record Stage(
     Node root,
@@ -22,4 +23,5 @@ public record Stage(
     Region target,
     Region partials,
     int weight,
-    int readAxis) {}
+    int readAxis,
+    boolean foldsAcross) {}

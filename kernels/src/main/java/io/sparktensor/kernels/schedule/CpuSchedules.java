@@ -25,8 +25,6 @@ public final class CpuSchedules {
   /** With {@link #TILE_LINES}, sums that stay in the second-level cache. */
   private static final int WIDE_TILE = 512;
 
-  private static final int MAX_GATHERED = 1 << 15;
-
   /** A float32 then takes three passes over a long lane. */
   private static final int LONG_DIGIT_BITS = 11;
 
@@ -50,10 +48,10 @@ public final class CpuSchedules {
     }
     if (root instanceof Select select) {
       long length = Lane.sourceLength(stage, sizes, select.axis()).number();
-      boolean cached = length <= MAX_GATHERED;
-      return new SerialItems(
-          SelectLanes.of(
-              length, cached || select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS, cached));
+      int digitBits = select.bits() <= Short.SIZE ? Byte.SIZE : LONG_DIGIT_BITS;
+      return length <= SelectGathered.MAX_LENGTH
+          ? SelectGathered.of(stage, sizes)
+          : new SerialItems(new SelectLanes(digitBits));
     }
     if (root instanceof Sort) {
       return RadixSort.suits(stage, sizes) ? new RadixSort() : new SerialItems(SortLanes.HEAP);
@@ -68,6 +66,9 @@ public final class CpuSchedules {
     List<Term> lengths = sizes.lengths(stage.root());
     int last = lengths.size() - 1;
     boolean light = stage.weight() <= UnrolledFold.MAX_WEIGHT;
+    if (FoldAcross.suits(stage, sizes)) {
+      return new FoldAcross(light ? UNROLL : 1);
+    }
     if (reduce != null
         && reduce.axes().mask() != 0
         && reduce.axes().has(reduce.axes().shape().rank() - 1)) {

@@ -69,7 +69,7 @@ public final class GpuSchedules {
     if (root instanceof Select select) {
       return isSerial(stage, sizes, select.axis())
           ? SelectLanes.of(
-              Lane.sourceLength(stage, sizes, select.axis()).number(), SERIAL_DIGIT_BITS, false)
+              Lane.sourceLength(stage, sizes, select.axis()).number(), SERIAL_DIGIT_BITS)
           : new SelectInPasses(new RadixPasses(select.bits()));
     }
     if (root instanceof Sort sort) {

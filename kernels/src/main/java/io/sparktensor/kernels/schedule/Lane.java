@@ -15,9 +15,13 @@ final class Lane {
   private final Position start;
 
   Lane(KernelScope walk, int axis, Term number) {
+    this(walk, axis, Position.ofFlat(across(walk.stage(), walk.sizes(), axis), number));
+  }
+
+  Lane(KernelScope walk, int axis, Position start) {
     this.walk = walk;
     this.axis = axis;
-    this.start = Position.ofFlat(across(walk.stage(), walk.sizes(), axis), number);
+    this.start = start;
   }
 
   static Term count(Stage stage, Sizes sizes, int axis) {
@@ -28,7 +32,8 @@ final class Lane {
     return sizes.lengths(stage.root().sources().get(0)).get(axis);
   }
 
-  private static List<Term> across(Stage stage, Sizes sizes, int axis) {
+  /** Returns the shape in which the lanes lie. */
+  static List<Term> across(Stage stage, Sizes sizes, int axis) {
     List<Term> lengths = sizes.lengths(stage.root());
     lengths.set(axis, Term.index(1));
     return lengths;

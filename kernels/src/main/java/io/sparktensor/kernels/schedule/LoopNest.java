@@ -189,7 +189,7 @@ record LoopNest(int outputs, int axis, int strands, Map<Integer, Long> fixedSize
     return Position.ofCoordinates(lengths, Stream.concat(outer.stream(), Stream.of(last)).toList());
   }
 
-  private static void nest(Code code, List<Term> lengths, Consumer<Position> body) {
+  static void nest(Code code, List<Term> lengths, Consumer<Position> body) {
     nest(
         code,
         lengths,
@@ -208,11 +208,14 @@ record LoopNest(int outputs, int axis, int strands, Map<Integer, Long> fixedSize
           coordinates.add(i);
           nest(code, lengths, coordinates, body);
         };
-    Term length = lengths.get(coordinates.size());
+    loop(code, lengths.get(coordinates.size()), inner);
+  }
+
+  static void loop(Code code, Term length, Consumer<Term> body) {
     if (length.isIndex(1)) {
-      inner.accept(Term.index(0));
+      body.accept(Term.index(0));
     } else {
-      code.loop(length, inner);
+      code.loop(length, body);
     }
   }
 }

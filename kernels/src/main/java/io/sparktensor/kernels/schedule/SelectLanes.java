@@ -1,6 +1,5 @@
 package io.sparktensor.kernels.schedule;
 
-import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.dialect.Code;
 import io.sparktensor.kernels.fusion.Sizes;
 import io.sparktensor.kernels.fusion.Stage;
@@ -14,16 +13,12 @@ import java.util.function.UnaryOperator;
  * keys that start with the digits so far, it counts how many have each next one.
  *
  * @param digitBits 0 to compare each key with every other instead, for a short lane
- * @param gathers whether it first copies the lane's keys, for a CPU whose cache holds them. All
- *     lanes of a row share that memory, so they must take turns.
  */
-record SelectLanes(int digitBits, boolean gathers) implements Schedule {
+record SelectLanes(int digitBits) implements Schedule {
   private static final int MAX_COMPARED = 20;
-  private static final int MAX_INSERTED = 64;
 
-  static SelectLanes of(long length, int digitBits, boolean gathers) {
-    return new SelectLanes(
-        length <= (gathers ? MAX_INSERTED : MAX_COMPARED) ? 0 : digitBits, gathers);
+  static SelectLanes of(long length, int digitBits) {
+    return new SelectLanes(length <= MAX_COMPARED ? 0 : digitBits);
   }
 
   @Override
@@ -32,25 +27,11 @@ record SelectLanes(int digitBits, boolean gathers) implements Schedule {
   }
 
   @Override
-  public boolean hasPartials() {
-    return gathers;
-  }
-
-  @Override
-  public long partialBytes(Stage stage, Sizes sizes) {
-    return Lane.sourceLength(stage, sizes, ((Select) stage.root()).axis()).number() * Long.BYTES;
-  }
-
-  @Override
   public void emit(int pass, KernelScope walk, Term item) {
     Select select = (Select) walk.stage().root();
     Code code = walk.code();
     Lane lane = new Lane(walk, select.axis(), item);
-    if (gathers && digitBits == 0) {
-      selectFromSorted(walk, lane);
-      return;
-    }
-    UnaryOperator<Term> keys = gathers ? gathered(walk, lane) : lane::read;
+    UnaryOperator<Term> keys = lane::read;
     code.loop(
         lane.length(),
         i ->
@@ -60,41 +41,6 @@ record SelectLanes(int digitBits, boolean gathers) implements Schedule {
                     ? compareAll(code, lane.sourceLength(), keys, lane.readSecond(i))
                     : findDigits(
                         code, lane.sourceLength(), keys, select.bits(), lane.readSecond(i))));
-  }
-
-  private static UnaryOperator<Term> gathered(KernelScope walk, Lane lane) {
-    Term copy = walk.row().pointer(walk.stage().partials());
-    walk.code()
-        .loop(lane.sourceLength(), i -> walk.code().store(DType.INT64, copy, i, lane.read(i)));
-    return i -> Term.load(DType.INT64, copy, i);
-  }
-
-  /** Inserts each key into a sorted copy, without a branch that a CPU could not predict. */
-  private static void selectFromSorted(KernelScope walk, Lane lane) {
-    Code code = walk.code();
-    Term copy = walk.row().pointer(walk.stage().partials());
-    code.loop(
-        lane.sourceLength(),
-        i -> {
-          Code.Variable largest = code.variable(lane.read(i));
-          code.loop(
-              i,
-              place -> {
-                Term held = Term.load(DType.INT64, copy, place);
-                Term key = code.read(largest);
-                Term larger = held.max(key);
-                code.store(DType.INT64, copy, place, held.xor(key).xor(larger));
-                code.assign(largest, larger);
-              });
-          code.store(DType.INT64, copy, i, code.read(largest));
-        });
-    code.loop(
-        lane.length(),
-        i -> {
-          // A variable keeps the load after the stores, even if the rank is a constant.
-          Term rank = code.read(code.variable(lane.readSecond(i).to(Scalar.INDEX)));
-          lane.store(i, Term.load(DType.INT64, copy, rank));
-        });
   }
 
   /** The wanted key is the largest that has at most {@code rank} keys below it. */

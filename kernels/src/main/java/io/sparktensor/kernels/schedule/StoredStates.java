@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A fold's states in the stage's partials, between two passes. Each number of a state has an array
- * of its own, with room for 8 bytes an entry.
+ * A fold's states in the stage's partials. Each number of a state has an array of its own, with
+ * room for 8 bytes an entry.
  */
 record StoredStates(KernelScope walk, Fold fold, Term entries) {
   static long bytes(Fold fold, Term entries) {
@@ -25,7 +25,7 @@ record StoredStates(KernelScope walk, Fold fold, Term entries) {
   List<Term> load(Term index) {
     List<Term> state = new ArrayList<>();
     for (Term like : fold.start()) {
-      state.add(Term.load(stored(like), array(state.size()), index).to(like.type()));
+      state.add(walk.code().load(stored(like), array(state.size()), index).to(like.type()));
     }
     return state;
   }
