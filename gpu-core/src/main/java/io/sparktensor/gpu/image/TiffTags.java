@@ -240,8 +240,11 @@ public final class TiffTags {
     return switch (type) {
       case TYPE_FLOAT -> values.getFloat();
       case TYPE_DOUBLE -> values.getDouble();
-      case TYPE_RATIONAL -> real(TYPE_LONG, values) / real(TYPE_LONG, values);
-      case TYPE_SRATIONAL -> real(TYPE_SLONG, values) / real(TYPE_SLONG, values);
+      case TYPE_RATIONAL, TYPE_SRATIONAL -> {
+        int part = type == TYPE_RATIONAL ? TYPE_LONG : TYPE_SLONG;
+        double numerator = real(part, values);
+        yield numerator / real(part, values);
+      }
       default -> (double) integer(type, values);
     };
   }

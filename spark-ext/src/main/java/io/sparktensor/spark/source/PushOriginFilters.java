@@ -21,7 +21,7 @@ public final class PushOriginFilters {
         && filter.child() instanceof LogicalRelation scan
         && scan.relation() instanceof HadoopFsRelation table
         && table.fileFormat() instanceof TensorFileFormat format
-        && format.filter().equals(RowFilter.ALL)
+        && format.filter().equals(RowFilter.And.ALL)
         && table.options().contains("tile"))) {
       return plan.mapChildren(PushOriginFilters::apply);
     }

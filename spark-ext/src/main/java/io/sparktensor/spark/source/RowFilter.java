@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  * once. Spark checks each row again.
  */
 sealed interface RowFilter extends Serializable {
-  RowFilter ALL = new And(List.of());
-
   /** Some tiles of an array, or all of them if the array has not been looked at yet. */
   record Rows(String name, @Nullable Tiling tiling, @Nullable Box tiles) {}
 
@@ -36,6 +34,8 @@ sealed interface RowFilter extends Serializable {
   }
 
   record And(List<RowFilter> terms) implements RowFilter {
+    static final RowFilter ALL = new And(List.of());
+
     @Override
     public boolean mayBe(boolean value, Rows rows) {
       return value

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -106,7 +107,7 @@ final class RowFilters {
           condition, parts.get(parts.get(0).equals(subject) ? parts.size() - 1 : 0));
     }
     Integer axis = axis(subject);
-    TreeMap<Long, Long> ranges = ranges(condition, parts, parts.get(0).equals(subject));
+    NavigableMap<Long, Long> ranges = ranges(condition, parts, parts.get(0).equals(subject));
     return ranges != null && (axis != null || is(ArrayColumn.INDEX, subject))
         ? new RowFilter.Among(axis, ranges)
         : null;
@@ -160,7 +161,7 @@ final class RowFilters {
     return condition instanceof EqualTo || condition instanceof EqualNullSafe;
   }
 
-  private static @Nullable TreeMap<Long, Long> ranges(
+  private static @Nullable NavigableMap<Long, Long> ranges(
       Expression condition, List<Expression> parts, boolean isSubjectFirst) {
     List<@Nullable Object> values = new ArrayList<>();
     if (condition instanceof InSet in) {

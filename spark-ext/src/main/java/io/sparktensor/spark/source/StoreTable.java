@@ -109,7 +109,7 @@ record StoreTable(
   private final class Builder extends Bases.ForScanBuilder
       implements SupportsPushDownRequiredColumns {
     private StructType required = dataSchema;
-    private RowFilter filter = RowFilter.ALL;
+    private RowFilter filter = RowFilter.And.ALL;
 
     @Override
     protected void consider(List<Expression> conditions) {

@@ -39,7 +39,7 @@ public final class TensorFileFormat extends Bases.ForFileFormat implements DataS
   private final RowFilter filter;
 
   public TensorFileFormat() {
-    this(new ReadWarnings(), RowFilter.ALL);
+    this(new ReadWarnings(), RowFilter.And.ALL);
   }
 
   private TensorFileFormat(ReadWarnings warnings, RowFilter filter) {

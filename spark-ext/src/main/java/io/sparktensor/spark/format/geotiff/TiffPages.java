@@ -102,7 +102,7 @@ final class TiffPages {
       }
       return 0;
     }
-    long bytes = (long) samplesIn(page) * page.dtype().bytes();
+    long bytes = ((long) samplesIn(page)) * page.dtype().bytes();
     long room = (file.size() - planes[0]) / bytes;
     if (room < 2) {
       return 0;
