@@ -15,13 +15,24 @@ if TYPE_CHECKING:
     from sparktensor._numpy.array import ColumnArray, array
     from sparktensor._session import describe_model, device, install, jar_path, session
     from sparktensor._show import show
+    from sparktensor._xarray.convert import from_xarray, to_xarray, to_zarr
 else:
+    _HOMES = (
+        "_arrays",
+        "_session",
+        "_convert",
+        "_show",
+        "_nearest",
+        "_numpy.array",
+        "_xarray.convert",
+    )
+
     # Names load on first use, so that sparktensor.torch works where PySpark is absent.
     def __getattr__(name: str) -> object:
         if name in ("functions", "torch", "transforms"):
             return import_module(f"sparktensor.{name}")
         if name in __all__:
-            for home in ("_arrays", "_session", "_convert", "_show", "_nearest", "_numpy.array"):
+            for home in _HOMES:
                 members = vars(import_module(f"sparktensor.{home}"))
                 if name in members:
                     return members[name]
@@ -39,6 +50,7 @@ __all__ = [
     "device",
     "from_numpy",
     "from_vector",
+    "from_xarray",
     "functions",
     "install",
     "iter_numpy",
@@ -49,6 +61,8 @@ __all__ = [
     "to_arrow",
     "to_numpy",
     "to_vector",
+    "to_xarray",
+    "to_zarr",
     "transforms",
     "view",
 ]

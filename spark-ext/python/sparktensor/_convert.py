@@ -48,10 +48,11 @@ def from_numpy(
     """
     if isinstance(data, Mapping):
         columns = {
-            name: _plain(rows) if _is_plain(rows) else _tensors(rows) for name, rows in data.items()
+            name: _plain(rows) if _is_plain(rows) else tensor_column(rows)
+            for name, rows in data.items()
         }
     else:
-        columns = {column: _tensors(data)}
+        columns = {column: tensor_column(data)}
     lengths = {name: len(rows) for name, rows in columns.items()}
     if len(set(lengths.values())) != 1:
         raise ValueError(f"from_numpy needs columns of one length, but has {lengths}")
@@ -60,9 +61,13 @@ def from_numpy(
     count = max(lengths.values())
     if index is not None:
         columns = {index: pa.array(np.arange(count, dtype=np.int64)), **columns}
+    return frame(spark, pa.table(columns))
+
+
+def frame(spark: SparkSession, table: pa.Table) -> DataFrame:
     # Spark computes a projection of local data on the driver, row by row, unless a step lies
     # between the two. This one moves nothing.
-    return _versions.from_arrow(spark, pa.table(columns)).coalesce(max(count, 1))
+    return _versions.from_arrow(spark, table).coalesce(max(table.num_rows, 1))
 
 
 @overload
@@ -152,7 +157,7 @@ def _plain(rows: Any) -> pa.Array:
     return values.cast(wider.get(values.type, values.type))
 
 
-def _tensors(rows: Any) -> pa.ChunkedArray:
+def tensor_column(rows: Any) -> pa.ChunkedArray:
     """Converts in pieces, because one Arrow array holds under 2 GiB and one task takes a piece."""
     if is_row_list(rows):
         largest = max((np.asarray(row).nbytes for row in rows), default=0)

@@ -25,6 +25,10 @@ from sparktensor._columns import Column
 _BLOCK_BYTES = 16 << 20
 _MAX_DECODED_ROWS = 1024
 _VERSION = "sparktensor.format.version"
+_ONLY_FOR_SPARK = {
+    "an HDF5 or NetCDF": (b"\x89HDF\r\n", b"CDF\x01", b"CDF\x02", b"CDF\x05"),
+    "a TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+}
 _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
     f"{letter}{bits}": f"{kind}{bits}"
     for letter, kind in (("I", "int"), ("U", "uint"), ("F", "float"))
@@ -172,6 +176,9 @@ def _read(
     elif start.startswith(b"PK"):
         arrays = _npz(_uncompressed_npz(data))
     else:
+        for kind, marks in _ONLY_FOR_SPARK.items():
+            if start.startswith(marks):
+                raise ValueError(f"this is {kind} file; {_listing.CONVERT}")
         raise ValueError("not an Arrow, Parquet, npz, npy or safetensors file")
     lengths = {name: len(array) for name, array in arrays.items()}
     if len(set(lengths.values())) > 1:

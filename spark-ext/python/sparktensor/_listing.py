@@ -10,6 +10,8 @@ from urllib.parse import unquote
 
 _STREAM_LOG = "_spark_metadata"
 _TABLE_LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
+_ZARR_MARKS = ("zarr.json", ".zgroup", ".zarray")
+CONVERT = 'read it with Spark\'s format("tensor"), and write the rows as arrow'
 _BATCH = re.compile(r"([0-9]+)(\.compact)?")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -28,6 +30,8 @@ def list_files(root: Path) -> list[Path]:
                 f"{root}: this {kind} table's files may hold rows that were deleted or replaced;"
                 " read it with Spark, and write the rows to a plain folder"
             )
+    if any((root / mark).is_file() for mark in _ZARR_MARKS):
+        raise ValueError(f"{root}: this is a Zarr store; {CONVERT}")
     if (root / _STREAM_LOG).is_dir():
         return sorted({_locate(root, logged) for logged in _logged_paths(root / _STREAM_LOG)})
     files = list(_visible_files(root))

@@ -59,6 +59,13 @@ def collect_arrow(df: DataFrame) -> pa.Table:
     return pa.Table.from_batches(batches) if batches else to_arrow_schema(df.schema).empty_table()
 
 
+def explain(df: Any) -> str:
+    """Returns what `df.explain(True)` prints."""
+    if _is_remote(df):
+        return str(df._explain_string(True))
+    return str(df._jdf.queryExecution().toString())
+
+
 def checkpoint(df: DataFrame) -> DataFrame:
     """Keeps the rows on the executors once they are computed: on disk, where Spark can be told."""
     if SPARK == "3.5":
@@ -75,7 +82,11 @@ def partition_by(df: DataFrame, number: Column, numbers: int, rows: int) -> Data
     return df.repartitionById(numbers, number)
 
 
+def _is_remote(owner: SparkSession | DataFrame) -> bool:
+    return type(owner).__module__.startswith("pyspark.sql.connect")
+
+
 def _classic(owner: SparkSession | DataFrame) -> Any:
-    if type(owner).__module__.startswith("pyspark.sql.connect"):
+    if _is_remote(owner):
         raise RuntimeError("sparktensor needs PySpark 4 to move arrays through Spark Connect")
     return owner

@@ -8,6 +8,7 @@ import pytest
 import sparktensor
 import xarray as xr
 import zarr
+from pages import run_page
 
 GRID = np.random.default_rng(0).normal(size=(5, 7, 9)).astype("float32")
 
@@ -17,7 +18,7 @@ def save(df, path, mode="error", **options):
     df.write.format("tensor").options(format="zarr", **given).mode(mode).save(str(path))
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # such as for a stray file
-        zarr.open_group(path, mode="r", use_consolidated=False).members(max_depth=None)
+        list(zarr.open_group(path, mode="r", use_consolidated=False).members(max_depth=None))
     return zarr.open_consolidated(path, mode="r")
 
 
@@ -138,3 +139,7 @@ def test_no_rows_and_no_elements(spark, tmp_path):
     store = save(df.where("id < 0"), tmp_path / "b", dimensions="row,x")
     same(store["id"], np.zeros(0, "int64"))
     same(store["t"], np.zeros((0, 0), "float32"))
+
+
+def test_the_page(spark, tmp_path):
+    run_page("writing-zarr.md", spark, {n: tmp_path / n for n in ("rows.zarr", "sums.zarr")})

@@ -36,6 +36,7 @@ FILES = {
     "grid.npy": "grid",
     "arrays.npz": "id grid mask",
     "arrays.safetensors": "id grid half",
+    "arrays.zarr": "id grid mask",
     "table.parquet": "id label grid gaps ragged",
 }
 
@@ -47,5 +48,8 @@ for name, columns in FILES.items():
             rows.write.parquet(f"{folder}/out")
         else:
             rows.write.format("tensor").option("format", format).save(f"{folder}/out")
+        if format == "zarr":
+            shutil.copytree(f"{folder}/out", target / name)
+            continue
         [file] = Path(folder).glob("out/part-*")
         shutil.copyfile(file, target / name)

@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.command.RunnableCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.WriteFiles;
 import org.apache.spark.sql.execution.datasources.WriteFilesExec;
@@ -25,6 +26,9 @@ public final class TensorStrategy extends SparkStrategy {
   public Seq<SparkPlan> apply(LogicalPlan plan) {
     if (plan instanceof InsertIntoHadoopFsRelationCommand write) {
       return Scala.seq(planWrite(write));
+    }
+    if (plan instanceof RunnableCommand) {
+      ZarrWrite.refuseAsTable(plan);
     }
     if (plan instanceof WriteFiles write && write.fileFormat() instanceof TensorFileFormat) {
       return Scala.seq(

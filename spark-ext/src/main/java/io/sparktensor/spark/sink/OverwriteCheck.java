@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -50,7 +51,7 @@ public final class OverwriteCheck {
   }
 
   private static boolean contains(Path folder, Path path) {
-    return folder.equals(path) || (!path.isRoot() && contains(folder, path.getParent()));
+    return (path + "/").startsWith(StringUtils.stripEnd(folder.toString(), "/") + "/");
   }
 
   private static List<Path> paths(CaseInsensitiveStringMap options) {

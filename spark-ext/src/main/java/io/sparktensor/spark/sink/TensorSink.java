@@ -89,7 +89,7 @@ public final class TensorSink extends OutputWriterFactory {
         : write;
   }
 
-  static boolean isWritingTable() {
+  private static boolean isWritingTable() {
     return running(SQLExecution.EXECUTION_ROOT_ID_KEY())
             instanceof CreateDataSourceTableAsSelectCommand
         || (running(SQLExecution.EXECUTION_ID_KEY())

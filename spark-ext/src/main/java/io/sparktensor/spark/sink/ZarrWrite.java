@@ -30,7 +30,9 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
@@ -55,10 +57,28 @@ public final class ZarrWrite {
     return WriteOptions.formatOf(Scala.javaMap(write.options())) == OutputFormat.ZARR;
   }
 
+  /** Refuses a command that makes a table of a query. Spark's versions have different ones. */
+  public static void refuseAsTable(LogicalPlan command) {
+    List<Object> fields = Scala.list(command.productIterator().toList());
+    for (Object field : fields) {
+      if (field instanceof CatalogTable table
+          && table.provider().exists("tensor"::equalsIgnoreCase)
+          && fields.stream().anyMatch(LogicalPlan.class::isInstance)
+          && WriteOptions.formatOf(Scala.javaMap(table.storage().properties()))
+              == OutputFormat.ZARR) {
+        throw notATable();
+      }
+    }
+  }
+
+  private static TensorException notATable() {
+    return new TensorException("a Zarr store cannot be a table; write it with save(path)");
+  }
+
   /** Checks all that is known before a job runs. */
   public ZarrWrite(InsertIntoHadoopFsRelationCommand write) {
-    if (write.catalogTable().isDefined() || TensorSink.isWritingTable()) {
-      throw new TensorException("a Zarr store cannot be a table; write it with save(path)");
+    if (write.catalogTable().isDefined()) {
+      throw notATable();
     }
     if (write.partitionColumns().nonEmpty()) {
       throw new TensorException(
@@ -68,7 +88,8 @@ public final class ZarrWrite {
       throw new TensorException(
           "a Zarr store cannot be appended to; use mode overwrite, or write another store");
     }
-    path = write.outputPath();
+    // A path such as store/. keeps a last slash, and would be its own parent.
+    path = new Path(write.outputPath().toString());
     mode = write.mode();
     given = Scala.javaMap(write.options());
     columns = ZarrColumns.of(DataTypeUtils.fromAttributes(write.outputColumns()));

@@ -85,6 +85,12 @@ class ReleasedFilesTest {
   }
 
   @Test
+  void zarr() throws URISyntaxException {
+    assertThat(arrays(open("tensor", "arrays.zarr"), "id", "grid", "mask"))
+        .containsExactly(ID_TENSORS, GRIDS, MASKS);
+  }
+
+  @Test
   void parquetByEitherReader() throws URISyntaxException {
     for (String source : List.of("tensor", "parquet")) {
       Dataset<Row> rows = open(source, "table.parquet");

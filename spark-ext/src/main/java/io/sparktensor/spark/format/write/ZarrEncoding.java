@@ -47,8 +47,8 @@ public final class ZarrEncoding {
   /**
    * Returns the metadata files by their paths, with the root's last.
    *
-   * @param attributes under the name of an array or a group, an object of that node's; the rest are
-   *     the root's
+   * @param attributes under the name of an array or a group, an object of that node's; those under
+   *     a slash, and the rest, are the root's
    */
   public static Map<String, byte[]> metadata(
       Collection<ZarrOutputArray> arrays, ObjectNode attributes) throws IOException {
@@ -66,6 +66,8 @@ public final class ZarrEncoding {
     }
     ObjectNode rest = attributes.deepCopy();
     nodes.keySet().stream().filter(name -> rest.path(name).isObject()).forEach(rest::remove);
+    rest.remove("/");
+    rest.setAll(own(attributes, "/"));
     FormatVersion.METADATA.forEach(rest::put);
     ObjectNode root = group(rest);
     ObjectNode copies =

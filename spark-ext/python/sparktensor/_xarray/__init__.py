@@ -1,0 +1,1 @@
+"""Moves arrays, with their dimension names and coordinates, between xarray, rows and Zarr."""
