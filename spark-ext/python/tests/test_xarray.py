@@ -109,7 +109,8 @@ def test_said_dimensions_place_the_tiles(spark, store, tmp_path):
     turned = AIR.T.drop_vars(["lat", "area"]).rename(lat="y")
     expected = xr.Dataset({"air_top": AIR.max("lat"), "air_t": turned})
     assert_identical(to_xarray(df, dims), expected)
-    to_zarr(df, tmp_path / "s", dims, coords={"y": list("abcd")})
+    to_zarr(df, tmp_path / "s", dims, coords={"y": list("abcd")}, attributes={"air_t": {"n": 1}})
+    expected.air_t.attrs["n"] = 1
     assert_identical(written(tmp_path / "s"), expected.assign_coords(y=list("abcd")))
 
 
@@ -138,9 +139,12 @@ def test_changed_places_lose_their_coordinates(spark, store, tmp_path):
     whole = computed(read(spark, store, name="air", split=False), "tensor_max(tensor, 0)")
     with pytest.warns(UserWarning, match="dims="):
         assert set(to_xarray(whole).coords) == {"height"}
-    flipped = computed(rows, "tensor_flip(tensor, 0)")
-    flipped.write.format("tensor").option("format", "zarr").save(str(tmp_path / "s"))
-    assert not written(tmp_path / "s").coords
+    counted = read(spark, store, name="air", tile="-1,2,2").drop("origin")
+    with pytest.warns(UserWarning, match="dims="):
+        assert set(to_xarray(computed(counted, "tensor_max(tensor, 0)")).coords) == {"height"}
+    for changed in (later, computed(rows, "tensor_flip(tensor, 0)")):
+        changed.write.save(str(tmp_path / "s"), "tensor", "overwrite", FORMAT="zarr")
+        assert not written(tmp_path / "s").coords
 
 
 def test_like_gives_labels_to_rows_that_have_none(spark, store):

@@ -137,7 +137,7 @@ def _dims(
         return list(known)
     dims: list[str | None] = [None] * rank
     if source is not None:
-        if source.dims and has_row_axis and not is_alone:
+        if source.dims and has_row_axis and not (is_alone or "origin" in result.history.computed):
             dims[0] = source.dims[0]
         if None in dims:
             warnings.warn(

@@ -99,12 +99,17 @@ def to_zarr(
     from sparktensor._xarray.result import Result
 
     result = Result(df, dims, like)
-    merged = writing.options(result, coords or {})
-    for key, value in options.items():
-        merged[key] = merged.get(key, {}) | dict(value) if isinstance(value, Mapping) else value
+    merged = _merged(writing.options(result, coords or {}), options)
     texts = {k: labels.dumps(v) if isinstance(v, dict) else v for k, v in merged.items()}
     writer = result.rows().write.format("tensor").options(**texts).option("format", "zarr")
     writer.mode(mode).save(os.fspath(path))
+
+
+def _merged(found: Any, given: Any) -> Any:
+    """What is given wins, but two dicts are joined."""
+    if not isinstance(found, dict) or not isinstance(given, dict):
+        return given
+    return found | {key: _merged(found.get(key), value) for key, value in given.items()}
 
 
 def _tile_shape(

@@ -42,7 +42,7 @@ _ONLY_PICKS_ROWS = re.compile(r"[\s:+-]*(Filter|Sort|RepartitionByExpression) ")
 
 @dataclass(frozen=True)
 class History:
-    """`cause` names what made the `change`. `computed` has those of index and origin that were."""
+    """`cause` names what made the `change`. `computed` has index or origin if not as read."""
 
     change: Change
     cause: str
@@ -66,4 +66,6 @@ def of(df: DataFrame) -> History:
         for value, column in re.findall(r"(?i)(\S+) AS (index|origin)#", analyzed)
         if not re.fullmatch(rf"\[?{column}#\d+L?", value)
     )
+    if "origin" not in df.columns and re.search(r"\borigin#", analyzed):
+        computed |= {"index", "origin"}  # The index counts tiles.
     return History(*max(found, default=(Change.NONE, "")), computed)

@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from sparktensor._arrays import Array, canonical, view
 from sparktensor._convert import to_numpy
 
-# The Zarr writer takes its options from a tensor column's metadata under this key.
+# The Zarr writer takes its options from the columns' metadata under this key.
 METADATA = "sparktensor.zarr"
 UNNAMED = "tensor"
 

@@ -20,12 +20,13 @@ record Block(String array, long[] origin, int[] shape, byte[] bytes, int offset)
     byte[] name = array.getBytes(StandardCharsets.UTF_8);
     int offset =
         2 + Long.BYTES + Integer.BYTES + name.length + shape.length * (Long.BYTES + Integer.BYTES);
-    ByteBuffer bytes = Elements.wrap(new byte[offset + dataBytes]);
+    byte[] stored = new byte[offset + dataBytes];
+    ByteBuffer bytes = Elements.wrap(stored);
     bytes.put(TAG).putLong(TaskContext.get().taskAttemptId());
     bytes.put((byte) shape.length).putInt(name.length).put(name);
     Arrays.stream(origin).forEach(bytes::putLong);
     Arrays.stream(shape).forEach(bytes::putInt);
-    return new Block(array, origin, shape, bytes.array(), offset);
+    return new Block(array, origin, shape, stored, offset);
   }
 
   static boolean isBlock(byte[] stored) {

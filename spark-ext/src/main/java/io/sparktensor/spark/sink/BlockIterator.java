@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Queue;
 import java.util.zip.CRC32C;
 import org.apache.spark.TaskContext;
@@ -107,7 +108,9 @@ final class BlockIterator implements Iterator<byte[]> {
 
   @Override
   public byte[] next() {
-    hasNext();
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
     return ready.remove();
   }
 

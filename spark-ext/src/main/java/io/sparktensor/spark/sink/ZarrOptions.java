@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.spark.sql.types.Metadata;
@@ -32,8 +33,8 @@ record ZarrOptions(
       List.of("dimensions", "shape", "chunks", "coordinates", "attributes");
 
   /**
-   * Under this key, {@code from_xarray} leaves these options in its tensor column's metadata. Spark
-   * drops that as soon as the column is computed with.
+   * Under this key, {@code from_xarray} leaves these options in its columns' metadata. Spark drops
+   * that as soon as a column is computed with.
    */
   private static final String COLUMN_METADATA = "sparktensor.zarr";
 
@@ -54,15 +55,16 @@ record ZarrOptions(
         given.read("attributes", Function.identity()));
   }
 
-  /** They hold only while the rows have the names and places that they were made with. */
+  /** They hold only while the rows have the names, places and values that they were made with. */
   private static JsonNode defaults(ZarrColumns columns) {
-    Metadata metadata = columns.schema().apply(columns.values().get(0)).metadata();
-    boolean apply =
-        metadata.contains(COLUMN_METADATA)
-            && columns.values().size() == 1
-            && columns.name() >= 0
-            && !columns.goesByOrder();
-    return apply ? parse(metadata.getString(COLUMN_METADATA)) : JSON.createObjectNode();
+    int place = columns.hasTiles() ? columns.origin() : columns.index();
+    List<String> carried =
+        IntStream.of(columns.name(), place, columns.values().get(0))
+            .mapToObj(at -> at < 0 ? Metadata.empty() : columns.schema().apply(at).metadata())
+            .map(each -> each.contains(COLUMN_METADATA) ? each.getString(COLUMN_METADATA) : "{}")
+            .distinct()
+            .toList();
+    return parse(carried.size() == 1 && columns.values().size() == 1 ? carried.get(0) : "{}");
   }
 
   private record Sources(CaseInsensitiveStringMap options, JsonNode defaults) {
@@ -84,16 +86,16 @@ record ZarrOptions(
 
     <T> PerAxis<T> perAxis(String option, Function<JsonNode, T> element) {
       String text = options.get(option);
-      boolean isShared = text != null && !text.strip().startsWith("{");
+      JsonNode shared = text == null || text.strip().startsWith("{") ? null : split(text);
       return read(
           option,
-          isShared ? null : text,
+          shared == null ? text : null,
           named -> {
             Map<String, List<T>> byArray = new HashMap<>();
             named
                 .fieldNames()
                 .forEachRemaining(name -> byArray.put(name, list(named.get(name), element)));
-            return new PerAxis<>(option, isShared ? list(split(text), element) : null, byArray);
+            return new PerAxis<>(option, shared == null ? null : list(shared, element), byArray);
           });
     }
   }

@@ -70,11 +70,12 @@ public record ZarrCoordinate(@Nullable DType dtype, Shape shape, byte[] chunk) {
 
   private static ZarrCoordinate ofNumbers(Shape shape, List<JsonNode> values) {
     boolean whole = values.stream().allMatch(value -> value.isInt() || value.isLong());
-    ByteBuffer chunk = Elements.wrap(new byte[Long.BYTES * values.size()]);
+    byte[] chunk = new byte[Long.BYTES * values.size()];
+    ByteBuffer output = Elements.wrap(chunk);
     for (JsonNode value : values) {
-      chunk.putLong(whole ? value.asLong() : Double.doubleToRawLongBits(value.asDouble()));
+      output.putLong(whole ? value.asLong() : Double.doubleToRawLongBits(value.asDouble()));
     }
-    return new ZarrCoordinate(whole ? DType.INT64 : DType.FLOAT64, shape, chunk.array());
+    return new ZarrCoordinate(whole ? DType.INT64 : DType.FLOAT64, shape, chunk);
   }
 
   /** The codec vlen-utf8: their number, and then each one's length and bytes. */
@@ -82,8 +83,9 @@ public record ZarrCoordinate(@Nullable DType dtype, Shape shape, byte[] chunk) {
     List<byte[]> texts =
         values.stream().map(value -> value.asText().getBytes(StandardCharsets.UTF_8)).toList();
     int bytes = texts.stream().mapToInt(text -> Integer.BYTES + text.length).sum();
-    ByteBuffer chunk = Elements.wrap(new byte[Integer.BYTES + bytes]).putInt(texts.size());
-    texts.forEach(text -> chunk.putInt(text.length).put(text));
-    return new ZarrCoordinate(null, shape, chunk.array());
+    byte[] chunk = new byte[Integer.BYTES + bytes];
+    ByteBuffer output = Elements.wrap(chunk).putInt(texts.size());
+    texts.forEach(text -> output.putInt(text.length).put(text));
+    return new ZarrCoordinate(null, shape, chunk);
   }
 }
