@@ -9,7 +9,6 @@ import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.gpu.bytes.ChannelSource;
 import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.npy.StoredArray;
-import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.store.ArrayHeader;
@@ -41,11 +40,7 @@ public final class ArrayFileStore implements ArrayStore {
   public ArrayFileStore(ArrayFile file, Supplier<Path> scratchFolder) {
     this.file = file;
     this.scratchFolder = scratchFolder;
-    try {
-      FormatVersion.requireKnown(file.version());
-    } catch (TensorException e) {
-      throw UnsupportedFile.of(e);
-    }
+    FormatVersion.requireKnown(file.version());
     for (ArrayFile.Entry entry : file.entries()) {
       if (entries.put(entry.name(), entry) != null) {
         throw UnsupportedFile.of("two arrays are named '%s'".formatted(entry.name()));

@@ -138,15 +138,10 @@ record ReadOptions(
 
   /** Returns the arrays that {@link #name} asks for, in the file's order. Each must be there. */
   List<ArrayFile.Entry> pick(ArrayFile file) throws IOException {
-    List<ArrayFile.Entry> entries = file.entries();
-    try {
-      FormatVersion.requireKnown(file.version());
-      List<String> all = entries.stream().map(ArrayFile.Entry::name).toList();
-      Set<String> names = Set.copyOf(pick(Set.copyOf(all)::contains, () -> all));
-      return entries.stream().filter(entry -> names.contains(entry.name())).toList();
-    } catch (TensorException e) {
-      throw UnsupportedFile.of(e);
-    }
+    FormatVersion.requireKnown(file.version());
+    List<String> all = file.entries().stream().map(ArrayFile.Entry::name).toList();
+    Set<String> names = Set.copyOf(pick(Set.copyOf(all)::contains, () -> all));
+    return file.entries().stream().filter(entry -> names.contains(entry.name())).toList();
   }
 
   /**

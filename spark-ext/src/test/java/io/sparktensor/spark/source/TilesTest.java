@@ -329,6 +329,16 @@ class TilesTest {
   }
 
   @Test
+  void aStoreOfALaterReleaseIsRefused() throws IOException {
+    Files.writeString(
+        folder.resolve("zarr.json"),
+        """
+        {"zarr_format": 3, "node_type": "group", "attributes": {"sparktensor.format.version": "2"}}""");
+    assertThat(Failures.messageOf(() -> reader().load(folder.toString()).count()))
+        .contains("format version '2'");
+  }
+
+  @Test
   void aGlobReadsManyStoresAndSkipsDamageOnlyIfAsked() throws IOException {
     zarr("a.zarr", noise(8), new int[] {4}, new int[] {4});
     Files.write(emptyZarr("b.zarr", "4", "4").resolve("0"), new byte[3]);

@@ -3,6 +3,7 @@ package io.sparktensor.spark.format.zarr;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.FormatVersion;
 import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.store.ArrayStore;
 import io.sparktensor.spark.format.store.Folder;
@@ -42,6 +43,9 @@ public final class ZarrStore implements ArrayStore {
     this.files = new MetadataFiles(folder);
     JsonNode root = files.read(NODE);
     this.isVersion3 = root != null;
+    if (root != null) {
+      FormatVersion.requireKnown(root.path("attributes").path(FormatVersion.KEY).textValue());
+    }
     JsonNode all = root != null ? root.path("consolidated_metadata") : files.read(CONSOLIDATED);
     // zarr-python leaves an empty list in a group whose members an outer group lists.
     if (all != null && !all.path("metadata").isEmpty()) {

@@ -243,6 +243,7 @@ class GeoTiffStoreTest {
         free += values.length;
       }
     }
-    return file.putInt(nextPage).array();
+    file.putInt(nextPage);
+    return file.array();
   }
 }
