@@ -221,7 +221,8 @@ class GeoTiffStoreTest {
 
   /** Returns a file of one page's tags, each a text or numbers, and then zeros. */
   private static byte[] tiff(Map<Integer, Object> tags, int nextPage, int size) {
-    ByteBuffer file = Elements.wrap(new byte[size]);
+    byte[] bytes = new byte[size];
+    ByteBuffer file = Elements.wrap(bytes);
     file.put((byte) 'I').put((byte) 'I').putShort((short) 42).putInt(8);
     file.putShort((short) tags.size());
     int free = file.position() + 12 * tags.size() + Integer.BYTES;
@@ -244,6 +245,6 @@ class GeoTiffStoreTest {
       }
     }
     file.putInt(nextPage);
-    return file.array();
+    return bytes;
   }
 }
