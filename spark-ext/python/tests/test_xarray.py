@@ -79,9 +79,10 @@ def test_a_store_gives_what_xarray_reads(spark, store, options):
     assert_identical(to_xarray(read(spark, store, **options)), AIR)
 
 
-def test_packed_netcdf_in_a_group(spark, tmp_path):
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+def test_packed_netcdf_in_a_group(spark, tmp_path, dtype):
     file = tmp_path / "air.nc"
-    packing = {"dtype": "int16", "scale_factor": 0.5, "_FillValue": -9}
+    packing = {"dtype": dtype, "scale_factor": 0.5, "_FillValue": -9}
     AIR.where(AIR > -1).to_netcdf(file, group="g", encoding={"air": packing})
     expected = xr.load_dataarray(file, group="g")
     assert_identical(to_xarray(read(spark, file)), expected)

@@ -56,7 +56,7 @@ def assemble(result: Result) -> xr.DataArray | xr.Dataset:
     for name, blocks in arrays.items():
         source = result.variables[name]
         values = _join(name, blocks, [places[dim] for dim in dims[name]])
-        variable = xr.Variable(dims[name], values, result.attrs(source, values.dtype.name))
+        variable = xr.Variable(dims[name], values, result.attrs(source))
         is_unchanged = source.source is not None and result.history.change == Change.NONE
         variables[name.removeprefix(result.group)] = (
             result.labels.decoded(source.source_name, variable) if is_unchanged else variable

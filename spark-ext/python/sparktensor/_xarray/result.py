@@ -30,6 +30,7 @@ class Variable:
     source_name: str
     source: Header | None
     said: tuple[str, ...] | None
+    is_decoded: bool
 
     def origin_entries(self) -> tuple[int | None, ...] | None:
         """Returns where each axis was in the source, if that is known. None is a new axis."""
@@ -97,6 +98,7 @@ class Result:
             source,
             self.labels.arrays().get(source),
             None if said is None else (said,) if isinstance(said, str) else tuple(said),
+            self._df.schema[column].metadata.get("sparktensor.decode", True),
         )
 
     def rows(self) -> DataFrame:
@@ -178,12 +180,12 @@ class Result:
             for name, values in self.labels.load(list(wanted)).items()
         }
 
-    def attrs(self, variable: Variable, dtype: str) -> dict[str, Any]:
-        """Keeps those that say how to unpack integers only if the rows hold them as stored."""
+    def attrs(self, variable: Variable) -> dict[str, Any]:
+        """Keeps those that say how to decode the elements only if the rows hold them as stored."""
         source = variable.source
         if source is None:
             return {}
-        is_packed = self.history.change == Change.NONE and dtype == source.stored and "int" in dtype
+        is_packed = self.history.change == Change.NONE and not variable.is_decoded
         return source.attrs | (source.packing if is_packed else {})
 
 

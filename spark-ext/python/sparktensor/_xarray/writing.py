@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import xarray as xr
-from pyspark.sql import functions as F
 
 from sparktensor._xarray import labels
 from sparktensor._xarray.history import Change
@@ -31,7 +30,12 @@ def options(result: Result, coords: Mapping[str, Any]) -> dict[str, Any]:
     } | given.coordinates
     written = Labels(
         {
-            name: Header(own, tuple(whole.get(dim, -1) for dim in own), _attrs(result, name), {})
+            name: Header(
+                own,
+                tuple(whole.get(dim, -1) for dim in own),
+                result.attrs(result.variables[name]),
+                {},
+            )
             for name, own in dims.items()
             if own is not None
         },
@@ -57,14 +61,3 @@ def _dims(result: Result, name: str, variable: Variable) -> tuple[str, ...] | No
             " name its axes with dims="
         )
     return known
-
-
-def _attrs(result: Result, name: str) -> dict[str, Any]:
-    variable = result.variables[name]
-    source = variable.source
-    dtype = ""
-    # Only a row tells whether the reader has unpacked the integers.
-    if source is not None and source.packing and result.history.change == Change.NONE:
-        rows = result.rows().where(F.col("name") == name).select("tensor.dtype").take(1)
-        dtype = rows[0].dtype if rows else ""
-    return result.attrs(variable, dtype)

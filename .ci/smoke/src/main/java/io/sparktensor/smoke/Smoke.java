@@ -41,6 +41,7 @@ public final class Smoke {
       SmokeFiles files = new SmokeFiles(spark, Path.of(arguments[0]), Path.of(arguments[1]));
       files.read();
       files.write();
+      files.stores();
       System.out.println(
           "The smoke job passed on Spark "
               + spark.version()

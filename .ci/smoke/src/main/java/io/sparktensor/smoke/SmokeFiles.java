@@ -9,6 +9,8 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -108,6 +110,23 @@ final class SmokeFiles {
         "npy 17.0",
         "npz 17.0",
         "safetensors 17.0");
+  }
+
+  void stores() {
+    // h5py wrote arange(12).reshape(3, 4) as g/x, in chunks of 2x2 with LZF.
+    DataFrameReader tiles = spark.read().format("tensor").option("tile", "-1,2");
+    Dataset<Row> counts = tiles.load(repository.resolve(".ci/smoke/counts.h5").toString());
+    Expect.rows(sums(counts.where("origin[1] = 2")), "g/x 39");
+
+    // The coordinate has too few axes for these tiles, so the filter must reach the scan.
+    String store = folder.resolve("counts.zarr").toString();
+    counts
+        .selectExpr("'x' AS name", "origin", "tensor")
+        .write()
+        .format("tensor")
+        .options(Map.of("format", "zarr", "dimensions", "a,b", "coordinates", "{\"a\": [1, 2, 3]}"))
+        .save(store);
+    Expect.rows(sums(tiles.load(store).where("name = 'x' AND origin[1] = 0")), "x 27");
   }
 
   private static Dataset<Row> sums(Dataset<Row> arrays) {

@@ -1,6 +1,7 @@
 package io.sparktensor.gpu.npy;
 
 import io.sparktensor.gpu.bytes.ByteSource;
+import io.sparktensor.gpu.bytes.HeapSource;
 import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.HeapTensor;
 import java.io.IOException;
@@ -14,7 +15,7 @@ public final class NpyBytes {
   private NpyBytes() {}
 
   public static HeapTensor decode(byte[] file) {
-    try (StoredArray array = open(new InMemory(file));
+    try (StoredArray array = open(new HeapSource(file));
         ArrayRows rows =
             new ArrayRows(array, /* split= */ false, file.length, NpyBytes::temporaryFolder)) {
       byte[] data = new byte[rows.type().bytes()];
@@ -42,23 +43,5 @@ public final class NpyBytes {
 
   private static Path temporaryFolder() {
     return Path.of(System.getProperty("java.io.tmpdir"));
-  }
-
-  @SuppressWarnings("ArrayRecordComponent") // never compared
-  private record InMemory(byte[] bytes) implements ByteSource {
-    @Override
-    public long size() {
-      return bytes.length;
-    }
-
-    @Override
-    public void read(long position, ByteBuffer target) {
-      target.put(bytes, Math.toIntExact(position), target.remaining());
-    }
-
-    @Override
-    public long shortestRead() {
-      return 1;
-    }
   }
 }

@@ -16,6 +16,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * The folder that a store's files go into. It is a hidden one beside the target, which takes the
@@ -36,6 +37,9 @@ final class StoreFolder implements Serializable {
 
   /** Whether a file appears only when it is whole, as an object does. */
   private final boolean putsAtOnce;
+
+  /** From when the old store is being deleted, the new one is all that the user has. */
+  private transient boolean isOnlyCopy;
 
   private transient @Nullable FileSystem system;
 
@@ -120,6 +124,7 @@ final class StoreFolder implements Serializable {
       put(ZarrEncoding.METADATA, root);
     }
     if (replaces) {
+      isOnlyCopy = true;
       // Should the deleting stop halfway, what is left must not read as a store with gaps.
       for (String mark : MARKS) {
         system().delete(new Path(target, mark), false);
@@ -137,6 +142,12 @@ final class StoreFolder implements Serializable {
   }
 
   void discard() throws IOException {
-    system().delete(folder, true);
+    if (isOnlyCopy) {
+      LoggerFactory.getLogger(StoreFolder.class)
+          .error(
+              "Replacing {} failed; what has not been moved there is kept in {}", target, folder);
+    } else {
+      system().delete(folder, true);
+    }
   }
 }

@@ -14,6 +14,8 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -29,6 +31,10 @@ enum ArrayColumn {
   CHUNKS(DataTypes.createArrayType(DataTypes.LongType)),
   DIMENSIONS(DataTypes.createArrayType(DataTypes.StringType)),
   ATTRIBUTES(DataTypes.StringType);
+
+  /** Tells Python's {@code to_xarray} that the stored fill values and scales still apply. */
+  private static final Metadata UNDECODED =
+      new MetadataBuilder().putBoolean("sparktensor.decode", false).build();
 
   /** Put before a column's name, this gives another name for the same column. */
   private static final String PREFIX = "array_";
@@ -55,7 +61,10 @@ enum ArrayColumn {
             .map(
                 column ->
                     DataTypes.createStructField(
-                        column.name().toLowerCase(Locale.ROOT), column.type, true))
+                        column.name().toLowerCase(Locale.ROOT),
+                        column.type,
+                        true,
+                        column == TENSOR && !options.decode() ? UNDECODED : Metadata.empty()))
             .toList());
   }
 

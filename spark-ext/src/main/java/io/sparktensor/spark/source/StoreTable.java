@@ -5,22 +5,25 @@ import io.sparktensor.kernels.TensorException;
 import io.sparktensor.spark.format.zarr.ZarrStore;
 import io.sparktensor.spark.shim.Bases;
 import io.sparktensor.spark.shim.Scala;
+import io.sparktensor.spark.sink.OverwriteCheck;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.deploy.SparkHadoopUtil;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.ScanBuilder;
-import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +32,7 @@ import scala.collection.immutable.Map;
 /** The Zarr stores of one load. */
 record StoreTable(
     SparkSession session, List<Path> paths, Map<String, String> options, StructType dataSchema)
-    implements SupportsRead {
+    implements SupportsRead, OverwriteCheck.Stores {
 
   /** Returns null unless the first path is a store. */
   static @Nullable StoreTable of(CaseInsensitiveStringMap given, @Nullable StructType schema) {
@@ -40,9 +43,8 @@ record StoreTable(
     try {
       for (String pattern : patterns(given)) {
         Path path = new Path(pattern);
-        FileSystem system = path.getFileSystem(conf);
-        FileStatus[] found = system.globStatus(system.makeQualified(path));
-        if (found == null || found.length == 0) {
+        List<FileStatus> found = matches(path, conf);
+        if (found.isEmpty()) {
           return notAStore(paths, path, "there is no such path");
         }
         for (FileStatus each : found) {
@@ -67,6 +69,20 @@ record StoreTable(
     return new StoreTable(session, List.copyOf(paths), options, columns);
   }
 
+  /** Hadoop's globs fail on a name with a colon, so a plain path is not taken for one. */
+  private static List<FileStatus> matches(Path given, Configuration conf) throws IOException {
+    FileSystem system = given.getFileSystem(conf);
+    Path path = system.makeQualified(given);
+    if (SparkHadoopUtil.get().isGlobPath(path)) {
+      return List.of(Objects.requireNonNullElse(system.globStatus(path), new FileStatus[0]));
+    }
+    try {
+      return List.of(system.getFileStatus(path));
+    } catch (FileNotFoundException e) {
+      return List.of();
+    }
+  }
+
   private static List<String> patterns(CaseInsensitiveStringMap options) throws IOException {
     List<String> patterns =
         new ArrayList<>(
@@ -83,6 +99,19 @@ record StoreTable(
       return null;
     }
     throw new TensorException(cause).in(path.toString());
+  }
+
+  /**
+   * Spark cannot tell that a store has changed, so no load may be answered from another's cache.
+   */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(this);
   }
 
   @Override
@@ -106,10 +135,13 @@ record StoreTable(
     return new Builder();
   }
 
-  private final class Builder extends Bases.ForScanBuilder
-      implements SupportsPushDownRequiredColumns {
+  private final class Builder extends Bases.ForScanBuilder {
     private StructType required = dataSchema;
     private RowFilter filter = RowFilter.And.ALL;
+
+    Builder() {
+      super(session, dataSchema);
+    }
 
     @Override
     protected void consider(List<Expression> conditions) {

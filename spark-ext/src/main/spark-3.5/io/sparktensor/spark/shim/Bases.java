@@ -11,12 +11,12 @@ import org.apache.spark.sql.catalyst.expressions.ConditionalExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.TypedImperativeAggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.connector.expressions.filter.Predicate;
-import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.NoopCache$;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters;
+import org.apache.spark.sql.execution.datasources.v2.FileScanBuilder;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.StructType;
 import scala.Function1;
@@ -163,20 +163,31 @@ public final class Bases {
     public abstract boolean allowDuplicatedColumnNames();
   }
 
-  /** A scan that looks at the conditions on its rows, and leaves it to Spark to check them. */
-  public abstract static class ForScanBuilder
-      implements ScanBuilder, SupportsPushDownCatalystFilters {
+  /**
+   * A scan that looks at the conditions on its rows, and leaves it to Spark to check them. Before
+   * 4.1, Spark shows whole conditions only to a scan of files, so this is one, of no files.
+   */
+  public abstract static class ForScanBuilder extends FileScanBuilder {
+    protected ForScanBuilder(SparkSession session, StructType schema) {
+      super(
+          session,
+          new InMemoryFileIndex(
+              session,
+              Scala.seq(List.of()),
+              Scala.map(java.util.Map.of()),
+              Option.empty(),
+              NoopCache$.MODULE$,
+              Option.empty(),
+              Option.empty()),
+          schema);
+    }
+
     protected abstract void consider(List<Expression> conditions);
 
     @Override
     public final Seq<Expression> pushFilters(Seq<Expression> conditions) {
       consider(Scala.list(conditions));
       return conditions;
-    }
-
-    @Override
-    public final Predicate[] pushedFilters() {
-      return new Predicate[0];
     }
   }
 }

@@ -339,6 +339,25 @@ class TilesTest {
   }
 
   @Test
+  void aNewLoadIsNotAnsweredFromTheCacheOfAnOldOne() throws IOException {
+    String store = emptyZarr("a.zarr", "4", "4").toString();
+    Dataset<Row> old = reader().load(store).cache();
+    assertThat(old.count()).isEqualTo(4);
+    emptyZarr("a.zarr", "5", "4");
+    assertThat(reader().load(store).count()).isEqualTo(5);
+    old.unpersist();
+  }
+
+  @Test
+  void pathsMayHaveColons() throws IOException {
+    Path store = emptyZarr("10:30/a.zarr", "4", "4");
+    Path files = Files.createDirectory(folder.resolve("11:30"));
+    Files.write(files.resolve("a.npy"), npy("<i2", false, noise(6), 3));
+    assertThat(reader().load(store.toString()).collectAsList()).hasSize(4);
+    assertThat(reader().load(files.toString()).collectAsList()).hasSize(3);
+  }
+
+  @Test
   void aGlobReadsManyStoresAndSkipsDamageOnlyIfAsked() throws IOException {
     zarr("a.zarr", noise(8), new int[] {4}, new int[] {4});
     Files.write(emptyZarr("b.zarr", "4", "4").resolve("0"), new byte[3]);

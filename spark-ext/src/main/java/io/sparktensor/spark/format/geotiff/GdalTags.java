@@ -7,9 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sparktensor.gpu.image.TiffPage;
 import io.sparktensor.gpu.image.TiffTags;
 import io.sparktensor.kernels.DType;
-import io.sparktensor.kernels.ir.Elements;
+import io.sparktensor.spark.format.store.ArrayHeader;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
@@ -37,7 +36,8 @@ final class GdalTags {
   static void describe(TiffTags tags, TiffPage page, @Nullable DType dtype, ObjectNode attributes)
       throws IOException {
     if (dtype != null) {
-      page.noData().ifPresent(bits -> attributes.set("_FillValue", element(dtype, bits)));
+      page.noData()
+          .ifPresent(bits -> attributes.set("_FillValue", ArrayHeader.attribute(dtype, bits)));
     }
     int bands = page.shape().get(2).intValue();
     String[] scales = filled(bands, "1");
@@ -82,15 +82,6 @@ final class GdalTags {
     } catch (IllegalArgumentException ofNoCharacter) {
       return text;
     }
-  }
-
-  private static JsonNode element(DType dtype, long bits) {
-    if (!dtype.isFloat()) {
-      return dtype == DType.UINT64
-          ? NODES.numberNode(new BigInteger(Long.toUnsignedString(bits)))
-          : NODES.numberNode(bits);
-    }
-    return real(Elements.toDouble(dtype, bits), dtype != DType.FLOAT64);
   }
 
   private static JsonNode real(double value, boolean isSingle) {

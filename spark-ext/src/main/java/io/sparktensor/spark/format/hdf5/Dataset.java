@@ -13,7 +13,6 @@ import io.jhdf.object.message.DataSpace;
 import io.sparktensor.gpu.bytes.ByteSlice;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.DType;
-import io.sparktensor.kernels.TensorException;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.UnsupportedFile;
@@ -106,13 +105,7 @@ final class Dataset {
     if (chunks == null) {
       return contiguous(dtype, unwritten, shown, tile);
     }
-    TensorType chunk;
-    try {
-      chunk = new TensorType(dtype, Shape.ofLongs(chunks));
-    } catch (TensorException e) {
-      throw UnsupportedFile.of("a chunk is too large: " + e.getMessage());
-    }
-    UnsupportedFile.requireRoom(chunk.bytes(), "a chunk");
+    TensorType chunk = ChunkedArray.chunkType(dtype, chunks);
     Filters filters = new Filters(header.all(ObjectHeader.FILTERS), chunk.bytes());
     ChunkIndex index = ChunkIndex.of(file, layout, chunk, maxShape, !filters.isEmpty());
     boolean filtersEdges =

@@ -8,7 +8,6 @@ import io.sparktensor.spark.format.store.Elements;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 
 /** A NetCDF variable that is shorter than its unlimited dimension. The rest is its fill value. */
 final class PaddedArray implements ChunkedArray {
@@ -40,7 +39,7 @@ final class PaddedArray implements ChunkedArray {
           case FLOAT64 -> Double.doubleToLongBits(FLOAT_FILL);
           case BOOL, FLOAT16, BFLOAT16 -> 0;
         };
-    return Arrays.copyOf(Elements.wrap(new byte[Long.BYTES]).putLong(bits).array(), dtype.bytes());
+    return Elements.of(dtype, bits);
   }
 
   @Override

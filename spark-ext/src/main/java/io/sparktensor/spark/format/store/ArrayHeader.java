@@ -1,8 +1,13 @@
 package io.sparktensor.spark.format.store;
 
+import static io.sparktensor.kernels.ir.Elements.toDouble;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.spark.format.UnsupportedFile;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +28,18 @@ public record ArrayHeader(
     @Nullable List<Long> chunks,
     @Nullable List<@Nullable String> dimensions,
     ObjectNode attributes) {
+
+  /** Returns the attribute whose value is the element that has these bits. */
+  public static JsonNode attribute(DType dtype, long bits) {
+    JsonNodeFactory nodes = JsonNodeFactory.instance;
+    return switch (dtype) {
+      case BOOL -> nodes.booleanNode(bits != 0);
+      case FLOAT16, BFLOAT16, FLOAT32 -> nodes.numberNode((float) toDouble(dtype, bits));
+      case FLOAT64 -> nodes.numberNode(toDouble(dtype, bits));
+      case UINT64 -> nodes.numberNode(new BigInteger(Long.toUnsignedString(bits)));
+      default -> nodes.numberNode(bits);
+    };
+  }
 
   public boolean holdsNumbers() {
     return Arrays.stream(DType.values()).anyMatch(dtype -> dtype.toString().equals(type));

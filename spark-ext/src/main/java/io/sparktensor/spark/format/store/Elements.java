@@ -1,7 +1,9 @@
 package io.sparktensor.spark.format.store;
 
+import io.sparktensor.kernels.DType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /** Moves the elements of arrays that are held as bytes. Offsets and strides count bytes. */
 public final class Elements {
@@ -65,6 +67,13 @@ public final class Elements {
   /** Returns a little-endian view. */
   public static ByteBuffer wrap(byte[] bytes) {
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Returns the bytes of the element that has these bits. */
+  public static byte[] of(DType dtype, long bits) {
+    byte[] bytes = new byte[Long.BYTES];
+    wrap(bytes).putLong(bits);
+    return Arrays.copyOf(bytes, dtype.bytes());
   }
 
   /** Repeats {@code element} over all of {@code target}. */

@@ -72,7 +72,7 @@ public record ZarrOutputArray(
           case BOOL -> 0;
           default -> integerFill().asLong();
         };
-    return Arrays.copyOf(Elements.wrap(new byte[Long.BYTES]).putLong(bits).array(), type.bytes());
+    return Elements.of(type, bits);
   }
 
   /** Gaps among integers read as missing if the attributes name a number for that. */

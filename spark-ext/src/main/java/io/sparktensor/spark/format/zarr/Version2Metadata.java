@@ -1,14 +1,10 @@
 package io.sparktensor.spark.format.zarr;
 
-import static io.sparktensor.kernels.ir.Elements.toDouble;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sparktensor.kernels.DType;
 import io.sparktensor.spark.format.store.ArrayHeader;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -47,19 +43,9 @@ final class Version2Metadata implements ArrayMetadata {
       attributes.properties().removeIf(e -> e.getKey().toLowerCase(Locale.ROOT).startsWith("_nc"));
       // Masking would turn times into floats.
       if (array.hasNonNull("fill_value") && header.holdsNumbers() && !type.isTime()) {
-        attributes.set("_FillValue", number(header.dtype(), type.fillBits(array)));
+        attributes.set("_FillValue", ArrayHeader.attribute(header.dtype(), type.fillBits(array)));
       }
     }
-  }
-
-  private static JsonNode number(DType dtype, long bits) {
-    return switch (dtype) {
-      case BOOL -> NODES.booleanNode(bits != 0);
-      case FLOAT16, BFLOAT16, FLOAT32 -> NODES.numberNode((float) toDouble(dtype, bits));
-      case FLOAT64 -> NODES.numberNode(toDouble(dtype, bits));
-      case UINT64 -> NODES.numberNode(new BigInteger(Long.toUnsignedString(bits)));
-      default -> NODES.numberNode(bits);
-    };
   }
 
   @Override

@@ -3,7 +3,6 @@ package io.sparktensor.spark.format.zarr;
 import io.sparktensor.gpu.bytes.ByteSource;
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
-import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
 import io.sparktensor.spark.format.UnsupportedFile;
 import io.sparktensor.spark.format.store.ChunkedArray;
@@ -13,7 +12,6 @@ import io.sparktensor.spark.format.zarr.ArrayMetadata.Sharding;
 import io.sparktensor.spark.format.zarr.ArrayMetadata.Storage;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
 
 /** An open array. If it has shards, its chunks are those within them. */
 final class ZarrArray implements ChunkedArray {
@@ -29,9 +27,9 @@ final class ZarrArray implements ChunkedArray {
   ZarrArray(Folder folder, String path, ArrayMetadata metadata) {
     DType dtype = metadata.header().dtype();
     Storage storage = metadata.storage();
-    this.chunkType = chunkType(dtype, storage.chunks());
-    byte[] bits = Elements.wrap(new byte[Long.BYTES]).putLong(storage.fillBits()).array();
-    this.fill = Arrays.copyOf(bits, dtype.bytes());
+    this.chunkType =
+        ChunkedArray.chunkType(dtype, storage.chunks().stream().mapToLong(n -> n).toArray());
+    this.fill = Elements.of(dtype, storage.fillBits());
     this.codecs = new CodecChain(storage.codecs(), chunkType.shape().toInts(), dtype.bytes());
     this.files = new ChunkFiles(folder, path, storage);
     if (storage.shardings().size() > MAX_SHARDINGS) {
@@ -44,17 +42,6 @@ final class ZarrArray implements ChunkedArray {
       inner = new ShardedChunks(inner, sharding);
     }
     this.chunks = inner;
-  }
-
-  private static TensorType chunkType(DType dtype, List<Long> lengths) {
-    TensorType type;
-    try {
-      type = new TensorType(dtype, Shape.ofLongs(lengths.stream().mapToLong(n -> n).toArray()));
-    } catch (TensorException e) {
-      throw UnsupportedFile.of("a chunk is too large: " + e.getMessage());
-    }
-    UnsupportedFile.requireRoom(type.bytes(), "a chunk of " + type);
-    return type;
   }
 
   @Override
