@@ -47,6 +47,10 @@ public final class JavaDialect implements Dialect {
     return switch (term.op()) {
       case LOAD -> "load" + stored((DType) term.detail()) + arguments;
       case ABS, MIN, MAX -> "Math." + term.op().name().toLowerCase(Locale.ROOT) + arguments;
+      case EQUAL ->
+          term.arguments().get(0).type().isFloat() && x.get(0).equals(x.get(1))
+              ? "isNumber(" + x.get(0) + ")"
+              : null;
       case MATH -> "(" + type(term.type()) + ") Math." + term.detail() + arguments;
       default -> null;
     };

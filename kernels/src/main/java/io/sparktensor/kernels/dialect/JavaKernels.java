@@ -115,6 +115,15 @@ public abstract class JavaKernels {
     return Double.doubleToRawLongBits(value);
   }
 
+  // Not x == x, which the JIT may compile to code that takes dozens of cycles for a NaN.
+  public static boolean isNumber(float x) {
+    return (floatToBits(x) & Integer.MAX_VALUE) <= floatToBits(Float.POSITIVE_INFINITY);
+  }
+
+  public static boolean isNumber(double x) {
+    return (doubleToBits(x) & Long.MAX_VALUE) <= doubleToBits(Double.POSITIVE_INFINITY);
+  }
+
   // Not Math.fma, which takes microseconds on a processor without it.
   public static float multiplyAdd(float a, float b, float sum) {
     return a * b + sum;
