@@ -1,4 +1,4 @@
-"""Recomputes an example's results with NumPy: `check.py search|sensors FOLDER`."""
+"""Recomputes an example's results with NumPy or xarray: `check.py EXAMPLE FOLDER [INPUT]`."""
 
 import argparse
 import warnings
@@ -69,13 +69,41 @@ def check_sensors(folder: Path) -> str:
     return f"{grids[0].size} cells in {len(tiles)} tiles over {len(grids)} readings"
 
 
+def check_climate(folder: Path, source: Path | None = None) -> str:
+    import xarray as xr
+    from PIL import Image
+
+    dataset = xr.load_dataset(source or folder / "made-up.zarr")
+    name = min(str(name) for name, array in dataset.data_vars.items() if array.ndim == 3)
+    grids = dataset[name].astype(np.float64).reset_coords(drop=True)
+    time = grids.dims[0]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a cell of land
+        means = grids.groupby(f"{time}.month").mean()
+        expected = xr.Dataset({"monthly_mean": means, "p90": grids.quantile(0.9, [time])})
+    summary = xr.load_dataset(folder / "summary.zarr")
+    xr.testing.assert_allclose(summary, expected.drop_vars("quantile"), rtol=1e-7, atol=0)
+
+    high = expected["p90"].values
+    share = np.nan_to_num((high - np.nanmin(high)) / (np.nanmax(high) - np.nanmin(high)))
+    picture = np.asarray(Image.open(folder / "p90.png"))
+    assert_allclose(picture[..., 0] + 0.5, 255 * share, rtol=0, atol=0.51)
+    assert_array_equal(picture.any(-1), np.isfinite(high))
+    return f"{high.size} cells over {len(grids)} times"
+
+
 def main() -> None:
-    checks = {"search": check_search, "sensors": check_sensors}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("example", choices=checks)
+    parser.add_argument("example", choices=["climate", "search", "sensors"])
     parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "input", type=Path, nargs="?", help="what climate read, if it was given one"
+    )
     arguments = parser.parse_args()
-    print("NumPy agrees on", checks[arguments.example](arguments.folder))
+    if arguments.example == "climate":
+        print("xarray agrees on", check_climate(arguments.folder, arguments.input))
+    else:
+        check = check_search if arguments.example == "search" else check_sensors
+        print("NumPy agrees on", check(arguments.folder))
 
 
 if __name__ == "__main__":
