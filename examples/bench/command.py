@@ -44,6 +44,9 @@ def run(runner: Runner, seconds_to_start: float) -> None:
         results.attempt("simclr", lambda: import_module("bench.simclr").run(runner))
     if "no-gpu-filters" in options.sections:
         results.attempt("no-gpu-filters", lambda: filters.run_without_gpu(runner))
+    if "climate" in options.sections:
+        # Imported late, since it needs xarray.
+        results.attempt("climate", lambda: import_module("bench.climate").run(runner))
     if "norm" in options.sections:
         results.attempt("norm", lambda: norm.run(runner))
 

@@ -21,7 +21,8 @@ WITHOUT_GPU = (
     *(f"no-gpu-{each}" for each in (*SEARCHES, "sweep", "filters")),
     "norm",
 )
-SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "report")
+CLIMATE_CASES = ("zarr", "netcdf", "daily", "century")
+SECTIONS = (*WITH_GPU, *WITHOUT_GPU, "climate", "report")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Options:
     sections: frozenset[str]
     jobs: frozenset[str]
     gb: float
+    climate_cases: tuple[str, ...]
+    climate_gb: float
+    has_gpu: bool
     peers: bool
     check: bool
     device: str
@@ -65,9 +69,14 @@ def parse() -> Options:
         default="",
         help=f"sections and jobs, with commas between. Sections: {', '.join(SECTIONS)}. Jobs:"
         f" {', '.join(JOBS)}. The section auto times the GPU beside the JVM."
+        f" Parts of the section climate: {', '.join(CLIMATE_CASES)}."
         " By default, the sections that suit this machine",
     )
-    add("--gb", type=positive, help="input of each job; by default 10, or 2 without a GPU")
+    add(
+        "--gb",
+        type=positive,
+        help="input of each job; by default 10, or 2 without a GPU, and 4 for climate",
+    )
     add("--no-peers", action="store_true", help="time spark-tensor alone")
     add("--check", action="store_true", help="compare results on a sample; time and save nothing")
     add("--device", default="gpu", help="what stands for the GPU, as spark.tensor.device")
@@ -103,21 +112,25 @@ def parse() -> Options:
     given = parser.parse_args()
 
     names = set(filter(None, given.only.split(",")))
-    if unknown := names - {*SECTIONS, *JOBS}:
+    if unknown := names - {*SECTIONS, *JOBS, *CLIMATE_CASES}:
         parser.error(f"--only: {', '.join(sorted(unknown))} is neither a section nor a job")
     if given.cores is not None and given.cores < 1:
         parser.error(f"--cores: {given.cores} is not positive")
     has_gpu = Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi") is not None
-    sections = names & set(SECTIONS)
+    climate_cases = tuple(case for case in CLIMATE_CASES if case in names)
+    sections = names & set(SECTIONS) | ({"climate"} if climate_cases else set())
     if not names:
-        sections = set(WITH_GPU if has_gpu else WITHOUT_GPU)
+        sections = {*(WITH_GPU if has_gpu else WITHOUT_GPU), "climate"}
     elif not sections:
         sections = {"jobs" if has_gpu else "no-gpu"}
-    uses_gpu = not sections.isdisjoint(WITH_GPU)
+    uses_gpu = not sections.isdisjoint(WITH_GPU) or (has_gpu and "climate" in sections)
     return Options(
         sections=frozenset(sections),
         jobs=frozenset(names & set(JOBS) or JOBS),
         gb=given.gb or (10 if uses_gpu else 2),
+        climate_cases=climate_cases or CLIMATE_CASES,
+        climate_gb=0.06 if given.check else given.gb or 4,
+        has_gpu=has_gpu or given.device not in ("gpu", "jvm"),
         peers=not given.no_peers,
         check=given.check,
         device=given.device,

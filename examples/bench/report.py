@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import chart, photo_report, results
+from . import chart, climate_report, photo_report, results
 from .options import JOBS, PUBLISHED
 from .results import Entry
 from .tables import OUTCOME, Row, judged, table, verdict
@@ -242,32 +242,39 @@ class Report:
 
     def tables(self) -> dict[str, str]:
         kernels = [*self.kernel_rows("kernels", ["eager", "compiled"], 1), *self.kernel_mean()]
-        return photo_report.tables(self.get) | {
-            "jobs": self.comparisons(job_comparisons()),
-            "no-gpu": self.comparisons(no_gpu_comparisons()),
-            "transforms": self.comparisons(transform_comparisons()),
-            "no-gpu-filters": self.comparisons(no_gpu_filter_comparisons()),
-            "long-rows": table(
-                ("query", "device", "ours", "NumPy", "target", "result"), self.long_rows()
-            ),
-            "devices": table(("job", "`gpu`", "`jvm`", "ratio"), self.device_rows()),
-            "targets": table(("machine", "what", "target", "result"), self.target_rows()),
-            "limits": table(("what", "measured", "beside", *OUTCOME), self.limit_rows()),
-            "latency": table(("step", "seconds"), self.latency_rows()),
-            "imagenet": self.imagenet_table(),
-            "kernels": table(("kernel", "ours", "eager", "torch.compile", *OUTCOME), kernels),
-            **{
-                sweep: table(
-                    ("case", "ours", "eager", *OUTCOME), self.kernel_rows(sweep, ["eager"], 1 / 3)
-                )
-                for sweep in ("sweep", "no-gpu-sweep")
-            },
-            **{
-                name: table(("kernels", "ours", "PyTorch", *OUTCOME), self.millisecond_rows(name))
-                for name in ("heavy", "filters")
-            },
-            "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
-        }
+        return (
+            photo_report.tables(self.get)
+            | climate_report.tables(self.get)
+            | {
+                "jobs": self.comparisons(job_comparisons()),
+                "no-gpu": self.comparisons(no_gpu_comparisons()),
+                "transforms": self.comparisons(transform_comparisons()),
+                "no-gpu-filters": self.comparisons(no_gpu_filter_comparisons()),
+                "long-rows": table(
+                    ("query", "device", "ours", "NumPy", "target", "result"), self.long_rows()
+                ),
+                "devices": table(("job", "`gpu`", "`jvm`", "ratio"), self.device_rows()),
+                "targets": table(("machine", "what", "target", "result"), self.target_rows()),
+                "limits": table(("what", "measured", "beside", *OUTCOME), self.limit_rows()),
+                "latency": table(("step", "seconds"), self.latency_rows()),
+                "imagenet": self.imagenet_table(),
+                "kernels": table(("kernel", "ours", "eager", "torch.compile", *OUTCOME), kernels),
+                **{
+                    sweep: table(
+                        ("case", "ours", "eager", *OUTCOME),
+                        self.kernel_rows(sweep, ["eager"], 1 / 3),
+                    )
+                    for sweep in ("sweep", "no-gpu-sweep")
+                },
+                **{
+                    name: table(
+                        ("kernels", "ours", "PyTorch", *OUTCOME), self.millisecond_rows(name)
+                    )
+                    for name in ("heavy", "filters")
+                },
+                "profile": table(("run", "GB", "time", "batches", *PROFILE), self.profile_rows()),
+            }
+        )
 
 
 def replace_tables(page: Path, tables: dict[str, str]) -> None:
