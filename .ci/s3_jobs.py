@@ -1,15 +1,21 @@
-"""Writes 64 MiB in each format to S3, reads it back, and counts the requests. See .ci/s3."""
+"""Writes 64 MiB in each format to S3, reads it back, and counts the requests. See .ci/s3.
+
+Then it summarises daily grids from Zarr and NetCDF into a Zarr store.
+"""
 
 import http.client
 import sys
 import time
+import warnings
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xarray as xr
 from PIL import Image
 from pyspark.sql import DataFrame, SparkSession
 
@@ -17,6 +23,7 @@ BUCKET, METRICS_PORT = sys.argv[1], int(sys.argv[2])
 MAX_REQUESTS = 12
 TASKS = 4
 MIB = 1 << 20
+CHUNK, CHUNKS = (366, 32, 32), 48
 
 # Noise does not compress, so every file takes 64 MiB.
 VALUES = np.random.default_rng(0).integers(-(2**31), 2**31, (4096, 4096), np.int32)
@@ -71,16 +78,24 @@ def settled_counts() -> Traffic:
     return after
 
 
+def traffic(step: Callable[[], object]) -> Traffic:
+    before = settled_counts()
+    step()
+    after = settled_counts()
+    assert after.requests > before.requests, "the server counted no request"
+    return Traffic(after.requests - before.requests, after.mebibytes - before.mebibytes)
+
+
 def measure(path: str, query: Query, tasks: int, source: str) -> Traffic:
     """Checks the values, and counts everything: Spark's listing, the schema and the scan."""
     spark.conf.set("spark.sql.files.maxPartitionBytes", 68 * MIB // tasks)
-    before = settled_counts()
     reader = spark.read.format(source).options(**({"mode": "RGBA"} if query is IMAGE else {}))
-    rows = sorted(map(tuple, reader.load(path).selectExpr(*query.columns).collect()))
-    after = settled_counts()
-    assert rows == sorted(query.rows), f"{path}: the values are wrong"
-    assert after.requests > before.requests, "the server counted no request"
-    return Traffic(after.requests - before.requests, after.mebibytes - before.mebibytes)
+
+    def read() -> None:
+        rows = sorted(map(tuple, reader.load(path).selectExpr(*query.columns).collect()))
+        assert rows == sorted(query.rows), f"{path}: the values are wrong"
+
+    return traffic(read)
 
 
 def check(name: str, path: str, query: Query, source: str = "tensor") -> None:
@@ -136,6 +151,76 @@ def check_what_others_write() -> None:
     check("TIFF", upload("values.tiff"), IMAGE)
 
 
+def daily_grids() -> xr.DataArray:
+    """Four years in 48 chunks. A corner has no data, and a hundredth of the rest is missing."""
+    random = np.random.default_rng(1)
+    values = 280 + random.standard_normal((1461, 96, 128), np.float32)
+    values[random.random(values.shape) < 0.01] = values[:, :20, :20] = np.nan
+    days = xr.date_range("2000-01-01", periods=len(values))
+    return xr.DataArray(values, {"time": days}, ("time", "y", "x"), name="temperature")
+
+
+def summarize(tiles: DataFrame, grids: xr.DataArray, output: str) -> None:
+    days = (np.flatnonzero(grids.time.dt.month == month) for month in range(1, 13))
+    taken = (f"tensor_take(tensor, array({','.join(map(str, each))}))" for each in days)
+    means = ", ".join(f"tensor_mean({each}, 0, skip_nan => true)" for each in taken)
+    tiles.selectExpr(
+        "origin",
+        f"tensor_stack(array({means})) AS means",
+        "tensor_quantile(tensor, 0.9, 0, skip_nan => true) AS high",
+    ).write.format("tensor").options(format="zarr", dimensions="month,y,x").save(output)
+
+
+def check_grids(name: str, file: str, grids: xr.DataArray, expected: xr.Dataset) -> None:
+    """Scans the grids in one task and in several, then one tile, and then does the whole job."""
+    local = Path(file)
+    size = sum(each.stat().st_size for each in [local, *local.rglob("*")] if each.is_file())
+    path = upload(file)
+
+    def tiles(tasks: int) -> DataFrame:
+        spark.conf.set("spark.sql.files.maxPartitionBytes", 68 * MIB)
+        spark.conf.set("spark.sql.files.minPartitionNum", tasks)
+        spark.conf.set("spark.sql.files.openCostInBytes", 0)
+        return spark.read.format("tensor").options(name="temperature", tile="-1,32,32").load(path)
+
+    def scan(tasks: int, wanted: str, count: int) -> Traffic:
+        def read() -> None:
+            rows = tiles(tasks).where(wanted).selectExpr("origin", "crc32(tensor.data)").collect()
+            assert len(rows) == count, f"{path}: {len(rows)} tiles"
+            for (_, y, x), checksum in rows:
+                tile = grids.values[:, y : y + 32, x : x + 32]
+                assert checksum == zlib.crc32(tile.tobytes()), f"{path}: the values are wrong"
+
+        return traffic(read)
+
+    counts = [scan(1, "true", 12), scan(TASKS, "true", 12), scan(1, "index = 5", 1)]
+    counts.append(traffic(lambda: summarize(tiles(TASKS), grids, f"{path}-summary")))
+    print(f"{f'{name}, {size / MIB:.0f} MiB':<36}{''.join(map(str, counts))}", flush=True)
+    # S3A asks for a file's length before it reads.
+    assert counts[0].requests <= 2 * CHUNKS + MAX_REQUESTS, f"{name}: {counts[0].requests} requests"
+
+    copy = Path(f"{file}-summary").absolute()
+    store.copyToLocalFile(False, hadoop_path(f"{path}-summary"), hadoop_path(copy.as_uri()), True)
+    xr.testing.assert_allclose(xr.load_dataset(copy, engine="zarr"), expected, rtol=1e-7, atol=0)
+
+
+def check_stores() -> None:
+    grids = daily_grids()
+    exact = grids.astype(np.float64)
+    with warnings.catch_warnings(action="ignore"):  # cells without data; consolidated metadata
+        means, high = exact.groupby("time.month").mean(), exact.quantile(0.9, "time")
+        expected = xr.Dataset({"means": means, "high": high}).drop_vars(["month", "quantile"])
+        grids.to_zarr("days.zarr", encoding={"temperature": {"chunks": CHUNK}})
+        shards = {"chunks": CHUNK, "shards": (4 * CHUNK[0], 32, 128)}
+        grids.to_zarr("shards.zarr", encoding={"temperature": shards})
+    grids.to_netcdf("days.nc", encoding={"temperature": {"chunksizes": CHUNK, "zlib": True}})
+    check_grids("Zarr", "days.zarr", grids, expected)
+    check_grids("Zarr, in 3 shards", "shards.zarr", grids, expected)
+    check_grids("NetCDF 4", "days.nc", grids, expected)
+
+
 print(f"{'requests, and MiB sent':<36}{'one task':>16}{f'{TASKS} tasks':>16}{'no tensors':>16}")
 check_what_spark_writes()
 check_what_others_write()
+print(f"\n{'':<36}{'one task':>16}{f'{TASKS} tasks':>16}{'one tile':>16}{'the job':>16}")
+check_stores()
