@@ -110,6 +110,10 @@ enum FileKind {
 
   static FileColumns columns(Path path, long size, Configuration conf, ReadOptions options)
       throws IOException {
+    if (path.getName().equals("zarr.json")) {
+      throw UnsupportedFile.of(
+          "it belongs to a Zarr store, whose folder must be a path of load() or, in SQL, of a temporary view");
+    }
     try (ByteSource file = TaskFile.open(path, size, conf)) {
       FileKind kind = of(file, options);
       return switch (kind) {

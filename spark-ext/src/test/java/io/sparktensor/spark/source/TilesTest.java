@@ -239,7 +239,7 @@ class TilesTest {
     List<String> expected = texts(all.where(condition));
     assertThat(expected).hasSize(chunks);
     long bytes = bytesRead(() -> assertThat(texts(rows.where(condition))).isEqualTo(expected));
-    assertThat(bytes / (count(chunk) * WIDTH)).isEqualTo(chunks);
+    assertThat(bytes / count(chunk) / WIDTH).isEqualTo(chunks);
   }
 
   @ParameterizedTest
@@ -355,6 +355,15 @@ class TilesTest {
     Files.write(files.resolve("a.npy"), npy("<i2", false, noise(6), 3));
     assertThat(reader().load(store.toString()).collectAsList()).hasSize(4);
     assertThat(reader().load(files.toString()).collectAsList()).hasSize(3);
+  }
+
+  @Test
+  void aStoreAmongFilesIsNotTakenForDamage() throws IOException {
+    Files.writeString(Files.createDirectory(folder.resolve("a")).resolve("zarr.json"), "{}");
+    DataFrameReader reader =
+        reader().option("recursiveFileLookup", true).option("ignoreCorruptFiles", true);
+    assertThat(Failures.messageOf(() -> reader.load(folder.toString())))
+        .contains("belongs to a Zarr store");
   }
 
   @Test
