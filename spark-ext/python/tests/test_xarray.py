@@ -1,11 +1,16 @@
 """Labels survive the way through Spark, and are never attached where they may be wrong."""
 
+import json
+
 import numpy as np
 import pytest
 import sparktensor
+import tifffile
 import xarray as xr
 from pages import run_page
+from pyspark.sql import functions as F
 from sparktensor import from_xarray, to_xarray, to_zarr
+from sparktensor._xarray.result import Result
 from xarray.testing import assert_identical
 
 pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata")
@@ -36,6 +41,11 @@ MIXED = xr.Dataset(
 )
 
 
+@pytest.fixture
+def x(spark):
+    return sparktensor.array("tensor")
+
+
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
     path = str(tmp_path_factory.mktemp("xarray") / "air.zarr")
@@ -62,7 +72,7 @@ def test_a_dataset_comes_back_as_it_went_in(spark, tmp_path, tile):
     df = from_xarray(spark, MIXED, tile)
     assert df.columns == ["path", "name", "index", *["origin"][: bool(tile)], "tensor"]
     assert_identical(to_xarray(df), MIXED)
-    df.write.format("tensor").option("format", "zarr").save(str(tmp_path / "s"))
+    to_zarr(df, tmp_path / "s")
     assert_identical(written(tmp_path / "s"), MIXED)
 
 
@@ -70,25 +80,47 @@ def test_through_spark_connect(remote, store, tmp_path):
     unnamed = AIR.rename(None)
     df = from_xarray(remote, unnamed, (-1, 3, 3))
     assert_identical(to_xarray(computed(df, "tensor_abs(tensor)")), abs(unnamed))
-    to_zarr(read(remote, store), tmp_path / "s")
+    to_zarr(read(remote, store), tmp_path / "s", chunks={"time": 3})
+    assert written(tmp_path / "s").air.encoding["chunks"] == (3, 4, 4)
+    root = json.loads((tmp_path / "s/zarr.json").read_text())
+    assert list(root["attributes"]) == ["sparktensor.format.version"]
     assert_identical(written(tmp_path / "s").air, AIR)
 
 
-@pytest.mark.parametrize("options", [{}, {"split": False}, {"name": "air", "tile": "3,-1,3"}])
+@pytest.mark.parametrize("options", [{"split": False}, {"name": "air", "tile": "3,-1,3"}])
 def test_a_store_gives_what_xarray_reads(spark, store, options):
     assert_identical(to_xarray(read(spark, store, **options)), AIR)
 
 
-@pytest.mark.parametrize("dtype", ["int16", "float32"])
-def test_packed_netcdf_in_a_group(spark, tmp_path, dtype):
-    file = tmp_path / "air.nc"
-    packing = {"dtype": dtype, "scale_factor": 0.5, "_FillValue": -9}
+def test_packing_comes_with_the_numbers(spark, tmp_path):
+    file, out = tmp_path / "air.nc", tmp_path / "s"
+    packing = {"dtype": "int16", "scale_factor": 0.5, "_FillValue": -9}
     AIR.where(AIR > -1).to_netcdf(file, group="g", encoding={"air": packing})
     expected = xr.load_dataarray(file, group="g")
-    assert_identical(to_xarray(read(spark, file)), expected)
-    for decode in (True, False):
-        to_zarr(read(spark, file, name="g/air", decode=decode), tmp_path / "s", mode="overwrite")
-        assert_identical(written(tmp_path / "s", group="g").air, expected)
+    raw = xr.load_dataarray(file, group="g", mask_and_scale=False)
+    for decode, like in ((True, raw), (False, expected)):
+        to_zarr(read(spark, file, name="g/air", decode=decode), out, like=like, mode="overwrite")
+        np.testing.assert_array_equal(written(out, group="g").air, expected)
+    df = from_xarray(spark, raw).withColumn("half", F.expr("tensor_mul(tensor, 0.5)"))
+    with pytest.warns(UserWarning, match="air_half is left as plain numbers"):
+        both = to_xarray(df)
+    assert (both.air.attrs, both.air_half.attrs) == (raw.attrs, AIR.attrs)
+
+
+def test_units_of_time_come_with_the_numbers(spark, tmp_path):
+    days = AIR.time.values
+    data = xr.Dataset(
+        {"onset": ("time", days[::-1]), "time_bnds": (("time", "b"), np.stack([days, days], 1))},
+        {"time": ("time", days, {"bounds": "time_bnds"})},
+    )
+    data.time.encoding["units"] = data.onset.encoding["units"] = "hours since 1850-01-01"
+    (tmp_path / "year=2020").mkdir()
+    data.to_netcdf(tmp_path / "year=2020/r[1].nc")
+    df = read(spark, tmp_path)
+    assert "year" in df.columns
+    assert_identical(to_xarray(df, like=data), data)
+    to_zarr(df, tmp_path / "s", like=data)
+    assert_identical(written(tmp_path / "s"), data)
 
 
 def test_filtered_rows_keep_their_own_coordinates(spark, store, tmp_path):
@@ -102,50 +134,113 @@ def test_filtered_rows_keep_their_own_coordinates(spark, store, tmp_path):
     assert_identical(to_xarray(corner, ["lat", "lon"]), AIR[:, 2:, 2:].max("time"))
 
 
-def test_said_dimensions_place_the_tiles(spark, store, tmp_path):
-    df = read(spark, store, name="air", tile="2,-1,2").selectExpr(
-        "path", "name", "origin", "tensor_max(tensor, 1) AS top", "tensor_transpose(tensor) AS t"
+def columns(df, **values):
+    places = [name for name in df.columns if name != "tensor"]
+    return df.select(*places, *(value.alias(name) for name, value in values.items()))
+
+
+def test_axes_are_followed_through_a_query(spark, x, store, tmp_path):
+    weights = np.eye(4, dtype="float32")[[3, 1]]
+    df = columns(
+        read(spark, store, name="air", tile="-1,3,2"),
+        top=x.max(0),
+        t=x.transpose(0, 2, 1),
+        q=np.quantile(x, [0.0, 1.0], axis=0).astype("float32"),
+        m=(x.transpose(1, 2, 0) @ weights.T).transpose(2, 0, 1),
+        rest=np.where(x > 0, x - x.min(0, keepdims=True), np.nan),
     )
-    dims = {"top": ("time", "lon"), "t": ("lon", "y", "time")}
-    turned = AIR.T.drop_vars(["lat", "area"]).rename(lat="y")
-    expected = xr.Dataset({"air_top": AIR.max("lat"), "air_t": turned})
-    assert_identical(to_xarray(df, dims), expected)
-    to_zarr(df, tmp_path / "s", dims, coords={"y": list("abcd")}, attributes={"air_t": {"n": 1}})
+    expected = {
+        "top": AIR.max("time"),
+        "t": AIR.transpose("time", "lon", "lat"),
+        "q": xr.concat([AIR.min("time"), AIR.max("time")], "end"),
+        "m": AIR[[3, 1]].drop_vars("time").rename(time="month"),
+        "rest": (AIR - AIR.min("time")).where(AIR > 0),
+    }
+    expected = xr.Dataset({f"air_{k}": v.assign_attrs(AIR.attrs) for k, v in expected.items()})
+    dims, coords = {"q": expected.air_q.dims, "m": expected.air_m.dims}, {"end": ["low", "high"]}
+    expected = expected.assign_coords(coords)
+    assert_identical(to_xarray(df, dims, coords=coords), expected)
+    to_zarr(df, tmp_path / "s", dims, coords=coords, attributes={"air_t": {"n": 1}})
     expected.air_t.attrs["n"] = 1
-    assert_identical(written(tmp_path / "s"), expected.assign_coords(y=list("abcd")))
+    assert_identical(written(tmp_path / "s"), expected)
 
 
-@pytest.mark.parametrize(
-    ("sql", "dims", "coordinates"),
-    [
-        ("tensor_transpose(tensor)", None, {"time"}),
-        ("tensor_max(tensor, 0)", None, {"time"}),
-        ("tensor_flip(tensor, 0)", AIR.dims, {"time"}),
-    ],
-)
-def test_moved_elements_lose_their_coordinates(spark, sql, dims, coordinates):
-    with pytest.warns(UserWarning, match="dims=|like="):
-        result = to_xarray(computed(from_xarray(spark, AIR), sql), dims)
-    assert set(result.coords) == coordinates | {"height"}
+def test_rows_and_whole_arrays_are_reduced(spark, x, store, tmp_path):
+    top = read(spark, store, name="air").groupBy("path", "name")
+    to_zarr(top.agg(F.expr("tensor_max_agg(tensor) AS t")), tmp_path / "s", ("lat", "lon"))
+    assert_identical(written(tmp_path / "s").air, AIR.max("time"))
+    whole = columns(read(spark, store, name="air", split=False), tensor=x.max(0))
+    assert_identical(to_xarray(whole), AIR.max("time"))
+    first = columns(from_xarray(spark, AIR).where("index = 0"), tensor=x.max(0))
+    assert_identical(to_xarray(first), AIR[:1].max("lat"))
 
 
-def test_changed_places_lose_their_coordinates(spark, store, tmp_path):
+def test_new_names_do_not_move_tiles(spark, x):
+    tiles = from_xarray(spark, xr.DataArray(AIR.values), (2, 2, -1))
+    found = to_xarray(
+        columns(tiles, a=x.transpose(1, 0, 2), b=x.max(2)), {"a": [*"xyc"], "b": [*"yx"]}
+    )
+    np.testing.assert_array_equal(found.tensor_a, AIR.values.transpose(1, 0, 2))
+    np.testing.assert_array_equal(found.tensor_b, AIR.values.max(2))
+
+
+def test_what_is_in_doubt_gets_no_coordinates(spark, x, tmp_path):
     rows = from_xarray(spark, AIR)
+    moved = {
+        "slice": x[::-1],
+        "take": x[[3, 2, 1, 0]],
+        "concat": np.concatenate([x[:, 3:], x[:, :3]], 1),
+        "flip": np.flip(x, 0) + x,
+        "mixed": x + x.T,
+        "reshape": x.reshape(2, 8).T.reshape(4, 4),
+        "udf": F.udf(lambda tensor: tensor, sparktensor.TENSOR_TYPE)("tensor"),
+    }
+    df = columns(rows, **moved)
+    assert {
+        each.kept for each in Result(df, dict.fromkeys(moved, AIR.dims), None).variables.values()
+    } == {frozenset({"time"})}
+    flipped = columns(rows, tensor=x[::-1])
+    with pytest.warns(UserWarning, match=r"\['lat', 'lon'\] get no coordinates.*coords=.*like="):
+        to_zarr(flipped, tmp_path / "s", AIR.dims)
+    assert set(written(tmp_path / "s").coords) == {"time", "height"}
+    assert_identical(to_xarray(flipped, AIR.dims, like=AIR[:, ::-1]), AIR[:, ::-1])
+
+    other = from_xarray(spark, AIR.assign_coords(lon=[1, 2, 3, 4]))
+    union = rows.union(other).where(F.col("path") == other.first().path)
+    stack = rows.groupBy("path", "name").agg(F.expr("tensor_stack_agg(tensor, -index)"))
     later = rows.where("index > 1").withColumn("index", rows["index"] - 2)
-    assert_identical(to_xarray(later), AIR[2:].drop_vars("time"))
-    tiles = computed(from_xarray(spark, AIR, (-1, 2, 2)), "tensor_max(tensor, 0, true)")
-    assert_identical(to_xarray(tiles), AIR.max("time", keepdims=True))
-    with pytest.raises(Exception, match="dimension time has length 1 in air, but 4 in time"):
-        to_zarr(tiles, tmp_path / "s")
-    whole = computed(read(spark, store, name="air", split=False), "tensor_max(tensor, 0)")
-    with pytest.warns(UserWarning, match="dims="):
-        assert set(to_xarray(whole).coords) == {"height"}
-    counted = read(spark, store, name="air", tile="-1,2,2").drop("origin")
-    with pytest.warns(UserWarning, match="dims="):
-        assert set(to_xarray(computed(counted, "tensor_max(tensor, 0)")).coords) == {"height"}
-    for changed in (later, computed(rows, "tensor_flip(tensor, 0)")):
-        changed.write.save(str(tmp_path / "s"), "tensor", "overwrite", FORMAT="zarr")
-        assert not written(tmp_path / "s").coords
+    for df, left in [
+        (union, set()),
+        (flipped.localCheckpoint(), set()),
+        (stack, {"height"}),
+        (later, {"height", "lat", "lon", "area"}),
+    ]:
+        with pytest.warns(UserWarning, match="get no coordinates"):
+            assert set(to_xarray(df, AIR.dims).coords) == left
+
+
+def test_a_transform_stays_only_with_the_first_pixel(spark, x, tmp_path):
+    file = tmp_path / "scene.tif"
+    scales = "".join(
+        f'<Item name="SCALE" sample="{n}" role="scale">{n + 2}</Item>' for n in (0, 1, 2)
+    )
+    tags = [
+        (33550, "d", 3, (10, 10, 0)),
+        (33922, "d", 6, (0, 0, 0, 400, 500, 0)),
+        (42112, "s", 0, f"<GDALMetadata>{scales}</GDALMetadata>"),
+    ]
+    tifffile.imwrite(file, np.ones((4, 4, 3), "uint8"), extratags=tags)
+    tiles = read(spark, file, tile="2,2")
+    assert to_xarray(tiles).transform == [10, 0, 400, 0, -10, 500]
+    for df in (tiles.where("origin[0] = 2"), columns(tiles, tensor=x[::2, ::2])):
+        assert "transform" not in to_xarray(df, ("y", "x", "band")).attrs
+    with pytest.raises(ValueError, match="xarray takes one for all bands"):
+        to_zarr(read(spark, file, tile="2,2", decode=False), tmp_path / "s")
+
+
+def test_a_path_to_one_array_warns(spark, store):
+    with pytest.warns(UserWarning, match="load that with the option name=air"):
+        to_xarray(read(spark, f"{store}/air"))
 
 
 def test_like_gives_labels_to_rows_that_have_none(spark, store):
@@ -154,11 +249,16 @@ def test_like_gives_labels_to_rows_that_have_none(spark, store):
     assert_identical(to_xarray(df, like=store), AIR.rename("tensor"))
 
 
-def test_errors(spark):
+def test_errors(spark, x):
     df = from_xarray(spark, AIR)
     other = from_xarray(spark, AIR.assign_coords(lon=[1, 2, 3, 4]))
+    blocks = columns(from_xarray(spark, AIR, (2, 2, -1)), tensor=x.mean(0, keepdims=True))
+    turned = columns(from_xarray(spark, AIR, (-1, 2, 2)), tensor=x[::-1].T)
     for call, message in [
-        (lambda: to_xarray(df.union(df)), r"the row at \[0, 0, 0\] overlaps another"),
+        (lambda: to_xarray(blocks, ["block", "lat", "lon"]), r"differ in origin\[0\], along time"),
+        (lambda: to_xarray(turned, ["x", "y", "t"]), r"differ in origin\[1\], along lat"),
+        (lambda: to_xarray(columns(df, tensor=x.T), AIR.dims), "axis lat, but that axis is lon"),
+        (lambda: to_xarray(df.union(df), AIR.dims), r"the row at \[0, 0, 0\] overlaps another"),
         (lambda: to_xarray(df.union(other)), "the rows come from 2 paths"),
         (lambda: to_xarray(df, ["lat", "lon"]), "3 axes with that of the rows"),
         (lambda: from_xarray(spark, MIXED, (1, 2, 3)), "array count: tile is"),

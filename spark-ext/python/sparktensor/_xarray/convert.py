@@ -32,7 +32,7 @@ def from_xarray(
     """
     import xarray as xr
 
-    from sparktensor._xarray import labels
+    from sparktensor._xarray import history, labels
 
     if not isinstance(data, xr.DataArray | xr.Dataset):
         raise TypeError(f"from_xarray takes a DataArray or a Dataset, not {type(data).__name__}")
@@ -52,32 +52,39 @@ def from_xarray(
         count = len(columns["tensor"])
         first = {"path": pa.repeat(path, count), "name": pa.repeat(name, count)}
         tables.append(pa.table(first | {"index": np.arange(count)} | columns))
-    df = frame(spark, pa.concat_tables(tables))
+    table = pa.concat_tables(tables)
+    names = table.column_names
+    df = frame(spark, table.rename_columns([*names[:-1], history.LEAF]))
     # Whichever of these a query keeps will carry the labels.
     carriers = ("name", "index" if tile is None else "origin", "tensor")
     return df.select(
         *(
-            F.col(name).alias(name, metadata={labels.METADATA: text}) if name in carriers else name
-            for name in df.columns
+            F.col(old).alias(name, metadata={labels.METADATA: text}) if name in carriers else name
+            for old, name in zip(df.columns, names)
         )
     )
 
 
 def to_xarray(
-    df: DataFrame, dims: "Dims | None" = None, *, like: "Like | None" = None
+    df: DataFrame,
+    dims: "Dims | None" = None,
+    *,
+    coords: Mapping[str, Any] | None = None,
+    like: "Like | None" = None,
 ) -> "xr.DataArray | xr.Dataset":
     """Collects rows or tiles, with the labels of the store or xarray object that they came from.
 
     One array gives a DataArray. Several, or the rows of a Dataset, give a Dataset.
 
-    `dims` names the axes after a function has changed them, with that of the rows: for all arrays,
-    or in a dict by array or column. An axis that keeps its name keeps its coordinates. `like` is a
-    store's path or an xarray object to take the labels from, in place of the rows' own.
+    `dims` names the axes, with that of the rows: for all arrays, or in a dict by array or column.
+    An axis gets its coordinates if it keeps its name and the query is known to keep its places.
+    Otherwise give them with `coords`, in any form that `xarray.Dataset` takes, or with `like`: a
+    store's path or an xarray object whose labels you know to hold.
     """
     from sparktensor._xarray.assembly import assemble
     from sparktensor._xarray.result import Result
 
-    return assemble(Result(df, dims, like))
+    return assemble(Result(df, dims, like), coords or {})
 
 
 def to_zarr(
@@ -92,13 +99,15 @@ def to_zarr(
 ) -> None:
     """Writes a Zarr store with the labels that `to_xarray` finds. The executors write the data.
 
-    `coords` adds or replaces coordinates, in any form that `xarray.Dataset` takes. `mode` and
-    `options`, such as `chunks`, are those of the write; a dict stands for JSON.
+    `mode` and `options` are those of the write; a dict stands for JSON. `chunks` may also give
+    lengths by dimension.
     """
     from sparktensor._xarray import labels, writing
     from sparktensor._xarray.result import Result
 
     result = Result(df, dims, like)
+    if "chunks" in options:
+        options["chunks"] = writing.chunks(result, options["chunks"])
     merged = _merged(writing.options(result, coords or {}), options)
     texts = {k: labels.dumps(v) if isinstance(v, dict) else v for k, v in merged.items()}
     writer = result.rows().write.format("tensor").options(**texts).option("format", "zarr")

@@ -1,71 +1,181 @@
-"""Reads from a DataFrame's plan whether its elements may have left their places."""
+"""Follows the axes of the source's tensors through a DataFrame's plan.
+
+It knows a short list of operators and functions. Anything else is in doubt.
+"""
 
 import re
-from dataclasses import dataclass
-from enum import IntEnum
+from contextlib import suppress
+from functools import reduce
+from itertools import zip_longest
 
 from pyspark.sql import DataFrame
 
 from sparktensor import _versions
 
+Axes = tuple[int | None, ...]
+"""For each axis, the source's axis whose places it has, or None for a new one."""
 
-class Change(IntEnum):
-    """The most that may have happened to a tensor. Each includes those before it."""
+# Marks the tensors of from_xarray in a plan.
+LEAF = "from_xarray"
 
-    NONE = 0
-    VALUES = 1
-    REDUCED = 2
-    MOVED = 3
-    REORDERED = 4  # in a way that neither names nor lengths can show
-
-
-# Any other function counts as MOVED.
-_FUNCTIONS = {
-    Change.VALUES: """
-        let ref cast add sub mul div mod floor_div pow neg abs sign sqrt exp expm1 log log2 log10
-        log1p sin cos tan asin acos atan atan2 sinh cosh tanh hypot erf sigmoid round floor ceil
-        trunc isnan isinf isfinite nan_to_num minimum maximum clip where isin eq ne lt le gt ge
-        bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_count left_shift right_shift
-        normalize l2_normalize softmax cumsum gradient gaussian_blur
-        sum_agg mean_agg min_agg max_agg count_agg var_agg std_agg""",
-    Change.REDUCED: """
-        sum mean median min max prod any all var std l1_norm l2_norm logsumexp
-        argmin argmax item""",
-    Change.REORDERED: "flip random_flip roll sort argsort rotate affine",
-}
-_CHANGES = {name: change for change, names in _FUNCTIONS.items() for name in names.split()}
-
-# A function of the user's, or a list of columns that Spark has cut short.
-_UNSEEN = re.compile(r"EvalPython|InArrow|InPandas|UDF|SerializeFromObject|\d more fields")
-_ONLY_PICKS_ROWS = re.compile(r"[\s:+-]*(Filter|Sort|RepartitionByExpression) ")
+_PICKS_ROWS = """Filter Sort GlobalLimit LocalLimit Offset Sample Deduplicate SubqueryAlias View
+    Repartition RepartitionByExpression RebalancePartitions ResolvedHint""".split()
+_BROADCASTS = """add sub mul div mod floor_div pow atan2 hypot minimum maximum clip where eq ne lt
+    le gt ge bitwise_and bitwise_or bitwise_xor left_shift right_shift""".split()
+_KEEPS_FIRST = """tensor try_tensor item cast neg abs sign sqrt exp expm1 log log2 log10 log1p sin
+    cos tan asin acos atan sinh cosh tanh erf sigmoid round floor ceil trunc isnan isinf isfinite
+    nan_to_num isin bitwise_not bitwise_count normalize l2_normalize softmax cumsum gradient
+    gaussian_blur sum_agg mean_agg min_agg max_agg count_agg var_agg std_agg""".split()
+_REDUCES = "sum mean median min max prod any all var std l1_norm l2_norm logsumexp argmin argmax"
 
 
-@dataclass(frozen=True)
+class _Doubt(Exception):
+    pass
+
+
 class History:
-    """`cause` names what made the `change`. `computed` has index or origin if not as read."""
+    """`doubt` names an operator that leaves no column certain, or is empty."""
 
-    change: Change
-    cause: str
-    computed: frozenset[str]
+    def __init__(self, df: DataFrame) -> None:
+        plan = re.split(r"(?m)^== \w+ (?:Logical )?Plan ==$", _versions.explain(df))[2]
+        lines = [line.lstrip(" :+-") for line in plan.strip().splitlines()[1:]]
+        self.has_source = any(map(_is_source, lines))
+        self.is_origin_computed = any(
+            not re.fullmatch(r"\[?origin#\d+", value)
+            for value in re.findall(r"(\S+) AS origin#", plan)
+        )
+        self.doubt = "" if _is_source(lines[-1]) else lines[-1].split()[0]
+        output = _last_list(lines[-1])
+        # The source's columns under all their later names, and what is computed from them.
+        self._read = {each: each.rpartition("#")[0].replace(LEAF, "tensor") for each in output}
+        self._computed: dict[str, str] = {}
+        self.was_tiled = "origin" in self._read.values()
+        for line in reversed(lines[:-1]):
+            operator = re.split(r"\W", line)[0]
+            if operator in ("Project", "Aggregate"):
+                output = [self._define(each) for each in _last_list(line)]
+            elif operator not in _PICKS_ROWS:
+                self.doubt = operator or "the plan"
+        if len(output) != len(df.columns):
+            self.doubt = self.doubt or "a long list of columns"
+        self._output = dict(zip(df.columns, output))
+        for column in ("path", "name"):
+            if column in df.columns and self.read_as(column) != column:
+                self.doubt = self.doubt or f"a new column {column}"
+
+    def _define(self, item: str) -> str:
+        value, *alias = _split(item, " AS ")
+        name = " AS ".join(alias) or value
+        if value in self._read:
+            self._read[name] = self._read[value]
+        elif alias:
+            self._computed[name] = value
+        return name
+
+    def read_as(self, column: str) -> str | None:
+        """Returns the source's column that this one is, unchanged."""
+        return None if self.doubt else self._read.get(self._output.get(column, ""))
+
+    def axes(self, column: str, source: Axes) -> Axes | None:
+        """Returns a column's axes if the source's tensors have these, or None if in doubt."""
+        if self.doubt:
+            return None
+        known = {
+            name: source if read == "tensor" else ()
+            for name, read in self._read.items()
+            if read in ("tensor", "index")
+        }
+        for name, text in self._computed.items():
+            with suppress(_Doubt, LookupError, ValueError, RecursionError):
+                known[name] = _follow(text, known)
+        return known.get(self._output[column])
 
 
-def of(df: DataFrame) -> History:
-    plans = re.split(r"(?m)^== \w+ (?:Logical )?Plan ==$", _versions.explain(df))
-    analyzed, optimized = (
-        "\n".join(line for line in plan.splitlines() if not _ONLY_PICKS_ROWS.match(line))
-        for plan in plans[2:4]
-    )
-    found = [
-        (_CHANGES.get(name, Change.MOVED), f"tensor_{name}")
-        for name in re.findall(r"\btensor_(\w+)\(", analyzed)
-    ]
-    if _UNSEEN.search(analyzed + optimized):
-        found.append((Change.MOVED, "a step that cannot be looked into"))
-    computed = frozenset(
-        column
-        for value, column in re.findall(r"(?i)(\S+) AS (index|origin)#", analyzed)
-        if not re.fullmatch(rf"\[?{column}#\d+L?", value)
-    )
-    if "origin" not in df.columns and re.search(r"\borigin#", analyzed):
-        computed |= {"index", "origin"}  # The index counts tiles.
-    return History(*max(found, default=(Change.NONE, "")), computed)
+def _follow(text: str, known: dict[str, Axes]) -> Axes:
+    if text in known:
+        return known[text]
+    if re.fullmatch(r"-?([\d.]+(E-?\d+)?|NaN|Infinity)|true|false|null", text):
+        return ()
+    call = re.fullmatch(r"(?:tensor_)?(\w+)\((.*)\)", text)
+    if not call:
+        raise _Doubt
+    name, arguments = call[1], _split(call[2], ", ")
+    if name == "array":
+        if any(each is not None for part in arguments for each in _follow(part, known)):
+            raise _Doubt
+        return (None, *_follow(arguments[0], known))
+    if name == "cast" and not text.startswith("tensor_"):
+        return _follow(_split(call[2], " as ")[0], known)
+    if not text.startswith(("tensor", "try_tensor")):
+        raise _Doubt
+    if name == "from_bytes" and "#" not in text:
+        return (None,) * len(_integers(arguments[2]))
+    if name == "let":
+        step = {f"tensor_ref({arguments[0]})": _follow(arguments[1], known)}
+        return _follow(arguments[2], known | step)
+    if name in _BROADCASTS:
+        return reduce(_broadcast, (_follow(each, known) for each in arguments))
+    first = _follow(arguments[0], known)
+    if name in _KEEPS_FIRST:
+        return first
+    if name in _REDUCES.split():
+        keeps = ["false", "true"].index(_argument(arguments, 2, "keepdims") or "false")
+        return _reduce(first, _argument(arguments, 1, "axes", "axis"), bool(keeps))
+    if name == "quantile":
+        rest = _reduce(first, _argument(arguments, 2, "axes"), False)
+        return (None,) * len(_follow(arguments[1], known)) + rest
+    if name == "transpose":
+        order = _argument(arguments, 1, "axes")
+        return tuple(first[at] for at in _integers(order)) if order else first[::-1]
+    if name == "matmul":
+        second = _follow(arguments[1], known)
+        return _broadcast(first[:-2], second[:-2]) + first[-2:-1] + second[1:][-1:]
+    raise _Doubt
+
+
+def _broadcast(a: Axes, b: Axes) -> Axes:
+    met = [set(pair) - {None} for pair in zip_longest(a[::-1], b[::-1])][::-1]
+    axes = [axis for each in met for axis in each]
+    if any(len(each) > 1 for each in met) or len(set(axes)) < len(axes):
+        raise _Doubt
+    return tuple(next(iter(each), None) for each in met)
+
+
+def _reduce(axes: Axes, which: str | None, keeps: bool) -> Axes:
+    places = range(len(axes))
+    gone = {places[at] for at in _integers(which)} if which else places
+    return tuple(None if at in gone else axes[at] for at in places if keeps or at not in gone)
+
+
+def _argument(arguments: list[str], position: int, *names: str) -> str | None:
+    for at, argument in enumerate(arguments):
+        name, _, value = argument.rpartition(" => ")
+        if name in names or (not name and at == position):
+            return value
+    return None
+
+
+def _integers(text: str) -> list[int]:
+    return [int(each) for each in _split(re.sub(r"^array\((.*)\)$", r"\1", text), ", ") if each]
+
+
+def _is_source(line: str) -> bool:
+    return bool(re.match(rf"Relation.*\] +tensor\b|(LocalRelation|LogicalRDD) .*\b{LEAF}#", line))
+
+
+def _last_list(line: str) -> list[str]:
+    """Returns the columns that an operator gives."""
+    lists = [each for each in _split(line.replace("[", " [", 1), " ") if each.startswith("[")]
+    return [each.strip() for each in _split(lists[-1].rstrip(",")[1:-1], ",")] if lists else []
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Splits outside brackets."""
+    parts, depth = [""], 0
+    for at, piece in enumerate(text.split(separator)):
+        if at and not depth:
+            parts.append(piece)
+        else:
+            parts[-1] += (separator if at else "") + piece
+        depth += sum(map(piece.count, "([")) - sum(map(piece.count, ")]"))
+    return parts

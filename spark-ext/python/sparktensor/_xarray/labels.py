@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from sparktensor._arrays import Array, canonical, view
 from sparktensor._convert import to_numpy
 
-# The Zarr writer takes its options from the columns' metadata under this key.
+# The key of the labels in the metadata of from_xarray's columns.
 METADATA = "sparktensor.zarr"
 UNNAMED = "tensor"
 
@@ -82,7 +82,8 @@ class Labels:
 
     def decoded(self, name: str, variable: xr.Variable) -> xr.Variable:
         """Turns numbers into times where xarray would."""
-        if self.times is not None and name not in self.times:
+        is_packed = any(key in variable.attrs for key in _PACKING)
+        if is_packed or (self.times is not None and name not in self.times):
             return variable
         try:
             one = xr.Dataset({"values": variable})
@@ -102,6 +103,13 @@ def dumps(value: object) -> str:
         raise TypeError(f"an attribute holds numbers, strings, lists and dicts, not {other!r}")
 
     return json.dumps(value, default=plain)
+
+
+def encoding(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the attributes that turn stored numbers into values or times."""
+    is_time = " since " in str(attrs.get("units")) or "timedelta" in str(attrs.get("dtype"))
+    keys = _PACKING + (("units", "calendar", "dtype") if is_time else ())
+    return {key: attrs[key] for key in keys if key in attrs}
 
 
 def of_xarray(data: xr.DataArray | xr.Dataset) -> tuple[Labels, dict[str, xr.Variable]]:
@@ -143,14 +151,14 @@ def of_json(text: str) -> Labels:
     values = {name: _values(each) for name, each in given["coordinates"].items()}
 
     def header(name: str, shape: Collection[int]) -> Header:
-        attrs = _without(given["attributes"][name], ["coordinates"])
+        attrs = without(given["attributes"][name], ["coordinates"])
         return Header(tuple(given["dimensions"][name]), tuple(shape), attrs, {})
 
     return Labels(
         {name: header(name, shape) for name, shape in given["shape"].items()},
         {name: header(name, each.shape) for name, each in values.items()},
         _loader(values),
-        _without(given["attributes"]["/"], ["coordinates"]),
+        without(given["attributes"]["/"], ["coordinates"]),
         given["times"],
         given["kind"],
     )
@@ -174,6 +182,11 @@ def of_store(spark: SparkSession, path: str, group: str) -> Labels:
             )
             packing = {key: attrs.pop(key) for key in _PACKING if key in attrs}
             headers[row.name] = Header(dims, tuple(row.shape), attrs, packing, row.dtype)
+    # The bounds of times have their units without saying so.
+    for name, each in headers.items():
+        bounds = headers.get(f"{group_of(name)}{each.attrs.get('bounds')}")
+        if bounds:
+            bounds.attrs.update(encoding(each.attrs) | bounds.attrs)
     # Of two with one name, that of the nearer group comes later and stays.
     nearest = {
         base_name(name): name
@@ -214,7 +227,7 @@ def base_name(name: str) -> str:
     return name.rpartition("/")[2]
 
 
-def _without(attrs: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+def without(attrs: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in attrs.items() if key not in keys}
 
 

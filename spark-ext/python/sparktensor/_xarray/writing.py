@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from sparktensor._xarray import labels
-from sparktensor._xarray.history import Change
 from sparktensor._xarray.labels import Header, Labels
 from sparktensor._xarray.result import Result, Variable
 
@@ -17,11 +17,11 @@ def options(result: Result, coords: Mapping[str, Any]) -> dict[str, Any]:
     lengths = result.lengths()
     given, _ = labels.of_xarray(xr.Dataset(coords=coords))
     used = {dim for own in dims.values() for dim in own or ()}
-    rows = {own[0] for own in dims.values() if own} if _has_row_axis(result) else set()
-    right = {dim for dim in used & set(lengths) if result.is_in_place(dim in rows)}
-    # Where only a filter can have made an axis shorter, it is filled up to its whole length.
-    is_intact = result.history.change <= Change.VALUES and "origin" not in result.history.computed
-    whole = {dim: lengths[dim] for dim in right - set(coords) if is_intact}
+    kept = result.kept(used)
+    right = used & set(lengths) if result.is_vouched_for else kept
+    result.warn_of_lost(used - right - set(coords))
+    # Only a filter can have made these shorter, so they are filled up to their whole length.
+    whole = {dim: lengths[dim] for dim in kept - set(coords)}
     found = result.coordinates(right - set(coords), used)
     values = {labels.base_name(name): each.values for name, each in found.items()}
     values |= given.load(list(given.coordinates))
@@ -33,7 +33,7 @@ def options(result: Result, coords: Mapping[str, Any]) -> dict[str, Any]:
             name: Header(
                 own,
                 tuple(whole.get(dim, -1) for dim in own),
-                result.attrs(result.variables[name]),
+                result.variables[name].attrs(kept),
                 {},
             )
             for name, own in dims.items()
@@ -46,18 +46,25 @@ def options(result: Result, coords: Mapping[str, Any]) -> dict[str, Any]:
     return written.options()
 
 
-def _has_row_axis(result: Result) -> bool:
-    """A row may be a whole array. That matters only if the tensors have been reordered."""
-    if result.place == "index" and result.history.change == Change.REORDERED:
-        return not result.rows().select("index").where("index > 0").isEmpty()
-    return result.place != "origin"
-
-
 def _dims(result: Result, name: str, variable: Variable) -> tuple[str, ...] | None:
-    known = result.known_dims(variable)
-    if known is None and variable.source is not None:
-        raise ValueError(
-            f"array {name} may no longer have the dimensions {list(variable.source.dims)};"
-            " name its axes with dims="
-        )
-    return known
+    for key in ("scale_factor", "add_offset"):
+        if np.size(variable.encoding.get(key, 0)) > 1:
+            raise ValueError(
+                f"array {name} has the {key} {variable.encoding[key]}, but xarray takes one for all"
+                " bands; read it without decode=false"
+            )
+    if variable.dims is None and not result.own.arrays() and variable.entries != ():
+        return None
+    if variable.dims is None or None in variable.dims:
+        raise ValueError(f"array {name} may have new axes; name all of them with dims=")
+    return tuple(map(str, variable.dims))
+
+
+def chunks(result: Result, given: Any) -> Any:
+    """Turns lengths by dimension into the writer's, which go by array."""
+    if not isinstance(given, Mapping) or any(np.ndim(each) for each in given.values()):
+        return given
+    dims = {name: each.dims or () for name, each in result.variables.items()}
+    if not set(given) <= {dim for own in dims.values() for dim in own}:
+        raise ValueError(f"chunks is {given}, but the arrays have the dimensions {dims}")
+    return {name: [given.get(dim, -1) for dim in own] for name, own in dims.items()}

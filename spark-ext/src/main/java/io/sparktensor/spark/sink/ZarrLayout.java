@@ -220,7 +220,7 @@ final class ZarrLayout {
           dimensions.putIfAbsent(group(name) + names.get(axis), Map.entry(name, shape[axis]));
       if (known != null && known.getValue() != shape[axis]) {
         throw new TensorException(
-            "dimension %s has length %s in %s, but %s in %s; give them different names, or the whole length in the option shape"
+            "dimension %s has length %s in %s, but %s in %s; give them different names, or if rows are missing, set the option shape to the whole length"
                 .formatted(names.get(axis), shape[axis], name, known.getValue(), known.getKey()));
       }
     }

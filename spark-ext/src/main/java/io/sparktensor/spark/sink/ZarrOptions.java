@@ -15,10 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
-import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
@@ -32,12 +30,6 @@ record ZarrOptions(
   static final List<String> NAMES =
       List.of("dimensions", "shape", "chunks", "coordinates", "attributes");
 
-  /**
-   * Under this key, {@code from_xarray} leaves these options in its columns' metadata. Spark drops
-   * that as soon as a column is computed with.
-   */
-  private static final String COLUMN_METADATA = "sparktensor.zarr";
-
   /** An option with a value for each axis: one list for all arrays, or a list for each by name. */
   record PerAxis<T>(String option, @Nullable List<T> shared, Map<String, List<T>> byArray) {
     @Nullable List<T> of(String array) {
@@ -45,8 +37,8 @@ record ZarrOptions(
     }
   }
 
-  static ZarrOptions of(Map<String, String> options, ZarrColumns columns) {
-    Sources given = new Sources(new CaseInsensitiveStringMap(options), defaults(columns));
+  static ZarrOptions of(Map<String, String> options) {
+    Sources given = new Sources(new CaseInsensitiveStringMap(options));
     return new ZarrOptions(
         given.perAxis("dimensions", ZarrOptions::dimension),
         given.perAxis("shape", value -> length(value, 0)),
@@ -55,30 +47,14 @@ record ZarrOptions(
         given.read("attributes", Function.identity()));
   }
 
-  /** They hold only while the rows have the names, places and values that they were made with. */
-  private static JsonNode defaults(ZarrColumns columns) {
-    int place = columns.hasTiles() ? columns.origin() : columns.index();
-    List<String> carried =
-        IntStream.of(columns.name(), place, columns.values().get(0))
-            .mapToObj(at -> at < 0 ? Metadata.empty() : columns.schema().apply(at).metadata())
-            .map(each -> each.contains(COLUMN_METADATA) ? each.getString(COLUMN_METADATA) : "{}")
-            .distinct()
-            .toList();
-    return parse(carried.size() == 1 && columns.values().size() == 1 ? carried.get(0) : "{}");
-  }
-
-  private record Sources(CaseInsensitiveStringMap options, JsonNode defaults) {
+  private record Sources(CaseInsensitiveStringMap options) {
     <T> T read(String option, Function<ObjectNode, T> convert) {
       return read(option, options.get(option), convert);
     }
 
     private <T> T read(String option, @Nullable String text, Function<ObjectNode, T> convert) {
       try {
-        ObjectNode merged = JSON.createObjectNode();
-        if (defaults.get(option) instanceof ObjectNode known) {
-          merged.setAll(known);
-        }
-        return convert.apply(text == null ? merged : merged.setAll(parse(text)));
+        return convert.apply(text == null ? JSON.createObjectNode() : parse(text));
       } catch (TensorException e) {
         throw e.in("option " + option);
       }

@@ -93,7 +93,7 @@ public final class ZarrWrite {
     mode = write.mode();
     given = Scala.javaMap(write.options());
     columns = ZarrColumns.of(DataTypeUtils.fromAttributes(write.outputColumns()));
-    options = ZarrOptions.of(given, columns);
+    options = ZarrOptions.of(given);
     WriteOptions common = WriteOptions.of(given, "UTC");
     common.warnOfUnused(given.keySet());
     compression = common.compression();
