@@ -111,7 +111,7 @@ def peer(options: Options, job: Job, processes: ProcessPoolExecutor, is_daily: b
         # A block of a daily store would unpack all of the store.
         best = Form(by_block=not is_daily)
         workers = [] if is_daily else [Form.with_other_workers]
-        for others in Form.with_other_libraries, *workers, Form.with_other_blocks:
+        for others in *workers, Form.with_other_libraries, Form.with_other_blocks:
             for form in others(best):
                 if form not in trials:
                     # The first run starts the workers, and compiles numbagg's functions.

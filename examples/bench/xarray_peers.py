@@ -44,6 +44,7 @@ class Form:
 
     def with_other_workers(self) -> Iterator["Form"]:
         """Dask's arrays would pass between processes, so those get whole blocks alone."""
+        yield self
         yield replace(self, by_block=False)
         yield replace(self, scheduler="processes")
 
