@@ -1,4 +1,4 @@
-package io.sparktensor.spark.format;
+package io.sparktensor.spark.format.store;
 
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -11,11 +11,9 @@ import io.sparktensor.gpu.memory.Scope;
 import io.sparktensor.gpu.npy.StoredArray;
 import io.sparktensor.kernels.ir.Shape;
 import io.sparktensor.kernels.ir.TensorType;
-import io.sparktensor.spark.format.store.ArrayHeader;
-import io.sparktensor.spark.format.store.ArrayStore;
-import io.sparktensor.spark.format.store.ChunkedArray;
-import io.sparktensor.spark.format.store.ContiguousArray;
-import io.sparktensor.spark.format.store.Elements;
+import io.sparktensor.spark.format.ArrayFile;
+import io.sparktensor.spark.format.FormatVersion;
+import io.sparktensor.spark.format.UnsupportedFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
