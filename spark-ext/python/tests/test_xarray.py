@@ -184,6 +184,13 @@ def test_new_names_do_not_move_tiles(spark, x):
     np.testing.assert_array_equal(found.tensor_b, AIR.values.max(2))
 
 
+def test_saved_rows_do_not_pass_for_a_fresh_read(spark, store, x, tmp_path):
+    flipped = read(spark, store, name="air").withColumn("tensor", x[::-1].alias("tensor"))
+    flipped.write.format("tensor").save(str(tmp_path / "rows"))
+    with pytest.warns(UserWarning, match="saved rows"):
+        assert not to_xarray(read(spark, tmp_path / "rows"), AIR.dims).coords
+
+
 def test_what_is_in_doubt_gets_no_coordinates(spark, x, tmp_path):
     rows = from_xarray(spark, AIR)
     moved = {

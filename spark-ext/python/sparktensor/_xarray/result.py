@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 import xarray as xr
 from pyspark.sql import Column, DataFrame, Row
@@ -76,6 +77,10 @@ class Result:
                 f"the rows come from {len(paths)} paths, whose coordinates may differ; filter on"
                 " path, drop it, or say with like= which has the labels"
             )
+        # A query does not show what was done to rows before they were saved with their `path`.
+        files = {os.path.basename(unquote(file)) for file in df.inputFiles()}
+        if files and any(path and os.path.basename(path) not in files for path in paths):
+            self._history.doubt = "a read of saved rows"
         self._columns = _value_columns(df, paths)
         self.group = labels.group_of(names[0])
         self.own = _own_labels(df, paths, names)
