@@ -2,6 +2,7 @@ package io.sparktensor.spark.sink;
 
 import io.sparktensor.kernels.DType;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.store.Box;
 import io.sparktensor.spark.format.write.ZarrOutputArray;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -28,34 +29,33 @@ record ChunkGrid(ZarrOutputArray array, DType dtype, long first) implements Seri
 
   /** Returns the origins of the chunks that a block with elements touches. */
   Iterator<long[]> touchedBy(Block block) {
-    int[] chunks = array.chunks();
-    long[] low = new long[chunks.length];
-    long[] counts = new long[chunks.length];
-    Arrays.setAll(low, i -> block.origin()[i] / chunks[i]);
-    Arrays.setAll(counts, i -> (block.origin()[i] + block.shape()[i] - 1) / chunks[i] - low[i] + 1);
-    return LongStream.range(0, Arrays.stream(counts).reduce(1, Math::multiplyExact))
-        .mapToObj(number -> origin(number, low, counts))
+    long[] start = block.origin();
+    Box touched =
+        Box.of(start.length, axis -> start[axis], axis -> start[axis] + block.shape()[axis])
+            .cells(Arrays.stream(array.chunks()).asLongStream().toArray());
+    return LongStream.range(0, touched.count())
+        .mapToObj(number -> originOf(touched.place(number)))
         .iterator();
   }
 
   long number(long[] origin) {
-    long[] grid = array.grid();
-    long number = 0;
-    for (int axis = 0; axis < grid.length; axis++) {
-      number = number * grid[axis] + origin[axis] / array.chunks()[axis];
-    }
-    return first + number;
+    long[] place = new long[origin.length];
+    Arrays.setAll(place, axis -> origin[axis] / array.chunks()[axis]);
+    return first + all().number(place);
   }
 
   long[] origin(long number) {
-    return origin(number - first, new long[array.chunks().length], array.grid());
+    return originOf(all().place(number - first));
   }
 
-  private long[] origin(long number, long[] low, long[] counts) {
-    long[] origin = new long[low.length];
-    for (int axis = low.length - 1; axis >= 0; number /= counts[axis--]) {
-      origin[axis] = (low[axis] + number % counts[axis]) * array.chunks()[axis];
-    }
+  private Box all() {
+    long[] grid = array.grid();
+    return Box.of(grid.length, axis -> 0, axis -> grid[axis]);
+  }
+
+  private long[] originOf(long[] place) {
+    long[] origin = new long[place.length];
+    Arrays.setAll(origin, axis -> place[axis] * array.chunks()[axis]);
     return origin;
   }
 

@@ -2,6 +2,7 @@ package io.sparktensor.spark.sink;
 
 import io.sparktensor.gpu.memory.Heap;
 import io.sparktensor.kernels.TensorException;
+import io.sparktensor.spark.format.store.Box;
 import io.sparktensor.spark.format.store.Elements;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -122,10 +123,9 @@ final class ChunkWriter {
 
   private TensorException overlap(ChunkGrid grid, long[] origin, int element) {
     int[] chunks = grid.array().chunks();
-    long[] place = origin.clone();
-    for (int axis = place.length - 1; axis >= 0; element /= chunks[axis--]) {
-      place[axis] += element % chunks[axis];
-    }
+    long[] place =
+        Box.of(origin.length, axis -> origin[axis], axis -> origin[axis] + chunks[axis])
+            .place(element);
     return new TensorException(
             ofTiles
                 ? "two tiles cover the place %s; tiles may neither overlap nor repeat"

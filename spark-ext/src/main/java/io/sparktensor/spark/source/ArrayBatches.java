@@ -25,7 +25,7 @@ final class ArrayBatches implements SplitReader {
     this.path = split.toPath().toString();
     this.name = entry.name();
     boolean isWholeFile = entry.length() == split.fileSize();
-    String subject = isWholeFile ? path : "%s, array '%s'".formatted(path, name);
+    String subject = isWholeFile ? path : subject(path, name);
     try (Scope opening = new Scope()) {
       StoredArray array = opening.own(open(entry, subject));
       this.vectors = new ArrayVectors(scan, subject, array, scan.settings().options().batchBytes());
@@ -39,6 +39,11 @@ final class ArrayBatches implements SplitReader {
     this.next = share.start();
     this.end = share.end();
     vectors.limitTo(next, end);
+  }
+
+  /** Returns what errors call one of the arrays at a path. */
+  static String subject(String path, String name) {
+    return "%s, array '%s'".formatted(path, name);
   }
 
   /** The caller closes the array. */

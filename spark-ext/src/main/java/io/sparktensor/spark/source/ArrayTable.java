@@ -86,7 +86,7 @@ final class ArrayTable implements Closeable {
   }
 
   String subject(String name) {
-    return "%s, array '%s'".formatted(path, name);
+    return ArrayBatches.subject(path.toString(), name);
   }
 
   /** Reads only the header. The table closes the array. */

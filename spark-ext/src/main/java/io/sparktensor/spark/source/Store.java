@@ -60,7 +60,7 @@ final class Store implements Closeable {
 
   /** Returns what errors call an array. */
   String subject(String name) {
-    return "%s, array '%s'".formatted(path, name);
+    return ArrayBatches.subject(path(), name);
   }
 
   /** Returns the arrays that the option {@code name} and the filter leave. */

@@ -136,7 +136,6 @@ record StoreTable(
   }
 
   private final class Builder extends Bases.ForScanBuilder {
-    private StructType required = dataSchema;
     private RowFilter filter = RowFilter.And.ALL;
 
     Builder() {
@@ -149,13 +148,8 @@ record StoreTable(
     }
 
     @Override
-    public void pruneColumns(StructType schema) {
-      required = schema;
-    }
-
-    @Override
     public Scan build() {
-      return new StoreScan(StoreTable.this, required, filter);
+      return new StoreScan(StoreTable.this, requiredSchema(), filter);
     }
   }
 }

@@ -15,7 +15,7 @@ public final class Box {
     this.end = end;
   }
 
-  static Box of(int rank, IntToLongFunction start, IntToLongFunction end) {
+  public static Box of(int rank, IntToLongFunction start, IntToLongFunction end) {
     return new Box(each(rank, start), each(rank, end));
   }
 
@@ -75,7 +75,7 @@ public final class Box {
   }
 
   /** The inverse of {@link #place}. */
-  long number(long[] place) {
+  public long number(long[] place) {
     long number = 0;
     for (int axis = 0; axis < rank(); axis++) {
       number = number * length(axis) + place[axis] - start[axis];
@@ -111,7 +111,7 @@ public final class Box {
   }
 
   /** Returns the cells of a shape that reach into this. */
-  Box cells(long[] cell) {
+  public Box cells(long[] cell) {
     return of(rank(), axis -> start[axis] / cell[axis], axis -> ceilDiv(end[axis], cell[axis]));
   }
 
